@@ -1,0 +1,2 @@
+// Lets this header be included by its bare name.
+#include "onnxlight/wire/stream_class.h"

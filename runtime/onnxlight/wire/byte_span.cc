@@ -1,0 +1,155 @@
+#include "onnxlight/wire/byte_span.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "onnxlight/wire/byte_block.h"
+#include "onnxlight/wire/error.h"
+#include "onnxlight/wire/memory.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+ByteBlock::~ByteBlock() {
+  if (extras) {
+    for (const auto& cleanup : extras->cleanups) cleanup();
+  }
+  if (std::string* string = text.load(std::memory_order_relaxed); string != &own_text) {
+    delete string;
+  }
+  if (kind == kBuffer) std::free(const_cast<char*>(range.data()));
+}
+
+ByteBlock::Extras& ByteBlock::ExtrasOf(utils::ByteSpan& span) {
+  if (span.block_ == nullptr) span.block_ = new ByteBlock(kBuffer);
+  if (!span.block_->extras) span.block_->extras = std::make_unique<Extras>();
+  return *span.block_->extras;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire
+
+namespace ONNX_LIGHT_NAMESPACE::utils {
+namespace {
+
+using wire::ByteBlock;
+
+std::string StringOf(std::string_view bytes) {
+  std::string text;
+  wire::ReserveToFill(text, bytes.size());
+  text.append(bytes);
+  return text;
+}
+
+bool IsWritableString(const ByteBlock* block) {
+  return block != nullptr && block->kind == ByteBlock::kString && block->IsWritable();
+}
+
+}  // namespace
+
+ByteSpan::ByteSpan(std::string bytes) : block_(new ByteBlock(ByteBlock::kString)) {
+  block_->own_text = std::move(bytes);
+  block_->text.store(&block_->own_text, std::memory_order_relaxed);
+}
+
+ByteSpan ByteSpan::Allocate(size_t size, size_t alignment) {
+  if ((alignment & (alignment - 1)) != 0) {
+    wire::Fail({"alignment ", alignment, " is not a power of two"});
+  }
+  ByteSpan span;
+  span.block_ = new ByteBlock(ByteBlock::kBuffer);
+  void* buffer = wire::AllocateBuffer(size, std::max<size_t>(alignment, 64));
+  span.block_->range = {static_cast<const char*>(buffer), size};
+  return span;
+}
+
+ByteSpan ByteSpan::Borrow(const void* data, size_t size, std::shared_ptr<const void> owner) {
+  ByteSpan span;
+  span.block_ = new ByteBlock(ByteBlock::kBorrowed);
+  span.block_->range = {static_cast<const char*>(data), size};
+  span.block_->owner = std::move(owner);
+  return span;
+}
+
+ByteSpan::ByteSpan(const ByteSpan& other)
+    : ByteSpan(other.block_ != nullptr && other.block_->exposed ? ByteSpan(StringOf(other.view()))
+                                                                : other.Share()) {}
+
+ByteSpan ByteSpan::Share() const noexcept {
+  ByteSpan span;
+  span.block_ = block_;
+  if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
+  return span;
+}
+
+void ByteSpan::Drop() noexcept {
+  if (block_->IsUnique() || block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    delete block_;
+  }
+}
+
+std::string_view ByteSpan::view() const noexcept {
+  if (block_ == nullptr) return {};
+  if (block_->kind == ByteBlock::kString) return *block_->text.load(std::memory_order_relaxed);
+  return block_->range;
+}
+
+const std::string& ByteSpan::str() const {
+  static const std::string kEmpty;
+  if (block_ == nullptr) return kEmpty;
+  std::string* text = block_->text.load(std::memory_order_acquire);
+  if (text != nullptr) return *text;
+  auto copy = std::make_unique<std::string>(StringOf(block_->range));
+  return block_->text.compare_exchange_strong(text, copy.get()) ? *copy.release() : *text;
+}
+
+bool ByteSpan::is_borrowed() const noexcept {
+  return block_ != nullptr && block_->kind == ByteBlock::kBorrowed;
+}
+
+std::shared_ptr<const void> ByteSpan::owner() const noexcept {
+  return block_ != nullptr ? block_->owner : nullptr;
+}
+
+char* ByteSpan::mutable_data() {
+  if (block_ == nullptr) return nullptr;
+  if (!block_->IsWritable()) {
+    ByteSpan detached = Allocate(size());
+    std::copy(begin(), end(), const_cast<char*>(detached.data()));
+    swap(detached);
+  } else if (block_->kind == ByteBlock::kBuffer) {
+    delete block_->text.exchange(nullptr);
+  }
+  return const_cast<char*>(data());
+}
+
+std::string* ByteSpan::mutable_string() {
+  if (!IsWritableString(block_)) *this = ByteSpan(StringOf(view()));
+  block_->exposed = true;
+  return block_->text.load(std::memory_order_relaxed);
+}
+
+// A string that is ours alone stays the same object, so references to it hold, as in protobuf.
+void ByteSpan::assign(std::string bytes) {
+  if (IsWritableString(block_)) {
+    block_->text.load(std::memory_order_relaxed)->swap(bytes);
+  } else {
+    *this = ByteSpan(std::move(bytes));
+  }
+}
+
+void ByteSpan::assign(const void* data, size_t size) {
+  assign(StringOf({static_cast<const char*>(data), size}));
+}
+
+void ByteSpan::clear() noexcept {
+  if (IsWritableString(block_)) {
+    std::string().swap(*block_->text.load(std::memory_order_relaxed));
+  } else {
+    *this = ByteSpan();
+  }
+}
+
+void ByteSpan::AddCleanup(std::function<void()> cleanup) {
+  if (cleanup) ByteBlock::ExtrasOf(*this).cleanups.push_back(std::move(cleanup));
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::utils

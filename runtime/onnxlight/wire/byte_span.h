@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+struct ByteBlock;
+}
+
+namespace ONNX_LIGHT_NAMESPACE::utils {
+
+using String = std::string;
+
+// A payload: a std::string, a buffer of its own, or a borrowed range. Copies share the bytes, and
+// whoever writes to shared or borrowed bytes gets a copy first. It reads like a const std::string.
+// Threads may use const members at once, and may use different copies freely.
+class ONNX_LIGHT_PROTO_API ByteSpan {
+ public:
+  using value_type = char;
+  using size_type = size_t;
+  using const_iterator = const char*;
+  using iterator = const char*;
+  static constexpr size_t npos = std::string_view::npos;
+
+  constexpr ByteSpan() noexcept = default;
+  explicit ByteSpan(std::string bytes);
+  // Uninitialised bytes, to be filled through mutable_data(). `alignment` is 0 or a power of two;
+  // the address is a multiple of 64 in any case.
+  static ByteSpan Allocate(size_t size, size_t alignment = 0);
+  // Bytes that `owner` keeps alive; without one, the caller does.
+  static ByteSpan Borrow(const void* data, size_t size, std::shared_ptr<const void> owner = {});
+
+  ByteSpan(const ByteSpan& other);
+  ByteSpan(ByteSpan&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  ByteSpan& operator=(ByteSpan other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~ByteSpan() {
+    if (block_ != nullptr) Drop();
+  }
+  void swap(ByteSpan& other) noexcept { std::swap(block_, other.block_); }
+
+  std::string_view view() const noexcept;
+  const char* data() const noexcept { return view().data(); }
+  size_t size() const noexcept { return view().size(); }
+  size_t length() const noexcept { return size(); }
+  bool empty() const noexcept { return size() == 0; }
+  const char* begin() const noexcept { return data(); }
+  const char* end() const noexcept { return data() + size(); }
+  const char* cbegin() const noexcept { return begin(); }
+  const char* cend() const noexcept { return end(); }
+  const char& operator[](size_t index) const { return data()[index]; }
+  const char& at(size_t index) const { return view().at(index); }
+  const char& front() const { return view().front(); }
+  const char& back() const { return view().back(); }
+  std::string substr(size_t start = 0, size_t count = npos) const {
+    return std::string(view().substr(start, count));
+  }
+  size_t copy(char* out, size_t count, size_t start = 0) const {
+    return view().copy(out, count, start);
+  }
+  template <class... Args>
+  size_t find(const Args&... args) const {
+    return view().find(args...);
+  }
+  template <class... Args>
+  int compare(const Args&... args) const {
+    return view().compare(args...);
+  }
+
+  // Unless the bytes are a string, these make one copy, which lives until the bytes change.
+  const std::string& str() const;
+  const char* c_str() const { return str().c_str(); }
+  operator const std::string&() const { return str(); }
+  // To std::string_view and its look-alikes, such as llvm::StringRef, with no copy.
+  template <class View,
+            std::enable_if_t<std::is_class_v<View> &&
+                                 std::conjunction_v<std::is_convertible<std::string_view, View>,
+                                                    std::is_trivially_copyable<View>>,
+                             int> = 0>
+  operator View() const {
+    return view();
+  }
+
+  bool is_borrowed() const noexcept;
+  // The owner of borrowed bytes, if they have one.
+  std::shared_ptr<const void> owner() const noexcept;
+
+  // Valid until this span is next copied or changed.
+  char* mutable_data();
+  // Valid as long as the span keeps these bytes; from now on its copies get bytes of their own.
+  std::string* mutable_string();
+  void assign(std::string bytes);
+  void assign(const void* data, size_t size);
+  void clear() noexcept;
+
+  // Runs `cleanup` once, when the last holder drops or overwrites the bytes, and before they are
+  // freed. It must not throw.
+  void AddCleanup(std::function<void()> cleanup);
+  // A copy that shares the bytes even after mutable_string().
+  ByteSpan Share() const noexcept;
+
+  friend bool operator==(const ByteSpan& a, const ByteSpan& b) { return a.view() == b.view(); }
+  friend bool operator==(const ByteSpan& a, std::string_view b) { return a.view() == b; }
+  friend bool operator==(std::string_view a, const ByteSpan& b) { return a == b.view(); }
+  friend bool operator!=(const ByteSpan& a, const ByteSpan& b) { return !(a == b); }
+  friend bool operator!=(const ByteSpan& a, std::string_view b) { return !(a == b); }
+  friend bool operator!=(std::string_view a, const ByteSpan& b) { return !(a == b); }
+  friend bool operator<(const ByteSpan& a, const ByteSpan& b) { return a.view() < b.view(); }
+  friend std::string operator+(std::string a, const ByteSpan& b) {
+    a += b.view();
+    return a;
+  }
+  friend std::string operator+(const ByteSpan& a, const std::string& b) { return a.substr() + b; }
+  friend std::string operator+(const ByteSpan& a, const ByteSpan& b) { return a.substr() + b; }
+  template <class Traits>
+  friend auto& operator<<(std::basic_ostream<char, Traits>& out, const ByteSpan& bytes) {
+    return out << std::basic_string_view<char, Traits>(bytes.data(), bytes.size());
+  }
+
+ private:
+  friend struct wire::ByteBlock;
+  void Drop() noexcept;
+
+  wire::ByteBlock* block_ = nullptr;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::utils

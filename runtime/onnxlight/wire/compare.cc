@@ -1,0 +1,56 @@
+#include "onnxlight/wire/error.h"
+#include "onnxlight/wire/reflection.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace wire {
+namespace {
+
+bool EqualFields(const Message& a, const Message& b, const FieldEntry& field,
+                 const FieldEntry& field_of_b) {
+  const int count = CountValues(a, field);
+  if (count != CountValues(b, field_of_b)) return false;
+  if (count == 0) return true;
+  if (field.storage == Storage::kRepeatedScalar) {
+    return std::memcmp(ValueAt(a, field), ValueAt(b, field), size_t{field.width} * count) == 0;
+  }
+  bool equal = true;
+  if (field.storage == Storage::kMap) {
+    field.map().for_each(SlotOf(a, field), [&](const void* key, void* value) {
+      const void* other = field.map().find(SlotOf(b, field), key);
+      equal = equal && other != nullptr && EqualValues(field.map().entry->fields[1], value, other);
+    });
+    return equal;
+  }
+  for (int i = 0; equal && i < count; ++i) {
+    equal = EqualValues(field, ValueAt(a, field, i), ValueAt(b, field, i));
+  }
+  return equal;
+}
+
+bool EqualMessages(const Message& a, const Message& b) {
+  const MessageTable& table = a._type();
+  for (uint32_t i = 0; i < table.count; ++i) {
+    if (!EqualFields(a, b, table.fields[i], b._type().fields[i])) return false;
+  }
+  return a.unknown_fields() == b.unknown_fields();
+}
+
+}  // namespace
+
+bool EqualValues(const FieldEntry& field, const void* a, const void* b) {
+  if (field.type >= Type::kMessage) {
+    return EqualMessages(*static_cast<const Message*>(a), *static_cast<const Message*>(b));
+  }
+  if (field.type >= Type::kString) return BytesOf(field, a) == BytesOf(field, b);
+  return std::memcmp(a, b, field.width) == 0;
+}
+
+}  // namespace wire
+
+bool Message::operator==(const Message& other) const {
+  if (!wire::IsSameType(_type(), other._type())) return false;
+  if (&_type() == &Message::_type()) wire::Fail({"two bare Messages have no fields to compare"});
+  return wire::EqualMessages(*this, other);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE

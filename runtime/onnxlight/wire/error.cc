@@ -1,0 +1,70 @@
+#include "onnxlight/wire/error.h"
+
+#include <utility>
+
+#include "onnxlight/wire/utf8.h"
+
+namespace ONNX_LIGHT_NAMESPACE::utils {
+namespace {
+
+bool IsHarmless(uint32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+  const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  const bool not_in_xml = code == 0xFFFE || code == 0xFFFF;
+  return !control && !reorders && !not_in_xml;
+}
+
+}  // namespace
+
+ParseError::ParseError(const std::string& what, uint64_t offset, std::string field_path)
+    : std::runtime_error(what), offset_(offset), field_path_(std::move(field_path)) {}
+
+ParseError::~ParseError() = default;
+
+std::string Printable(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  while (!text.empty()) {
+    uint32_t code = 0;
+    size_t length = wire::DecodeUtf8(text, code);
+    if (length != 0 && IsHarmless(code)) {
+      out += text.substr(0, length);
+    } else {
+      const auto byte = static_cast<uint8_t>(text[0]);
+      out += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+      length = 1;
+    }
+    text.remove_prefix(length);
+  }
+  return out;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kLongest = 1000;
+  return wire::Concat(
+      {"\"", Printable(text.substr(0, kLongest)), text.size() > kLongest ? "...\"" : "\""});
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::utils
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+void Piece::AppendTo(std::string& out) const {
+  if (text_ != nullptr) {
+    out.append(text_, static_cast<size_t>(value_));
+    return;
+  }
+  const bool negative = signed_ && static_cast<int64_t>(value_) < 0;
+  if (negative) out += '-';
+  out += std::to_string(negative ? 0 - value_ : value_);
+}
+
+std::string Concat(std::initializer_list<Piece> pieces) {
+  std::string out;
+  for (const Piece& piece : pieces) piece.AppendTo(out);
+  return out;
+}
+
+void Fail(std::initializer_list<Piece> pieces) { throw std::runtime_error(Concat(pieces)); }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -1,0 +1,63 @@
+// Exceptions, and the helpers that word them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::utils {
+
+// Bytes that are not a valid message, or that pass a limit of ParseOptions.
+class ONNX_LIGHT_PROTO_API ParseError : public std::runtime_error {
+ public:
+  ParseError(const std::string& what, uint64_t offset, std::string field_path);
+  ~ParseError() override;
+  ParseError(const ParseError&) = default;
+  ParseError& operator=(const ParseError&) = default;
+
+  uint64_t offset() const { return offset_; }
+  // Such as "graph.node[3].name"; empty at the top level.
+  const std::string& field_path() const { return field_path_; }
+
+ private:
+  uint64_t offset_;
+  std::string field_path_;
+};
+
+// Makes text from a model safe to show: control characters, direction overrides and bytes that
+// are not UTF-8 become \xNN.
+ONNX_LIGHT_PROTO_API std::string Printable(std::string_view text);
+// Printable, in double quotes, and cut short where it is very long.
+ONNX_LIGHT_PROTO_API std::string Quoted(std::string_view text);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::utils
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+// Text or an integer. Trivial, so that a call of Fail costs few instructions.
+class Piece {
+ public:
+  Piece(const char* text) : Piece(std::string_view(text)) {}
+  Piece(const std::string& text) : Piece(std::string_view(text)) {}
+  Piece(std::string_view text) : text_(text.empty() ? "" : text.data()), value_(text.size()) {}
+  template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
+  Piece(T number) : value_(static_cast<uint64_t>(number)), signed_(std::is_signed_v<T>) {}
+
+  void AppendTo(std::string& out) const;
+
+ private:
+  const char* text_ = nullptr;
+  uint64_t value_;
+  bool signed_ = false;
+};
+
+ONNX_LIGHT_PROTO_API std::string Concat(std::initializer_list<Piece> pieces);
+// Throws std::runtime_error.
+[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void Fail(std::initializer_list<Piece> pieces);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -1,0 +1,164 @@
+// Copying and merging.
+#include <memory>
+
+#include "onnxlight/wire/arena.h"
+#include "onnxlight/wire/byte_block.h"
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace wire {
+namespace {
+
+class Merger {
+ public:
+  explicit Merger(bool shares_exposed = false) : shares_exposed_(shares_exposed) {}
+
+  void Merge(Message& target, const Message& source, const MessageTable& table) {
+    ForEachField(source, table, kCopiedFields, [&](const FieldEntry& field) {
+      if (!field.is_repeated()) return MergeSingular(target, source, table, field);
+      if (SlotAs<void*>(source, field) == nullptr) return;
+      if (field.storage == Storage::kMap) return MergeMap(target, source, field);
+      auto& array = SlotAs<Array>(target, field);
+      if (field.storage == Storage::kRepeatedScalar) {
+        AppendScalars(array, SlotAs<Array>(source, field), field.width);
+      } else {
+        AppendElements(array, SlotAs<Array>(source, field), ElementTypeOf(field));
+      }
+    });
+    if (const std::string* unknown = Internals::Unknown(source); unknown && !unknown->empty()) {
+      target.mutable_unknown_fields()->append(*unknown);
+    }
+  }
+
+  void AppendElements(Array& target, const Array& source, const MessageTable* type) {
+    const int count = source.size();
+    if (count == 0) return;
+    arena_.Reserve(target, count, sizeof(void*));
+    void* const* from = source.data<void*>();
+    for (int i = 0; i < count; ++i) {
+      void* element =
+          type != nullptr ? arena_.NewMessage(*type) : arena_.NewString(*StringAt(from[i]));
+      target.data<void*>()[target.header->size++] = element;
+      if (type != nullptr) {
+        Merge(*static_cast<Message*>(element), *static_cast<const Message*>(from[i]), *type);
+      }
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] void MergeSingular(Message& target, const Message& source,
+                                            const MessageTable& table, const FieldEntry& field) {
+    if (field.storage == Storage::kBlob) return MergeBlob(target, source, table, field);
+    if (field.Is(kImplicit) && CountValues(source, field) == 0) return;
+    Select(target, table, field);
+    if (field.storage == Storage::kScalar) {
+      StoreBits(SlotOf(target, field), field.width, LoadBits(SlotOf(source, field), field.width));
+      return SetBit(target, table.IndexOf(field));
+    }
+    void*& to = SlotAs<void*>(target, field);
+    void* from = SlotAs<void*>(source, field);
+    if (field.storage == Storage::kString) {
+      if (to == nullptr) {
+        to = arena_.NewString(*StringAt(from));
+      } else {
+        *StringAt(to) = *StringAt(from);
+      }
+      return SetBit(target, table.IndexOf(field));
+    }
+    if (to == nullptr) to = arena_.NewMessage(field.message());
+    SetBit(target, table.IndexOf(field));
+    Merge(*static_cast<Message*>(to), *static_cast<const Message*>(from), field.message());
+  }
+
+  void MergeBlob(Message& target, const Message& source, const MessageTable& table,
+                 const FieldEntry& field) const {
+    const uint32_t index = table.IndexOf(field);
+    const auto& bytes = SlotAs<utils::ByteSpan>(source, field);
+    const bool present = CountValues(source, field) != 0;
+    // An absent payload may carry a note on where its bytes are.
+    if (!present && (HasBit(target, index) || ByteBlock::FindExtras(bytes) == nullptr)) return;
+    Select(target, table, field);
+    SlotAs<utils::ByteSpan>(target, field) = shares_exposed_ ? bytes.Share() : bytes;
+    if (HasBit(source, index)) SetBit(target, index);
+  }
+
+  void AppendScalars(Array& target, const Array& source, size_t width) {
+    const int count = source.size();
+    if (count == 0) return;
+    arena_.Reserve(target, count, width);
+    std::memcpy(target.data<char>() + target.size() * width, source.data<char>(), count * width);
+    target.set_size(target.size() + count);
+  }
+
+  void MergeMap(Message& target, const Message& source, const FieldEntry& field) {
+    const FieldEntry& part = field.map().entry->fields[1];
+    field.map().for_each(SlotOf(source, field), [&](const void* key, void* from) {
+      void* to = field.map().reset(SlotOf(target, field), key);
+      if (part.storage == Storage::kMessage) {
+        Merge(*static_cast<Message*>(to), *static_cast<Message*>(from), part.message());
+      } else if (part.storage == Storage::kString) {
+        *static_cast<std::string*>(to) = *static_cast<std::string*>(from);
+      } else {
+        std::memcpy(to, from, part.width);
+      }
+    });
+  }
+
+  bool shares_exposed_;
+  Arena arena_{256};
+};
+
+bool Contains(const Message& outer, const Message& inner) {
+  bool found = &outer == &inner;
+  ForEachChild(outer, kHoldsItself, [&](Message& child, const FieldEntry&, int) {
+    found = found || Contains(child, inner);
+  });
+  return found;
+}
+
+void CheckedMerge(Message& target, const Message& source, bool clear_first) {
+  const MessageTable& table = target._type();
+  if (!IsSameType(table, source._type())) {
+    Fail({"cannot copy a ", source._type().name, " into a ", table.name});
+  }
+  std::unique_ptr<Message> snapshot;
+  if (&target == &source ||
+      (table.Is(kHoldsItself) && (Contains(target, source) || Contains(source, target)))) {
+    snapshot.reset(NewMessage(table));
+    Merger().Merge(*snapshot, source, table);
+  }
+  if (clear_first) target.Clear();
+  Merger().Merge(target, snapshot ? *snapshot : source, table);
+}
+
+}  // namespace
+
+std::unique_ptr<Message> CopySharingPayloads(const Message& message) {
+  std::unique_ptr<Message> copy(message.New());
+  Merger(true).Merge(*copy, message, message._type());
+  return copy;
+}
+
+void Array::AppendCopies(const Array& other, const MessageTable* type) {
+  Merger().AppendElements(*this, other, type);
+}
+
+}  // namespace wire
+
+void Message::CopyFrom(const Message& other) {
+  if (this != &other) wire::CheckedMerge(*this, other, true);
+}
+
+void Message::MergeFrom(const Message& other) { wire::CheckedMerge(*this, other, false); }
+
+void Message::_construct_from(const Message& other) {
+  const wire::MessageTable& table = other._type();
+  try {
+    wire::Merger().Merge(*this, other, table);
+  } catch (...) {
+    _destroy(table);
+    throw;
+  }
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE

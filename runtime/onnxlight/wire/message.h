@@ -1,0 +1,193 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <new>
+#include <string>
+#include <string_view>
+
+#include "onnxlight/wire/config.h"
+#include "onnxlight/wire/options.h"
+#include "onnxlight/wire/path_ref.h"
+#include "onnxlight/wire/table.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+
+namespace utils {
+class BinaryStream;
+class BinaryWriteStream;
+}  // namespace utils
+
+namespace io {
+class CodedInputStream;
+class CodedOutputStream;
+class ZeroCopyInputStream;
+class ZeroCopyOutputStream;
+}  // namespace io
+
+namespace wire {
+
+struct Internals;
+
+// A global that is initialised before any code runs, and is never destroyed.
+template <class T>
+union Immortal {
+  constexpr Immortal() : value() {}
+  ~Immortal() {}  // NOLINT(modernize-use-equals-default): that would be a deleted one
+  T value;
+};
+
+ONNX_LIGHT_PROTO_API const std::string& EmptyString();
+
+// Selects the default value of field `Number`, by overloading.
+template <int Number, class T>
+struct DefaultTag {};
+
+}  // namespace wire
+
+// The base of every generated class. Threads may call const members at once.
+class ONNX_LIGHT_PROTO_API alignas(8) Message {
+ public:
+  constexpr Message() noexcept = default;
+  Message(const Message&) = delete;
+  Message& operator=(const Message&) = delete;
+  virtual ~Message();
+
+  // A message may sit in a block that it shares with those parsed or copied with it.
+  static void* operator new(size_t size) { return ::operator new(size); }
+  static void* operator new(size_t size, const std::nothrow_t& tag) noexcept {
+    return ::operator new(size, tag);
+  }
+  static void* operator new(size_t /*size*/, void* place) noexcept { return place; }
+  static void operator delete(void* memory) noexcept;
+  static void operator delete(void* memory, const std::nothrow_t& /*tag*/) noexcept {
+    ::operator delete(memory);
+  }
+  static void operator delete(void* /*memory*/, void* /*place*/) noexcept {}
+
+  virtual const wire::MessageTable& _type() const noexcept;
+
+  std::string GetTypeName() const { return _type().name; }
+  Message* New() const;
+  void Clear() noexcept;
+  // Both throw if the types differ. The source may be a part of this message.
+  void CopyFrom(const Message& other);
+  void MergeFrom(const Message& other);
+  void CheckTypeAndMergeFrom(const Message& other) { MergeFrom(other); }
+  bool IsInitialized() const;
+  std::string InitializationErrorString() const;
+
+  // Fields that the schema does not have, in wire format.
+  const std::string& unknown_fields() const {
+    return unknown_ != nullptr ? *unknown_ : wire::EmptyString();
+  }
+  std::string* mutable_unknown_fields();
+  void DiscardUnknownFields();
+
+  // These throw a std::runtime_error that names the cause and the place, and the message is then
+  // as it was.
+  bool ParseFromString(std::string_view bytes, const ParseOptions& options);
+  bool ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options = {});
+  bool ParseFromFile(const utils::PathRef& path, const ParseOptions& options = {});
+
+  // These throw too. They return false, with nothing written, past max_serialized_size_bytes.
+  bool SerializeToString(std::string* out, const SerializeOptions& options) const;
+  bool SerializeToStream(utils::BinaryWriteStream& stream,
+                         const SerializeOptions& options = {}) const;
+  // All or nothing: after a failure the path holds what it held before.
+  bool SerializeToFile(const utils::PathRef& path, const SerializeOptions& options = {}) const;
+
+  // The rest is protobuf's API, which reports failure by returning false.
+  bool ParseFromString(std::string_view bytes);
+  bool ParsePartialFromString(std::string_view bytes);
+  bool MergeFromString(std::string_view bytes);
+  bool ParseFromArray(const void* data, int64_t size);
+  bool ParsePartialFromArray(const void* data, int64_t size);
+  bool ParseFromIstream(std::istream* input);
+  bool ParsePartialFromIstream(std::istream* input);
+  bool ParseFromFileDescriptor(int descriptor);
+  bool ParseFromZeroCopyStream(io::ZeroCopyInputStream* input);
+  bool ParsePartialFromZeroCopyStream(io::ZeroCopyInputStream* input);
+  bool ParseFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size);
+  bool ParseFromCodedStream(io::CodedInputStream* input);
+  bool ParsePartialFromCodedStream(io::CodedInputStream* input);
+  bool MergeFromCodedStream(io::CodedInputStream* input);
+  bool MergePartialFromCodedStream(io::CodedInputStream* input);
+
+  size_t ByteSizeLong() const;
+  int ByteSize() const { return static_cast<int>(ByteSizeLong()); }
+  int GetCachedSize() const { return ByteSize(); }
+  std::string SerializeAsString() const;
+  std::string SerializePartialAsString() const { return SerializeAsString(); }
+  bool SerializeToString(std::string* out) const;
+  bool SerializePartialToString(std::string* out) const { return SerializeToString(out); }
+  bool AppendToString(std::string* out) const;
+  bool SerializeToArray(void* data, int64_t size) const;
+  bool SerializePartialToArray(void* data, int64_t size) const {
+    return SerializeToArray(data, size);
+  }
+  uint8_t* SerializeWithCachedSizesToArray(uint8_t* data) const;
+  bool SerializeToOstream(std::ostream* output) const;
+  bool SerializePartialToOstream(std::ostream* output) const { return SerializeToOstream(output); }
+  bool SerializeToFileDescriptor(int descriptor) const;
+  bool SerializeToZeroCopyStream(io::ZeroCopyOutputStream* output) const;
+  bool SerializeToCodedStream(io::CodedOutputStream* output) const;
+  void SerializeWithCachedSizes(io::CodedOutputStream* output) const {
+    SerializeToCodedStream(output);
+  }
+
+  std::string DebugString() const;
+  std::string ShortDebugString() const;
+  std::string Utf8DebugString() const;
+  void PrintDebugString() const;
+
+  // True if both have the same type and would serialize to the same bytes, so NaN equals NaN.
+  // Throws for two bare Messages.
+  bool operator==(const Message& other) const;
+  bool operator!=(const Message& other) const { return !(*this == other); }
+
+ protected:
+  // What the field macros build on. An index is a field's place in the table.
+  bool _has(uint32_t index) const { return (_bits()[index / 32] >> (index % 32) & 1) != 0; }
+  void _set_has(uint32_t index) {
+    const_cast<uint32_t*>(_bits())[index / 32] |= 1U << (index % 32);
+  }
+  void _clear_has(uint32_t index) {
+    const_cast<uint32_t*>(_bits())[index / 32] &= ~(1U << (index % 32));
+  }
+  // Keeps a string or message for reuse, as protobuf does; _free_field does not.
+  void _clear_field(uint32_t index) noexcept;
+  // For a oneof member, frees whichever member is set.
+  void _free_field(uint32_t index) noexcept;
+  void _select(uint32_t index) noexcept {
+    if (!_has(index)) _free_field(index);
+  }
+  // Fills a message that was just constructed; frees what it copied if it throws.
+  void _construct_from(const Message& other);
+  void _swap(Message& other) noexcept;
+  void _destroy(const wire::MessageTable& table) noexcept;
+
+ private:
+  friend struct wire::Internals;
+
+  // A class with over 32 fields starts its storage with the further words.
+  const uint32_t* _bits() const {
+    return reinterpret_cast<const uint32_t*>(reinterpret_cast<const char*>(this) + sizeof(Message) -
+                                             sizeof(uint32_t));
+  }
+
+  std::string* unknown_ = nullptr;
+  // The distance back to the start of its block, in units of 8 bytes; 0 outside a block.
+  uint32_t origin_ = 0;
+  [[maybe_unused]] uint32_t first_bits_ = 0;
+};
+
+static_assert(sizeof(Message) == 2 * sizeof(void*) + 8, "_bits() needs Message to have no padding");
+
+template <class T>
+void CopyProtoFrom(T& destination, const T& source) {
+  destination.CopyFrom(source);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE

@@ -1,0 +1,210 @@
+#include "onnxlight/wire/parse.h"
+
+#include "onnxlight/wire/byte_block.h"
+#include "onnxlight/wire/file_hooks.h"
+#include "onnxlight/wire/file_transaction.h"
+#include "onnxlight/wire/stream_parser.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace wire {
+namespace {
+
+// Brings all of a stream into one block, which payloads can then borrow.
+utils::MemoryRange LoadAll(utils::BinaryStream& stream, ParseJob& job) {
+  const uint64_t size = stream.remaining();
+  if (size == utils::BinaryStream::kUnknownSize) {
+    constexpr size_t kStep = 64 << 10;
+    const auto bytes = std::make_shared<std::string>();
+    for (size_t count = 1; count != 0;) {
+      const size_t done = bytes->size();
+      bytes->resize(done + kStep);
+      count = stream.Read(bytes->data() + done, kStep);
+      bytes->resize(done + count);
+      job.budget.Spend(uint64_t{2} * count);
+    }
+    return {*bytes, bytes};
+  }
+  if (size > kLargestBuffer) ThrowFault(0, {"the input is too large for this address space"});
+  job.budget.Spend(size);
+  const auto total = static_cast<size_t>(size);
+  const auto bytes = std::make_shared<utils::ByteSpan>(
+      utils::ByteSpan::Allocate(total, static_cast<size_t>(job.options.alignment)));
+  char* target = bytes->mutable_data();
+  for (size_t done = 0, count = 0; done < total; done += count) {
+    count = stream.Read(target + done, total - done);
+    if (count == 0) ThrowFault(done, {"truncated: the input ends early"});
+  }
+  return {bytes->view(), bytes};
+}
+
+// Returns how many bytes were taken from the stream but not parsed.
+size_t Merge(Message& message, utils::BinaryStream& stream, ParseJob& job) {
+  utils::MemoryRange input;
+  size_t unparsed = 0;
+  const bool in_memory = stream.TakeRest(input);
+  if (in_memory || job.options.no_copy) {
+    if (!in_memory) input = LoadAll(stream, job);
+    job.input_is_stable = true;
+    job.owner = std::move(input.owner);
+    job.transfer.Expect(input.bytes.size());
+    Parser parser(job, input.bytes.size());
+    unparsed = input.bytes.size() - parser.Merge(message, input.bytes, 0, 0, true);
+  } else {
+    StreamParser parser(job, stream);
+    parser.Merge(message);
+    unparsed = parser.unparsed();
+  }
+  job.transfer.Finish();
+  return unparsed;
+}
+
+[[noreturn]] void ThrowParseError(const Fault& fault, const utils::BinaryStream& stream,
+                                  const std::string& foreign) {
+  constexpr size_t kLongestPath = 300;
+  const std::string& path = fault.path;
+  const std::string name = utils::Printable(stream.name());
+  const std::string place =
+      Concat({" at byte ", fault.offset, path.empty() ? "" : ", in ", path.substr(0, kLongestPath),
+              path.size() > kLongestPath ? "..." : ""});
+  const std::string what =
+      foreign.empty() ? fault.cause + place : Concat({foreign, " (parsing stopped", place, ")"});
+  throw utils::ParseError(Concat({name, name.empty() ? "" : ": ", what}), fault.offset, path);
+}
+
+void ParseOrThrow(Message& fresh, utils::BinaryStream& stream, const ParseOptions& options,
+                  bool is_file) {
+  CheckOptions(options);
+  try {
+    ParseJob job(options);
+    Merge(fresh, stream, job);
+    if (!fresh.IsInitialized()) {
+      ThrowFault(0, {"required fields are missing: ", fresh.InitializationErrorString()});
+    }
+  } catch (const Fault& fault) {
+    const FileHooks* hooks = is_file ? fresh._type().file_hooks : nullptr;
+    ThrowParseError(fault, stream, hooks != nullptr ? hooks->identify_foreign(stream.name()) : "");
+  } catch (const OverBudget&) {
+    ThrowParseError({kOverBudget, 0, {}}, stream, "");
+  } catch (const std::bad_alloc&) {
+    ThrowParseError({"out of memory", stream.position(), {}}, stream, "");
+  }
+}
+
+void TouchPages(const utils::ByteSpan& blob) {
+  const volatile char* bytes = blob.data();
+  const size_t size = blob.size();
+  for (size_t i = 0; i < size; i += 4096) static_cast<void>(bytes[i]);
+  if (size != 0) static_cast<void>(bytes[size - 1]);
+}
+
+void RunCallback(Message& tensor, const ParseOptions& options) {
+  const FieldEntry& field = *tensor._type().Find(kRawDataNumber);
+  const uint32_t index = tensor._type().IndexOf(field);
+  auto& bytes = SlotAs<utils::ByteSpan>(tensor, field);
+  const ByteBlock::Extras* extras = ByteBlock::FindExtras(bytes);
+  if (!HasBit(tensor, index) || (extras != nullptr && extras->note)) return;
+  const std::function<void()> cleanup = options.raw_data_callback(AsTensorProto(tensor));
+  if (!cleanup) return;
+  // The callback itself may have dropped the bytes.
+  if (!HasBit(tensor, index)) return cleanup();
+  try {
+    bytes.AddCleanup(cleanup);
+  } catch (...) {
+    cleanup();
+    throw;
+  }
+}
+
+}  // namespace
+
+void ParseFileOnly(Message& fresh, const std::string& path, const ParseOptions& options) {
+  const auto parse = [&](utils::BinaryStream&& stream) {
+    ParseOrThrow(fresh, stream, options, true);
+  };
+  CheckOptions(options);
+  FileTransaction::ThrowIfInterrupted(path);
+  // Copies are faster from read() than from a mapping, which would also double the peak.
+  const FileLoadMode mode = options.file_load_mode;
+  if (mode == FileLoadMode::kMmap || (mode == FileLoadMode::kAuto && options.no_copy)) {
+    parse(utils::MmapFileStream(path));
+  } else {
+    parse(utils::FileStream(path));
+  }
+}
+
+void FinishPayloads(Message& message, const ParseOptions& options) {
+  if (options.raw_data_callback) {
+    ForEachTensor(message, [&](Message& tensor) { RunCallback(tensor, options); });
+  }
+  if (options._touch_raw_data_pages)
+    ForEachBlob(message, [](utils::ByteSpan& blob) { TouchPages(blob); });
+}
+
+bool CompatibleMerge::Run(Message& message, utils::BinaryStream& stream) {
+  const ParseOptions options;
+  ParseJob job(options);
+  job.max_depth = std::min(max_depth, kDeepestSupported);
+  job.payloads_as_strings = true;
+  job.stops_at_end_tag = stops_at_end_tag;
+  try {
+    unparsed = Merge(message, stream, job);
+    stopped = job.stopped;
+    return true;
+  } catch (const Fault&) {
+    return false;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace wire
+
+bool Message::ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options) {
+  const std::unique_ptr<Message> fresh(New());
+  wire::ParseOrThrow(*fresh, stream, options, false);
+  _swap(*fresh);
+  wire::FinishPayloads(*this, options);
+  return true;
+}
+
+bool Message::ParseFromString(std::string_view bytes, const ParseOptions& options) {
+  utils::StringStream stream(bytes);
+  return ParseFromStream(stream, options);
+}
+
+bool Message::ParseFromFile(const utils::PathRef& path, const ParseOptions& options) {
+  const std::unique_ptr<Message> fresh(New());
+  wire::ParseFileOnly(*fresh, path.str(), options);
+  if (const wire::FileHooks* hooks = _type().file_hooks) {
+    hooks->after_parse(*fresh, path.str(), options);
+  }
+  _swap(*fresh);
+  wire::FinishPayloads(*this, options);
+  return true;
+}
+
+bool Message::ParsePartialFromString(std::string_view bytes) {
+  Clear();
+  utils::StringStream stream(bytes);
+  return wire::CompatibleMerge().Run(*this, stream);
+}
+
+bool Message::MergeFromString(std::string_view bytes) {
+  utils::StringStream stream(bytes);
+  return wire::CompatibleMerge().Run(*this, stream) && IsInitialized();
+}
+
+bool Message::ParseFromString(std::string_view bytes) {
+  return ParsePartialFromString(bytes) && IsInitialized();
+}
+
+bool Message::ParsePartialFromArray(const void* data, int64_t size) {
+  return size >= 0 &&
+         ParsePartialFromString({static_cast<const char*>(data), static_cast<size_t>(size)});
+}
+
+bool Message::ParseFromArray(const void* data, int64_t size) {
+  return ParsePartialFromArray(data, size) && IsInitialized();
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE

@@ -1,0 +1,35 @@
+// Finds the extent of a field on the wire without knowing its schema.
+#pragma once
+
+#include <cstdint>
+
+#include "onnxlight/wire/varint.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+struct Record {
+  enum Status : uint8_t {
+    kWhole,
+    kBodyCut,  // The tag and the length are there, but not all that the length counts.
+    kCut,
+    kMalformed,
+  };
+
+  uint32_t number() const { return tag >> 3; }
+  WireType wire_type() const { return static_cast<WireType>(tag & 7); }
+
+  Status status = kCut;
+  uint32_t tag = 0;
+  uint64_t value = 0;  // The number, the fixed bits or the length.
+  Cursor body = nullptr;
+  Cursor end = nullptr;
+  const char* fault = nullptr;  // Set for kMalformed.
+};
+
+// Reads one tag with its value. A group's start and end are each a record of their own.
+Record ReadRecord(Cursor p, Cursor end);
+
+// The same, but a group counts with all that is in it. Its end tag is not checked.
+Record ReadRecordOrGroup(Cursor p, Cursor end);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire

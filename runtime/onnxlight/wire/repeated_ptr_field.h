@@ -1,0 +1,187 @@
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "onnxlight/wire/pointer_iterator.h"
+#include "onnxlight/wire/slots.h"
+
+namespace ONNX_LIGHT_NAMESPACE::utils {
+
+// A repeated string or message field, with the API of protobuf's class of this name. An element
+// keeps its address for as long as it exists.
+template <class T>
+class RepeatedPtrField {
+ public:
+  using value_type = T;
+  using size_type = int;
+  using difference_type = std::ptrdiff_t;
+  using reference = T&;
+  using const_reference = const T&;
+  using pointer = T*;
+  using const_pointer = const T*;
+  using iterator = wire::PointerIterator<T>;
+  using const_iterator = wire::PointerIterator<const T>;
+  using reverse_iterator = std::reverse_iterator<iterator>;
+  using const_reverse_iterator = std::reverse_iterator<const_iterator>;
+  using pointer_iterator = T**;
+  using const_pointer_iterator = const T* const*;
+
+  constexpr RepeatedPtrField() noexcept = default;
+  template <class Iterator, class = std::enable_if_t<
+                                std::is_constructible_v<T, decltype(*std::declval<Iterator>())>>>
+  RepeatedPtrField(Iterator first, Iterator last) : RepeatedPtrField() {
+    Add(first, last);
+  }
+  RepeatedPtrField(std::initializer_list<T> values)
+      : RepeatedPtrField(values.begin(), values.end()) {}
+  RepeatedPtrField(const RepeatedPtrField& other) : RepeatedPtrField() { MergeFrom(other); }
+  RepeatedPtrField(RepeatedPtrField&& other) noexcept { Swap(&other); }
+  RepeatedPtrField& operator=(const RepeatedPtrField& other) {
+    CopyFrom(other);
+    return *this;
+  }
+  // Through a temporary, since `other` may belong to one of our elements.
+  RepeatedPtrField& operator=(RepeatedPtrField&& other) noexcept {
+    RepeatedPtrField(std::move(other)).Swap(this);
+    return *this;
+  }
+  ~RepeatedPtrField() {
+    if (array_.header == nullptr) return;
+    Clear();
+    array_.Free();
+  }
+
+  int size() const { return array_.size(); }
+  bool empty() const { return size() == 0; }
+  int Capacity() const { return array_.capacity(); }
+
+  const T& Get(int index) const { return *wire::ElementAt<T>(Slot(index)); }
+  T* Mutable(int index) { return wire::ElementAt<T>(Slot(index)); }
+  const T& operator[](int index) const { return Get(index); }
+  T& operator[](int index) { return *Mutable(index); }
+  const T& at(int index) const {
+    if (index < 0 || index >= size()) wire::ThrowBadIndex(index, size());
+    return Get(index);
+  }
+  T& at(int index) { return const_cast<T&>(std::as_const(*this).at(index)); }
+
+  iterator begin() { return iterator(array_.data<void*>()); }
+  iterator end() { return begin() + size(); }
+  const_iterator begin() const { return const_iterator(array_.data<void*>()); }
+  const_iterator end() const { return begin() + size(); }
+  const_iterator cbegin() const { return begin(); }
+  const_iterator cend() const { return end(); }
+  reverse_iterator rbegin() { return reverse_iterator(end()); }
+  reverse_iterator rend() { return reverse_iterator(begin()); }
+  const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
+  const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
+
+  T** mutable_data() { return Pointers(); }
+  const T* const* data() const { return Pointers(); }
+  pointer_iterator pointer_begin() { return Pointers(); }
+  pointer_iterator pointer_end() { return Pointers() + size(); }
+  const_pointer_iterator pointer_begin() const { return Pointers(); }
+  const_pointer_iterator pointer_end() const { return Pointers() + size(); }
+
+  void Reserve(int count) { array_.Reserve(count, sizeof(void*)); }
+  T* Add() { return wire::ElementAt<T>(array_.AddNew(ElementType())); }
+  void Add(T&& value) { *Add() = std::move(value); }
+  void Add(const T& value) { Add(T(value)); }
+  void push_back(T value) { Add(std::move(value)); }
+  template <class Iterator>
+  void Add(Iterator first, Iterator last) {
+    // The range may be a part of this field, whose iterators growth would spoil.
+    RepeatedPtrField added;
+    for (; first != last; ++first) *added.Add() = *first;
+    array_.Reserve(int64_t{size()} + added.size(), sizeof(void*));
+    for (int i = 0; i < added.size(); ++i) Append(added.Slot(i));
+    added.array_.set_size(0);
+  }
+  // Takes what new made, or what a release returned.
+  void AddAllocated(T* value) {
+    std::unique_ptr<T> guard(value);
+    array_.Reserve(int64_t{size()} + 1, sizeof(void*));
+    Append(guard.release());
+  }
+  template <class Iterator>
+  void Assign(Iterator first, Iterator last) {
+    *this = RepeatedPtrField(first, last);
+  }
+  void MergeFrom(const RepeatedPtrField& other) {
+    array_.AppendCopies(other.array_, ElementType());
+  }
+  void CopyFrom(const RepeatedPtrField& other) {
+    if (this != &other) RepeatedPtrField(other).Swap(this);
+  }
+
+  void DeleteSubrange(int start, int count) {
+    assert(start >= 0 && count >= 0 && start + count <= size());
+    array_.DeleteElements(start, count, ElementType());
+  }
+  void Clear() { DeleteSubrange(0, size()); }
+  void RemoveLast() { DeleteSubrange(size() - 1, 1); }
+  iterator erase(const_iterator position) { return erase(position, position + 1); }
+  iterator erase(const_iterator first, const_iterator last) {
+    const auto start = static_cast<int>(first - cbegin());
+    DeleteSubrange(start, static_cast<int>(last - first));
+    return begin() + start;
+  }
+  // The caller deletes what it gets. With a null `out`, the elements are deleted here.
+  void ExtractSubrange(int start, int count, T** out) {
+    if (out == nullptr) return DeleteSubrange(start, count);
+    for (int i = 0; i < count; ++i) {
+      void*& slot = Slot(start + i);
+      if constexpr (kHoldsStrings) slot = wire::DetachString(slot);
+      out[i] = static_cast<T*>(slot);
+    }
+    array_.Remove(start, count, sizeof(void*));
+  }
+  [[nodiscard]] T* ReleaseLast() {
+    T* last = nullptr;
+    ExtractSubrange(size() - 1, 1, &last);
+    return last;
+  }
+
+  void Swap(RepeatedPtrField* other) noexcept { std::swap(array_, other->array_); }
+  void SwapElements(int a, int b) { std::swap(Slot(a), Slot(b)); }
+  friend void swap(RepeatedPtrField& a, RepeatedPtrField& b) noexcept { a.Swap(&b); }
+  friend bool operator==(const RepeatedPtrField& a, const RepeatedPtrField& b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  }
+  friend bool operator!=(const RepeatedPtrField& a, const RepeatedPtrField& b) { return !(a == b); }
+
+ private:
+  static constexpr bool kHoldsStrings = std::is_same_v<T, std::string>;
+
+  static const wire::MessageTable* ElementType() {
+    if constexpr (kHoldsStrings) {
+      return nullptr;
+    } else {
+      return &T::_table;
+    }
+  }
+  void*& Slot(int index) const {
+    assert(index >= 0 && index < size());
+    return reinterpret_cast<void**>(array_.header + 1)[index];
+  }
+  void Append(void* slot) {
+    const int index = size();
+    array_.set_size(index + 1);
+    Slot(index) = slot;
+  }
+  T** Pointers() const {
+    static_assert(!kHoldsStrings, "repeated strings have no array of plain pointers; use begin()");
+    return array_.data<T*>();
+  }
+
+  wire::Array array_;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::utils

@@ -1,0 +1,271 @@
+#include "onnxlight/wire/serializer.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "onnxlight/wire/encoder.h"
+#include "onnxlight/wire/error.h"
+#include "onnxlight/wire/memory.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+namespace {
+
+// The most that libprotobuf reads.
+constexpr size_t kStretchedWidth = 5;
+
+class Sizer {
+ public:
+  using Position = uint64_t;
+  struct Scope {
+    uint64_t start;
+    uint64_t ordinal;
+    size_t index;
+    bool stretched;
+  };
+
+  explicit Sizer(std::vector<LongLength>& lengths) : lengths_(lengths) {}
+
+  static Position Checkpoint(Position at) { return at; }
+  static uint64_t Offset(Position at) { return at; }
+  static Position Varint(Position at, uint64_t value) {
+    return at + (value < 0x80 ? 1 : VarintSize(value));
+  }
+  static Position PaddedVarint(Position at, uint64_t value) { return at + VarintSize(value); }
+  static Position StretchedVarint(Position at, uint64_t /*value*/, size_t width) {
+    return at + width;
+  }
+  static Position Bytes(Position at, std::string_view bytes) { return at + bytes.size(); }
+  static Position Zeros(Position at, uint64_t count) { return at + count; }
+
+  Scope Open(Position& at, bool stretched) {
+    if (stretched) at += kStretchedWidth;
+    return {at, opened_++, lengths_.size(), stretched};
+  }
+  Position Close(Position at, const Scope& scope) {
+    if (at - scope.start < 0x80 && !scope.stretched) [[likely]]
+      return at + 1;
+    return CloseLong(at, scope);
+  }
+
+ private:
+  [[gnu::noinline]] Position CloseLong(Position at, Scope scope) {
+    const uint64_t length = at - scope.start;
+    const size_t width = scope.stretched ? kStretchedWidth : VarintSize(length);
+    if (VarintSize(length) > width) Fail({"inline_alignment serves messages of up to 32 GiB"});
+    // Before the fields inside it, which were closed first.
+    lengths_.insert(lengths_.begin() + static_cast<ptrdiff_t>(scope.index),
+                    {scope.ordinal, length & (UINT64_MAX >> 4), width & 15});
+    return scope.stretched ? at : at + width;
+  }
+
+  std::vector<LongLength>& lengths_;
+  uint64_t opened_ = 0;
+};
+
+// Writes into a buffer, which goes to the stream whenever it is full. Without a stream, the buffer
+// is the whole output.
+class Writer {
+ public:
+  using Position = uint8_t*;
+  using Scope = uint8_t*;  // Where a one-byte length is still to be filled in, or null.
+
+  // What may be written between two checkpoints, or inside a field with a one-byte length.
+  static constexpr size_t kShortBytes = 256;
+  static constexpr size_t kSlack = 2 * kShortBytes;
+
+  Writer(const std::vector<LongLength>& lengths, uint8_t* buffer, size_t capacity,
+         utils::BinaryWriteStream* stream, Transfer* transfer)
+      : next_(lengths.data()),
+        last_(next_ + lengths.size()),
+        buffer_(buffer),
+        full_(buffer + capacity),
+        stream_(stream),
+        transfer_(transfer) {
+    LoadNextOrdinal();
+  }
+
+  Position Checkpoint(Position at) { return at > full_ && open_short_ == 0 ? Flush(at) : at; }
+  uint64_t Offset(Position at) const { return flushed_ + static_cast<uint64_t>(at - buffer_); }
+  static Position Varint(Position at, uint64_t value) { return WriteVarint(at, value); }
+  static Position StretchedVarint(Position at, uint64_t value, size_t width) {
+    return WriteStretchedVarint(at, value, width);
+  }
+
+  // Has no branch on the length, and stores 10 bytes whatever it is.
+  static Position PaddedVarint(Position at, uint64_t value) {
+    uint64_t bits = (value & 0x000000000FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
+    bits = (bits & 0x00003FFF00003FFF) | (bits & 0x0FFFC0000FFFC000) << 2;
+    bits = (bits & 0x007F007F007F007F) | (bits & 0x3F803F803F803F80) << 1;
+    const size_t size = VarintSize(value);
+    Access<uint64_t>::Set(at, bits | kContinuations[size]);
+    at[8] = static_cast<uint8_t>(value >> 56);
+    at[9] = 1;
+    return at + size;
+  }
+
+  Position Bytes(Position at, std::string_view bytes) {
+    if (bytes.size() > kShortBytes) [[unlikely]]
+      return LongBytes(at, bytes);
+    CopyShort(at, bytes.data(), bytes.size());
+    return at + bytes.size();
+  }
+
+  Position Zeros(Position at, uint64_t count) {
+    for (size_t step = 0; count != 0; count -= step) {
+      step = static_cast<size_t>(std::min<uint64_t>(count, kShortBytes));
+      at = std::fill_n(Checkpoint(at), step, 0);
+    }
+    return at;
+  }
+
+  Scope Open(Position& at, bool /*stretched*/) {
+    if (opened_++ != next_ordinal_) [[likely]] {
+      ++open_short_;
+      return at++;
+    }
+    at = WriteStretchedVarint(at, next_->length, next_->width);
+    ++next_;
+    LoadNextOrdinal();
+    return nullptr;
+  }
+  Position Close(Position at, Scope length) {
+    if (length != nullptr) {
+      *length = static_cast<uint8_t>(at - length - 1);
+      --open_short_;
+    }
+    return at;
+  }
+
+  [[gnu::noinline]] Position Flush(Position at) {
+    const auto size = static_cast<size_t>(at - buffer_);
+    if (size != 0) stream_->Write(buffer_, size);
+    if (transfer_ != nullptr) transfer_->Advance(size);
+    flushed_ += size;
+    return buffer_;
+  }
+
+ private:
+  static constexpr size_t kWorthOwnWrite = 32 << 10;
+  // The continuation bits in the first 8 bytes of a varint of each size.
+  static constexpr uint64_t kContinuations[] = {0,
+                                                0,
+                                                0x80,
+                                                0x8080,
+                                                0x808080,
+                                                0x80808080,
+                                                0x8080808080,
+                                                0x808080808080,
+                                                0x80808080808080,
+                                                0x8080808080808080,
+                                                0x8080808080808080};
+
+  // Names are short, and a call of memcpy costs more than their bytes do.
+  static void CopyShort(uint8_t* to, const char* from, size_t size) {
+    if (size >= 16) {
+      for (size_t i = 0; i + 16 < size; i += 16) std::memcpy(to + i, from + i, 16);
+      std::memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size >= 8) {
+      std::memcpy(to, from, 8);
+      std::memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+      std::memcpy(to, from, 4);
+      std::memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size != 0) {
+      to[0] = static_cast<uint8_t>(from[0]);
+      to[size / 2] = static_cast<uint8_t>(from[size / 2]);
+      to[size - 1] = static_cast<uint8_t>(from[size - 1]);
+    }
+  }
+
+  void LoadNextOrdinal() { next_ordinal_ = next_ != last_ ? next_->ordinal : UINT64_MAX; }
+
+  [[gnu::noinline]] Position LongBytes(Position at, std::string_view bytes) {
+    const auto fits = [&] { return static_cast<ptrdiff_t>(bytes.size()) <= full_ - at; };
+    if (stream_ != nullptr && (bytes.size() >= kWorthOwnWrite || !fits())) {
+      at = Flush(at);
+      if (bytes.size() >= kWorthOwnWrite || !fits()) {
+        if (transfer_ != nullptr) {
+          WriteBlock(*stream_, bytes, *transfer_);
+        } else {
+          stream_->Write(bytes.data(), bytes.size());
+        }
+        flushed_ += bytes.size();
+        return at;
+      }
+    }
+    std::memcpy(at, bytes.data(), bytes.size());
+    return at + bytes.size();
+  }
+
+  const LongLength* next_;
+  const LongLength* last_;
+  uint64_t next_ordinal_ = 0;
+  uint64_t opened_ = 0;
+  size_t open_short_ = 0;
+  uint8_t* buffer_;
+  uint8_t* full_;
+  uint64_t flushed_ = 0;
+  utils::BinaryWriteStream* stream_;
+  Transfer* transfer_;
+};
+
+constexpr size_t kBufferSize = 256 << 10;
+
+}  // namespace
+
+Serializer::Serializer(const Message& message, const SerializeOptions* options,
+                       const Substitutes* substitutes)
+    : message_(message),
+      options_(options != nullptr && (options->skip_raw_data || options->inline_alignment > 1)
+                   ? options
+                   : nullptr),
+      substitutes_(substitutes != nullptr && !substitutes->empty() ? substitutes : nullptr) {
+  Sizer sizer(lengths_);
+  size_ = Encoder(sizer, options_, substitutes_).Fields(0, message, message._type());
+}
+
+void Serializer::WriteTo(uint8_t* target) const {
+  Writer writer(lengths_, target, static_cast<size_t>(size_), nullptr, nullptr);
+  Encoder(writer, options_, substitutes_).Fields(target, message_, message_._type());
+}
+
+void Serializer::AppendTo(std::string& out) const {
+  // A string can only grow by zeros, which for a long one is a pass too many.
+  if (size_ > kBufferSize) {
+    utils::StringWriteStream stream(&out);
+    return WriteTo(stream);
+  }
+  const size_t start = out.size();
+  out.resize(start + static_cast<size_t>(size_));
+  WriteTo(reinterpret_cast<uint8_t*>(out.data()) + start);
+}
+
+void Serializer::WriteTo(utils::BinaryWriteStream& stream, Transfer* transfer) const {
+  stream.Reserve(size_);
+  const auto capacity = static_cast<size_t>(std::min<uint64_t>(size_, kBufferSize));
+  const std::unique_ptr<uint8_t, FreeBuffer> buffer(
+      static_cast<uint8_t*>(AllocateBuffer(capacity + Writer::kSlack)));
+  Writer writer(lengths_, buffer.get(), capacity, &stream, transfer);
+  writer.Flush(
+      Encoder(writer, options_, substitutes_).Fields(buffer.get(), message_, message_._type()));
+  if (transfer != nullptr) transfer->Drain();
+}
+
+void WriteBlock(utils::BinaryWriteStream& stream, std::string_view bytes, Transfer& transfer) {
+  if (!stream.can_write_at()) {
+    return transfer.RunNow(bytes.size(), [&](size_t start, size_t count) {
+      stream.Write(bytes.data() + start, count);
+    });
+  }
+  const uint64_t position = stream.LeaveGap(bytes.size());
+  transfer.Add(bytes.size(), [&stream, position, bytes](size_t start, size_t count) {
+    stream.WriteAt(position + start, bytes.data() + start, count);
+  });
+}
+
+void CheckSerializeOptions(const SerializeOptions& options) {
+  CheckOptions(options);
+  CheckAlignment(options.inline_alignment, "inline_alignment");
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire
