@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxlight/model/location.h"
+#include "onnxlight/model/model_io.h"
+#include "onnxlight/model/reference.h"
+#include "onnxlight/wire/arena.h"
+#include "onnxlight/wire/os.h"
+#include "onnxlight/wire/streams.h"
+#include "onnxlight/wire/transfer.h"
+
+namespace ONNX_LIGHT_NAMESPACE::external {
+
+// Loads the external data of a set of tensors, all or nothing. Every reference is checked before
+// any payload is allocated.
+class Loader {
+ public:
+  // `model_name` starts each error.
+  Loader(std::string model_name, const ParseOptions& options)
+      : model_name_(std::move(model_name)), options_(options), budget_(options.max_memory_bytes) {}
+
+  void Add(const tensors::TensorView& tensor, const DataFolder& folder);
+  void Add(const tensors::TensorView& tensor, const ExternalDataSource& source);
+  // Checks that each range is in its file, and reads no more than the start of the file.
+  void CheckRanges();
+  // Gives each tensor its raw_data. Tensors with the same range share it.
+  void Load();
+
+ private:
+  struct Range {
+    std::vector<tensors::TensorView> tensors;
+    utils::ByteSpan bytes;
+  };
+  struct DataFile {
+    uint64_t size = 0;
+    std::optional<utils::ByteSpan> memory;                  // In place of a file on disk.
+    std::map<std::pair<uint64_t, uint64_t>, Range> ranges;  // By offset and length.
+    std::string checksum;
+  };
+
+  void AddRange(DataFile& file, const tensors::TensorView& tensor, const Reference& reference);
+  void CheckRanges(const std::string& path, const DataFile& file) const;
+  void CheckSum(const std::string& path, const DataFile& file) const;
+  void Read(const std::string& path, DataFile& file, wire::Transfer& transfer);
+  utils::MemoryRange BringIntoMemory(const wire::os::File& disk, uint64_t size,
+                                     wire::Transfer& transfer);
+  utils::ByteSpan Allocate(uint64_t size);
+
+  std::string model_name_;
+  const ParseOptions& options_;
+  wire::MemoryBudget budget_;
+  std::map<std::string, std::string> real_paths_;
+  std::map<std::string, DataFile> files_;  // By real path, or by location for those in memory.
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::external

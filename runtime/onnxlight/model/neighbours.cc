@@ -1,0 +1,50 @@
+#include "onnxlight/model/neighbours.h"
+
+#include <memory>
+
+#include "onnxlight/model/reference.h"
+#include "onnxlight/wire/parse.h"
+
+namespace ONNX_LIGHT_NAMESPACE::external {
+
+std::map<std::string, std::string> DataOfNeighbours(const std::string& model_path,
+                                                    const std::string& also,
+                                                    const wire::MessageTable& model_type) {
+  namespace os = wire::os;
+  const DataFolder folder(os::FolderOf(model_path));
+  const std::string own_path = folder.PathOf(os::NameOf(model_path));
+  ParseOptions options;
+  options.skip_raw_data = true;
+  options.max_recursion_depth = 100;
+  std::map<std::string, std::string> users;
+  for (const std::string& name : os::ListFolder(folder.PathOf(""))) {
+    const std::string path = folder.PathOf(name);
+    if (!name.ends_with(".onnx") && path != also) continue;
+    // A link to the model that is being saved will lead to the new one.
+    if (path == own_path || os::Stat(path).kind != os::FileInfo::kRegular ||
+        os::RealPath(path) == own_path) {
+      continue;
+    }
+    try {
+      const std::unique_ptr<Message> model(wire::NewMessage(model_type));
+      wire::ParseFileOnly(*model, path, options);
+      std::string last;
+      wire::ForEachTensor(*model, [&](Message& tensor) {
+        const tensors::TensorView view(tensor);
+        if (!view.is_marked_external()) return;
+        const std::string location = NormalLocation(EntryOf(view.external_data(), "location"));
+        if (location == std::exchange(last, location)) return;
+        users[folder.ForWriting(location)] = name;
+        // Through a link, it also depends on the file at the other end.
+        if (folder.Holds(location)) {
+          users[folder.Resolve(location).substr(folder.PathOf("").size())] = name;
+        }
+      });
+    } catch (const std::runtime_error&) {
+      // What cannot be loaded cannot be harmed.
+    }
+  }
+  return users;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::external

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onnxlight/model/location.h"
+#include "onnxlight/model/tensor_view.h"
+#include "onnxlight/wire/byte_block.h"
+#include "onnxlight/wire/os.h"
+
+namespace ONNX_LIGHT_NAMESPACE::external {
+
+// Where the data of a tensor was when its model was parsed without it. It rides on the tensor's
+// raw_data, so copies keep it and new bytes end it. With it a save can find the data, and can tell
+// that the file has since been rewritten, which makes the tensor's offset worthless.
+struct Origin final : wire::PayloadNote {
+  explicit Origin(const std::string& model) : folder(DataFolder::OfModel(model)) {}
+
+  // Null if the tensor has none.
+  static const Origin* Of(const tensors::TensorView& tensor);
+  static void Record(const std::vector<tensors::TensorView>& unloaded,
+                     const std::string& model_path);
+  // Throws if the data file was there, and has since been replaced or written.
+  void CheckDataUnchanged() const;
+
+  DataFolder folder;
+  std::string model_path;
+  wire::os::FileInfo model_file;
+  std::string data_path;
+  wire::os::FileInfo data_file;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::external
