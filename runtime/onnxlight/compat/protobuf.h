@@ -1,0 +1,98 @@
+// Stands in for the headers under google/protobuf/. Every name is an alias into onnxlight, so a
+// program gains no symbol of protobuf's, and may link the real one too.
+#pragma once
+
+// Code that was written for protobuf counts on these coming with it.
+#include <algorithm>
+#include <atomic>
+#include <cassert>
+#include <climits>
+#include <cstdint>
+#include <cstring>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "onnxlight/io/coded_stream.h"
+#include "onnxlight/io/file_streams.h"
+#include "onnxlight/text/text_format.h"
+#include "onnxlight/wire/field_access.h"
+#include "onnxlight/wire/map.h"
+
+// The first version without ReleaseCleared and its kin, which code tests for by this number.
+#define GOOGLE_PROTOBUF_VERSION 5026000
+#define GOOGLE_PROTOBUF_VERIFY_VERSION static_cast<void>(0)
+#define PROTOBUF_NAMESPACE_ID google::protobuf
+
+namespace ONNX_LIGHT_NAMESPACE {
+
+// Where the well-known types go.
+namespace pb {}
+
+namespace compat {
+
+// There is no global state to free.
+inline void ShutdownProtobufLibrary() {}
+
+template <class T>
+auto RepeatedFieldBackInserter(utils::RepeatedField<T>* field) {
+  return std::back_inserter(*field);
+}
+template <class T>
+auto RepeatedFieldBackInserter(utils::RepeatedPtrField<T>* field) {
+  return std::back_inserter(*field);
+}
+template <class T>
+auto RepeatedPtrFieldBackInserter(utils::RepeatedPtrField<T>* field) {
+  return std::back_inserter(*field);
+}
+
+struct MessageDifferencer {
+  static bool Equals(const Message& a, const Message& b) { return a == b; }
+};
+
+}  // namespace compat
+}  // namespace ONNX_LIGHT_NAMESPACE
+
+// NOLINTBEGIN(misc-unused-using-decls)
+namespace google::protobuf {
+
+using int8 = std::int8_t;
+using int16 = std::int16_t;
+using int32 = std::int32_t;
+using int64 = std::int64_t;
+using uint8 = std::uint8_t;
+using uint16 = std::uint16_t;
+using uint32 = std::uint32_t;
+using uint64 = std::uint64_t;
+using std::string;
+
+using ::ONNX_LIGHT_NAMESPACE::Message;
+using MessageLite = Message;
+using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedFieldBackInserter;
+using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedPtrFieldBackInserter;
+using ::ONNX_LIGHT_NAMESPACE::compat::ShutdownProtobufLibrary;
+using ::ONNX_LIGHT_NAMESPACE::text::TextFormat;
+using ::ONNX_LIGHT_NAMESPACE::utils::Map;
+using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedField;
+using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedPtrField;
+template <class Key, class Value>
+using MapPair = std::pair<const Key, Value>;
+using namespace ::ONNX_LIGHT_NAMESPACE::pb;
+
+namespace io {
+using namespace ::ONNX_LIGHT_NAMESPACE::io;
+}
+
+namespace util {
+using ::ONNX_LIGHT_NAMESPACE::compat::MessageDifferencer;
+}
+
+}  // namespace google::protobuf
+// NOLINTEND(misc-unused-using-decls)

@@ -1,0 +1,175 @@
+#include "onnxlight/io/coded_stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "onnxlight/wire/parse.h"
+#include "onnxlight/wire/varint.h"
+
+namespace ONNX_LIGHT_NAMESPACE::io {
+
+// All that is left within the limits.
+class CodedInputStream::Rest final : public utils::BinaryStream {
+ public:
+  explicit Rest(CodedInputStream& coded) : coded_(coded) {}
+  size_t Read(void* buffer, size_t size) override {
+    return coded_.Take(size).copy(static_cast<char*>(buffer), size);
+  }
+
+ private:
+  CodedInputStream& coded_;
+};
+
+CodedInputStream::~CodedInputStream() {
+  if (input_ != nullptr && !chunk_.empty()) input_->BackUp(static_cast<int>(chunk_.size()));
+}
+
+std::string_view CodedInputStream::Peek() {
+  const int64_t allowed = std::min(limit_, total_limit_) - position_;
+  if (allowed <= 0) return {};
+  const void* data = nullptr;
+  int size = 0;
+  while (chunk_.empty() && input_ != nullptr && input_->Next(&data, &size)) {
+    chunk_ = {static_cast<const char*>(data), static_cast<size_t>(size)};
+  }
+  return chunk_.substr(0, static_cast<size_t>(std::min<int64_t>(allowed, INT32_MAX)));
+}
+
+std::string_view CodedInputStream::Take(size_t most) {
+  const std::string_view taken = Peek().substr(0, most);
+  chunk_.remove_prefix(taken.size());
+  position_ += static_cast<int64_t>(taken.size());
+  return taken;
+}
+
+bool CodedInputStream::Skip(int count) {
+  for (int step = 1; count > 0 && step != 0; count -= step) {
+    step = static_cast<int>(Take(static_cast<size_t>(count)).size());
+  }
+  return count == 0;
+}
+
+bool CodedInputStream::GetDirectBufferPointer(const void** data, int* size) {
+  const std::string_view bytes = Peek();
+  *data = bytes.data();
+  *size = static_cast<int>(bytes.size());
+  return !bytes.empty();
+}
+
+bool CodedInputStream::ReadRaw(void* buffer, int size) {
+  Rest rest(*this);
+  int done = 0;
+  for (int step = 1; done < size && step != 0; done += step) {
+    step = static_cast<int>(
+        rest.Read(static_cast<char*>(buffer) + done, static_cast<size_t>(size - done)));
+  }
+  return done == size;
+}
+
+bool CodedInputStream::ReadString(std::string* text, int size) {
+  text->clear();
+  while (std::cmp_less(text->size(), size) && !Peek().empty()) {
+    text->append(Take(static_cast<size_t>(size) - text->size()));
+  }
+  return std::cmp_equal(text->size(), size);
+}
+
+bool CodedInputStream::ReadVarint64(uint64_t* value) {
+  uint8_t bytes[wire::kLongestVarint] = {};
+  for (uint8_t& byte : bytes) {
+    if (!ReadRaw(&byte, 1)) break;
+    if (byte < 0x80) return wire::ReadLongVarint(bytes, &byte + 1, *value) != nullptr;
+  }
+  return false;
+}
+
+bool CodedInputStream::ReadVarint32(uint32_t* value) {
+  uint64_t wide = 0;
+  const bool read = ReadVarint64(&wide);
+  *value = static_cast<uint32_t>(wide);
+  return read;
+}
+
+bool CodedInputStream::ReadVarintSizeAsInt(int* value) {
+  uint64_t wide = 0;
+  const bool read = ReadVarint64(&wide) && wide <= INT32_MAX;
+  *value = read ? static_cast<int>(wide) : -1;
+  return read;
+}
+
+bool CodedInputStream::ExpectAtEnd() {
+  at_legitimate_end_ = Peek().empty() && (position_ < total_limit_ || position_ == limit_);
+  return at_legitimate_end_;
+}
+
+uint32_t CodedInputStream::ReadTag() {
+  if (ExpectAtEnd() || !ReadVarint32(&last_tag_)) last_tag_ = 0;
+  return last_tag_;
+}
+
+CodedInputStream::Limit CodedInputStream::PushLimit(int byte_limit) {
+  const auto old = static_cast<Limit>(std::min<int64_t>(limit_, INT32_MAX));
+  if (byte_limit >= 0) limit_ = std::min(limit_, position_ + byte_limit);
+  return old;
+}
+
+void CodedInputStream::PopLimit(Limit limit) {
+  limit_ = limit == INT32_MAX ? kNoLimit : limit;
+  at_legitimate_end_ = false;
+}
+
+int CodedInputStream::BytesUntilLimit() const {
+  return limit_ == kNoLimit ? -1 : static_cast<int>(limit_ - position_);
+}
+
+int CodedInputStream::BytesUntilTotalBytesLimit() const {
+  return total_limit_ >= INT32_MAX ? -1 : static_cast<int>(total_limit_ - position_);
+}
+
+bool CodedInputStream::MergeInto(Message& message) {
+  wire::CompatibleMerge merge{.max_depth = recursion_limit_, .stops_at_end_tag = true};
+  const std::string_view bytes = Peek();
+  const bool has_all = input_ == nullptr || input_->IsExhausted() ||
+                       std::cmp_equal(bytes.size(), std::min(limit_, total_limit_) - position_);
+  bool merged = false;
+  if (has_all) {
+    utils::StringStream stream(bytes);
+    merged = merge.Run(message, stream);
+    Take(bytes.size() - merge.unparsed);
+  } else {
+    Rest rest(*this);
+    merged = merge.Run(message, rest);
+  }
+  at_legitimate_end_ = merged && !merge.stopped;
+  return merged;
+}
+
+void CodedOutputStream::Trim() {
+  if (room_ != 0) output_->BackUp(static_cast<int>(std::exchange(room_, 0)));
+}
+
+void CodedOutputStream::WriteBytes(std::string_view bytes) {
+  while (!bytes.empty() && !failed_) {
+    if (room_ == 0) {
+      void* data = nullptr;
+      int size = 0;
+      failed_ = !output_->Next(&data, &size);
+      next_ = static_cast<char*>(data);
+      room_ = failed_ ? 0 : static_cast<size_t>(size);
+    }
+    const size_t count = bytes.copy(next_, room_);
+    bytes.remove_prefix(count);
+    next_ += count;
+    room_ -= count;
+    written_ += count;
+  }
+}
+
+void CodedOutputStream::WriteVarint64(uint64_t value) {
+  uint8_t bytes[wire::kLongestVarint];
+  WriteRaw(bytes, static_cast<int>(wire::WriteVarint(bytes, value) - bytes));
+}
+
+size_t CodedOutputStream::VarintSize64(uint64_t value) { return wire::VarintSize(value); }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::io

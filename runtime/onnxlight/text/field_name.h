@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "onnxlight/wire/table.h"
+
+namespace ONNX_LIGHT_NAMESPACE::text {
+
+inline bool EqualsInLowerCase(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text, lower, {},
+                            [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : +c; });
+}
+
+// A group goes by the name of its type, of which its field's name is the lower case.
+inline std::string_view NameInText(const wire::FieldEntry& field) {
+  if (field.type != wire::Type::kGroup) return field.name;
+  std::string_view type = field.message().name;
+  type.remove_prefix(type.rfind('.') + 1);
+  return EqualsInLowerCase(type, field.name) ? type : field.name;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::text

@@ -1,0 +1,64 @@
+// The TextFormat class.
+#include "onnxlight/text/text_format.h"
+
+#include <cstdio>
+
+#include "onnxlight/io/coded_stream.h"
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::text {
+namespace {
+
+std::string ReadAll(io::ZeroCopyInputStream* input) {
+  std::string text;
+  const void* data = nullptr;
+  for (int size = 0; input->Next(&data, &size);) {
+    text.append(static_cast<const char*>(data), static_cast<size_t>(size));
+  }
+  return text;
+}
+
+bool MergeOrReport(std::string_view input, Message& message, const ReadOptions& options) {
+  try {
+    Merge(input, message, options);
+    return true;
+  } catch (const utils::ParseError& error) {
+    static_cast<void>(
+        std::fprintf(stderr, "onnxlight: text of %s: %s\n", message._type().name, error.what()));
+    return false;
+  }
+}
+
+}  // namespace
+
+bool TextFormat::Printer::Print(const Message& message, io::ZeroCopyOutputStream* output) const {
+  io::CodedOutputStream coded(output);
+  text::Print(message, options_, [&](std::string_view piece) { coded.WriteBytes(piece); });
+  return !coded.HadError();
+}
+
+bool TextFormat::Printer::PrintToString(const Message& message, std::string* output) const {
+  *output = ToString(message, options_);
+  return true;
+}
+
+bool TextFormat::Parser::Parse(io::ZeroCopyInputStream* input, Message* message) const {
+  return ParseFromString(ReadAll(input), message);
+}
+
+bool TextFormat::Parser::ParseFromString(std::string_view input, Message* message) const {
+  message->Clear();
+  return MergeOrReport(input, *message, options_);
+}
+
+bool TextFormat::Parser::Merge(io::ZeroCopyInputStream* input, Message* message) const {
+  return MergeFromString(ReadAll(input), message);
+}
+
+bool TextFormat::Parser::MergeFromString(std::string_view input, Message* message) const {
+  ReadOptions merging = options_;
+  merging.allow_overwrite = true;
+  return MergeOrReport(input, *message, merging);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::text

@@ -1,0 +1,98 @@
+// Protobuf's text format, as protoc --decode writes it and protoc --encode reads it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "onnxlight/wire/function_ref.h"
+#include "onnxlight/wire/message.h"
+
+namespace ONNX_LIGHT_NAMESPACE::text {
+
+struct PrintOptions {
+  bool single_line = false;
+  // Writes repeated scalars as one list, [1, 2, 3].
+  bool short_repeated = false;
+  // Leaves the bytes of a string field above 127 as they are, in place of octal escapes.
+  bool keep_utf8 = false;
+  bool hide_unknown_fields = false;
+  int indent_level = 0;
+  // Where not 0, a longer bytes field or repeated scalar field is cut, with a comment that says so.
+  size_t longest_bytes = 0;
+  size_t longest_repeated = 0;
+};
+
+// Hands the text to `write` piece by piece.
+ONNX_LIGHT_PROTO_API void Print(const Message& message, const PrintOptions& options,
+                                utils::FunctionRef<void(std::string_view)> write);
+ONNX_LIGHT_PROTO_API std::string ToString(const Message& message, const PrintOptions& options = {});
+
+// One number, bool or enum value of a field.
+ONNX_LIGHT_PROTO_API std::string ScalarText(const wire::FieldEntry& field, const void* value);
+
+struct ReadOptions {
+  bool allow_partial = false;
+  bool allow_unknown_fields = false;
+  // Lets a singular field be set again, as merging does.
+  bool allow_overwrite = false;
+  int max_depth = 100;
+};
+
+// Adds the fields of `input` to the message. Throws a ParseError that starts with LINE:COLUMN.
+ONNX_LIGHT_PROTO_API void Merge(std::string_view input, Message& message,
+                                const ReadOptions& options = {});
+
+// The same, with the API of protobuf's class of this name. A fault is written to standard error.
+class ONNX_LIGHT_PROTO_API TextFormat {
+ public:
+  class ONNX_LIGHT_PROTO_API Printer {
+   public:
+    void SetSingleLineMode(bool on) { options_.single_line = on; }
+    void SetUseShortRepeatedPrimitives(bool on) { options_.short_repeated = on; }
+    void SetUseUtf8StringEscaping(bool on) { options_.keep_utf8 = on; }
+    void SetHideUnknownFields(bool on) { options_.hide_unknown_fields = on; }
+    void SetInitialIndentLevel(int level) { options_.indent_level = level; }
+    bool Print(const Message& message, io::ZeroCopyOutputStream* output) const;
+    bool PrintToString(const Message& message, std::string* output) const;
+
+   private:
+    PrintOptions options_;
+  };
+
+  class ONNX_LIGHT_PROTO_API Parser {
+   public:
+    void AllowPartialMessage(bool on) { options_.allow_partial = on; }
+    void AllowUnknownField(bool on) { options_.allow_unknown_fields = on; }
+    void SetRecursionLimit(int limit) { options_.max_depth = limit; }
+    bool Parse(io::ZeroCopyInputStream* input, Message* message) const;
+    bool ParseFromString(std::string_view input, Message* message) const;
+    bool Merge(io::ZeroCopyInputStream* input, Message* message) const;
+    bool MergeFromString(std::string_view input, Message* message) const;
+
+   private:
+    ReadOptions options_;
+  };
+
+  static bool Print(const Message& message, io::ZeroCopyOutputStream* output) {
+    return Printer().Print(message, output);
+  }
+  static bool PrintToString(const Message& message, std::string* output) {
+    return Printer().PrintToString(message, output);
+  }
+  static bool Parse(io::ZeroCopyInputStream* input, Message* message) {
+    return Parser().Parse(input, message);
+  }
+  static bool ParseFromString(std::string_view input, Message* message) {
+    return Parser().ParseFromString(input, message);
+  }
+  static bool Merge(io::ZeroCopyInputStream* input, Message* message) {
+    return Parser().Merge(input, message);
+  }
+  static bool MergeFromString(std::string_view input, Message* message) {
+    return Parser().MergeFromString(input, message);
+  }
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::text

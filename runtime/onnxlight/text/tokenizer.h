@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::text {
+
+// Splits text format into tokens, and holds the current one.
+class Tokenizer {
+ public:
+  enum Kind : uint8_t { kEnd, kWord, kInteger, kReal, kString, kSymbol };
+
+  explicit Tokenizer(std::string_view input);
+
+  Kind kind() const { return kind_; }
+  std::string_view token() const { return input_.substr(start_, position_ - start_); }
+  void Advance();
+  // Advances if the token is this symbol.
+  bool Accept(char symbol);
+  void Expect(char symbol);
+  // Takes string tokens for as long as they follow each other, and returns their bytes.
+  std::string TakeString();
+
+  // Both throw a ParseError at the current token.
+  [[noreturn]] void Fail(std::initializer_list<wire::Piece> cause) const;
+  [[noreturn]] void FailExpecting(std::string_view expected) const;
+
+ private:
+  char Peek() const { return position_ < input_.size() ? input_[position_] : '\0'; }
+  bool SkipOne(std::string_view characters);
+  bool SkipAll(std::string_view characters);
+  Kind ScanNumber();
+  void ScanString();
+  void Unescape(std::string_view& rest, std::string& out) const;
+
+  std::string_view input_;
+  size_t start_ = 0;
+  size_t position_ = 0;
+  Kind kind_ = kEnd;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::text
