@@ -1,0 +1,21 @@
+// The emitters. Each writes C++ text for one kind of thing.
+#pragma once
+
+#include "generator/schema.h"
+
+namespace onnxlight::generator {
+
+void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out);
+void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out);
+
+void EmitEnum(const EnumDescriptor& enumeration, Printer& out);
+// The aliases by which the class around a nested enum offers it.
+void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out);
+void EmitClass(const Descriptor& message, const Schema& schema, Printer& out);
+
+// Definitions, which start with `linkage`: "inline " in a header, and nothing in a source file.
+void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Printer& out);
+void EmitClassTable(const Descriptor& message, const Schema& schema, const char* linkage,
+                    Printer& out);
+
+}  // namespace onnxlight::generator

@@ -1,0 +1,147 @@
+// The declaration of a class: one macro for each field, and then the storage.
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "generator/emit.h"
+#include "generator/field_kind.h"
+#include "generator/literals.h"
+#include "generator/names.h"
+
+namespace onnxlight::generator {
+namespace {
+
+const char* SingularMacro(const FieldDescriptor& field, const FieldKind& kind) {
+  if (field.real_containing_oneof() != nullptr) {
+    return "FIELD_OPTIONAL_ONEOF($type$, $name$, $number$, $oneof$, $doc$)\n";
+  }
+  if (!field.has_presence()) return "FIELD($type$, $name$, $number$, $doc$)\n";
+  if (!kind.default_value.empty())
+    return "FIELD_DEFAULT($type$, $name$, $number$, $default$, $doc$)\n";
+  if (kind.storage == Storage::kString) return "FIELD_STR($name$, $number$, $doc$)\n";
+  if (field.enum_type() != nullptr) return "FIELD_OPTIONAL_ENUM($type$, $name$, $number$, $doc$)\n";
+  return "FIELD_OPTIONAL($type$, $name$, $number$, $doc$)\n";
+}
+
+const char* MacroOf(const FieldDescriptor& field, const FieldKind& kind) {
+  switch (kind.storage) {
+    case Storage::kMap:
+      return "FIELD_MAP($type$, $name$, $number$, $doc$)\n";
+    case Storage::kRepeatedString:
+      return "FIELD_REPEATED_STR($type$, $name$, $number$, $doc$)\n";
+    case Storage::kRepeatedMessage:
+      return "FIELD_REPEATED_PROTO($type$, $name$, $number$, $doc$)\n";
+    case Storage::kRepeatedScalar:
+      return field.is_packed() ? "FIELD_REPEATED_PACKED($type$, $name$, $number$, $doc$)\n"
+                               : "FIELD_REPEATED($type$, $name$, $number$, $doc$)\n";
+    default:
+      return SingularMacro(field, kind);
+  }
+}
+
+void EmitField(const FieldDescriptor& field, const Schema& schema, Printer& out) {
+  const FieldKind kind(field, schema);
+  const OneofDescriptor* oneof = field.real_containing_oneof();
+  const std::map<std::string, std::string> variables = {
+      {"type", kind.type},
+      {"name", FieldName(field)},
+      {"number", absl::StrCat(field.number())},
+      {"oneof", oneof != nullptr ? std::string(oneof->name()) : ""},
+      {"default", kind.default_value},
+      {"doc", StringLiteral(DocOf(field))}};
+  out.Print(variables, MacroOf(field, kind));
+  if (oneof != nullptr && !kind.default_value.empty()) {
+    out.Print(variables, "ONNX_LIGHT_DEFAULT($type$, $number$, $default$)\n");
+  }
+}
+
+void EmitOneof(const OneofDescriptor& oneof, Printer& out) {
+  const std::string name(oneof.name());
+  const auto case_of = [](const FieldDescriptor* field) {
+    return "k" + CamelCase(std::string(field->name()));
+  };
+  const std::map<std::string, std::string> variables = {{"name", name},
+                                                        {"Name", CamelCase(name)},
+                                                        {"NAME", absl::AsciiStrToUpper(name)},
+                                                        {"member", FieldName(*oneof.field(0))}};
+  out.Print(variables, "\nenum $Name$Case : int {\n");
+  for (const FieldDescriptor* field : FieldsOf(oneof)) {
+    out.Print("  $case$ = $number$,\n", "case", case_of(field), "number",
+              absl::StrCat(field->number()));
+  }
+  out.Print(variables, "  $NAME$_NOT_SET = 0,\n};\n$Name$Case $name$_case() const {\n");
+  for (const FieldDescriptor* field : FieldsOf(oneof)) {
+    out.Print("  if (has_$name$()) return $case$;\n", "name", FieldName(*field), "case",
+              case_of(field));
+  }
+  out.Print(variables,
+            "  return $NAME$_NOT_SET;\n"
+            "}\n"
+            "void clear_$name$() { _free_field(_index_$member$); }\n");
+}
+
+// An unnamed enum, filled to the width of a line.
+void EmitConstants(const std::vector<std::string>& constants, Printer& out) {
+  if (constants.empty()) return;
+  std::string line = "enum : int {";
+  for (const std::string& constant : constants) {
+    if (line.size() + constant.size() > 92)
+      out.Print("$line$\n", "line", std::exchange(line, "   "));
+    absl::StrAppend(&line, " ", constant, &constant != &constants.back() ? "," : " };");
+  }
+  out.Print("$line$\n", "line", line);
+}
+
+void EmitStorage(const Descriptor& message, const Schema& schema, Printer& out) {
+  std::vector<std::pair<int, std::string>> slots;
+  for (const FieldDescriptor* field : FieldsByNumber(message)) {
+    const FieldKind kind(*field, schema);
+    const OneofDescriptor* oneof = field->real_containing_oneof();
+    if (oneof == nullptr) {
+      slots.emplace_back(kind.slot_size, absl::StrCat(kind.slot_type, " ", SlotName(*field)));
+    } else if (oneof->field(0) == field) {
+      slots.emplace_back(8, "ONNX_LIGHT_WIRE::OneofSlot " + SlotName(*field));
+    }
+  }
+  std::stable_sort(slots.begin(), slots.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  out.Print("struct _storage {\n");
+  if (message.field_count() > 32) {
+    out.Print("  uint32_t _more_bits[$count$]{};\n", "count",
+              absl::StrCat((message.field_count() - 1) / 32));
+  }
+  for (const auto& slot : slots) out.Print("  $slot${};\n", "slot", slot.second);
+  out.Print("};\n");
+}
+
+}  // namespace
+
+void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
+  out.Print("BEGIN_PROTO($name$, $doc$)\n", "name", TypeName(message), "doc",
+            StringLiteral(DocOf(message)));
+  out.Indent();
+  for (int i = 0; i < message.nested_type_count(); ++i) {
+    const Descriptor& nested = *message.nested_type(i);
+    if (nested.options().map_entry()) continue;
+    out.Print("using $alias$ = $type$;\n", "alias", SafeName(std::string(nested.name())), "type",
+              TypeName(nested));
+  }
+  for (int i = 0; i < message.enum_type_count(); ++i) EmitEnumAliases(*message.enum_type(i), out);
+  for (const FieldDescriptor* field : FieldsOf(message)) EmitField(*field, schema, out);
+  for (const OneofDescriptor* oneof : OneofsOf(message)) EmitOneof(*oneof, out);
+
+  std::vector<std::string> numbers;
+  std::vector<std::string> indices;
+  for (const FieldDescriptor* field : FieldsByNumber(message)) {
+    numbers.push_back(absl::StrCat(NumberName(*field), " = ", field->number()));
+    indices.push_back("_index_" + FieldName(*field));
+  }
+  out.Print("\n");
+  EmitConstants(numbers, out);
+  EmitConstants(indices, out);
+  EmitStorage(message, schema, out);
+  out.Outdent();
+  out.Print("END_PROTO()\n\n");
+}
+
+}  // namespace onnxlight::generator

@@ -1,0 +1,101 @@
+// protoc-gen-onnxlight: the plugin behind protoc --onnxlight_out.
+#include <google/protobuf/compiler/plugin.h>
+
+#include <iostream>
+#include <memory>
+#include <string_view>
+
+#include "generator/emit.h"
+#include "generator/names.h"
+
+#if ONNXLIGHT_HAS_EDITIONS
+#include <google/protobuf/cpp_features.pb.h>
+#endif
+
+namespace onnxlight::generator {
+namespace {
+
+using google::protobuf::compiler::GeneratorContext;
+
+void Write(const FileDescriptor& file, const Schema& schema, const char* extension,
+           decltype(EmitHeader) emit, GeneratorContext& context) {
+  const std::unique_ptr<google::protobuf::io::ZeroCopyOutputStream> stream(
+      context.Open(OutputPath(file, extension)));
+  Printer printer(stream.get(), '$');
+  emit(file, schema, printer);
+}
+
+absl::Status Run(const std::vector<const FileDescriptor*>& requested, const std::string& parameter,
+                 GeneratorContext& context) {
+  absl::StatusOr<Options> options = Options::Parse(parameter);
+  if (!options.ok()) return options.status();
+  const Schema schema(*std::move(options));
+  std::vector<const FileDescriptor*> files = requested;
+  std::set<const FileDescriptor*> known(files.begin(), files.end());
+  for (size_t i = 0; i < files.size(); ++i) {
+    const FileDescriptor& file = *files[i];
+    absl::Status status = schema.CheckOptions(file);
+    for (const Descriptor* message : MessagesOf(file)) status.Update(CheckMemberNames(*message));
+    if (!status.ok()) return status;
+    Write(file, schema, ".h", EmitHeader, context);
+    if (i < requested.size()) Write(file, schema, ".cc", EmitSource, context);
+    for (const FileDescriptor* import : NeededImports(file)) {
+      if (IsWellKnown(*import) && known.insert(import).second) files.push_back(import);
+    }
+  }
+  return absl::OkStatus();
+}
+
+class Generator final : public google::protobuf::compiler::CodeGenerator {
+ public:
+  bool Generate(const FileDescriptor* file, const std::string& parameter, GeneratorContext* context,
+                std::string* error) const override {
+    return GenerateAll({file}, parameter, context, error);
+  }
+
+  bool GenerateAll(const std::vector<const FileDescriptor*>& files, const std::string& parameter,
+                   GeneratorContext* context, std::string* error) const override {
+    const absl::Status status = Run(files, parameter, *context);
+    *error = std::string(status.message());
+    return status.ok();
+  }
+
+#if ONNXLIGHT_HAS_EDITIONS
+  uint64_t GetSupportedFeatures() const override {
+    return FEATURE_PROTO3_OPTIONAL | FEATURE_SUPPORTS_EDITIONS;
+  }
+  google::protobuf::Edition GetMinimumEdition() const override {
+    return google::protobuf::EDITION_PROTO2;
+  }
+  google::protobuf::Edition GetMaximumEdition() const override {
+    return GOOGLE_PROTOBUF_VERSION >= 6032000 ? google::protobuf::EDITION_2024
+                                              : google::protobuf::EDITION_2023;
+  }
+  // Has C++'s own features resolved, which decide whether an enum field is closed.
+  std::vector<const FieldDescriptor*> GetFeatureExtensions() const override {
+    return {google::protobuf::GetExtensionReflection(pb::cpp)};
+  }
+#else
+  uint64_t GetSupportedFeatures() const override { return FEATURE_PROTO3_OPTIONAL; }
+#endif
+};
+
+}  // namespace
+}  // namespace onnxlight::generator
+
+int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "--version") {
+    std::cout << "protoc-gen-onnxlight " ONNXLIGHT_VERSION "\n";
+    return 0;
+  }
+  if (argc == 2 && std::string_view(argv[1]) == "--help") {
+    std::cout << "protoc runs this plugin:\n"
+                 "  protoc --onnxlight_out=DIR [--onnxlight_opt=OPTION,...] FILE.proto...\n"
+                 "Options:\n"
+                 "  namespace=NAME          the C++ namespace of schemas other than ONNX\n"
+                 "  blob=pkg.Message.field  makes a bytes field a ByteSpan\n";
+    return 0;
+  }
+  const onnxlight::generator::Generator generator;
+  return google::protobuf::compiler::PluginMain(argc, argv, &generator);
+}

@@ -1,0 +1,37 @@
+// C++ names for what a schema declares. They are those of protoc's own C++ generator.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "generator/libprotoc.h"
+
+namespace onnxlight::generator {
+
+// Adds an underscore to a keyword.
+std::string SafeName(const std::string& name);
+std::string CamelCase(const std::string& name);
+
+// Without the namespace. A nested type is Outer_Inner.
+std::string TypeName(const Descriptor& message);
+std::string TypeName(const EnumDescriptor& enumeration);
+// What comes before the names of an enum's values at namespace scope.
+std::string ValuePrefix(const EnumDescriptor& enumeration);
+std::string ValueName(const EnumValueDescriptor& value);
+std::string FieldName(const FieldDescriptor& field);
+std::string NumberName(const FieldDescriptor& field);
+// The member of the storage that holds the field.
+std::string SlotName(const FieldDescriptor& field);
+
+// The path of an output, with `extension` such as ".h".
+std::string OutputPath(const FileDescriptor& file, const std::string& extension);
+
+std::string GuardName(const FileDescriptor& file);
+
+// Refuses a message in which two members would have one name.
+absl::Status CheckMemberNames(const Descriptor& message);
+// Names in the file that system headers define as macros.
+std::vector<std::string> MacroNamesIn(const FileDescriptor& file);
+
+}  // namespace onnxlight::generator

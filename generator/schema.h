@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "generator/libprotoc.h"
+#include "generator/options.h"
+
+namespace onnxlight::generator {
+
+// The namespace of the runtime, as generated code spells it.
+inline constexpr const char* kRuntime = "ONNX_LIGHT_NAMESPACE";
+
+// Whether the file defines ONNX's model, whatever its version, package or added fields.
+bool DefinesOnnx(const FileDescriptor& file);
+// Such as google/protobuf/timestamp.proto. These are generated as headers alone, along with
+// whatever uses them, so that any number of targets can each have them.
+bool IsWellKnown(const FileDescriptor& file);
+// The files whose headers this one's must include. One that only lends options is not among them.
+std::vector<const FileDescriptor*> NeededImports(const FileDescriptor& file);
+// Tells sets of classes apart: 16 hexadecimal digits.
+std::string Fingerprint(const FileDescriptor& file);
+
+// The decisions that depend on the options.
+class Schema {
+ public:
+  explicit Schema(Options options) : options_(std::move(options)) {}
+
+  // Refuses options that name nothing in `file`'s pool, or the wrong kind of thing.
+  absl::Status CheckOptions(const FileDescriptor& file) const;
+
+  // Without leading colons; empty for the global namespace.
+  std::string NamespaceOf(const FileDescriptor& file) const;
+  // What must come before a name of `file` where `user` mentions it.
+  std::string Qualifier(const FileDescriptor& file, const FileDescriptor& user) const;
+
+  bool IsBlob(const FieldDescriptor& field) const;
+  // The wire::MessageFlag names that apply.
+  std::vector<std::string> FlagsOf(const Descriptor& message) const;
+  static bool HoldsTensors(const Descriptor& message);
+
+ private:
+  Options options_;
+};
+
+}  // namespace onnxlight::generator

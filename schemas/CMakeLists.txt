@@ -1,0 +1,45 @@
+onnxlight_require(onnxlight::onnx "ONNXLIGHT_BUILD_ONNX is off" ONNXLIGHT_BUILD_ONNX)
+
+set(include_dir "${PROJECT_BINARY_DIR}/include")
+set(generated "${include_dir}/onnxlight/generated")
+set(prebuilt "${PROJECT_SOURCE_DIR}/prebuilt")
+find_program(ONNXLIGHT_PROTOC protoc DOC "The protobuf compiler" NO_CMAKE_FIND_ROOT_PATH)
+
+if(EXISTS "${prebuilt}/onnx.onnxlight.cc" AND NOT ONNXLIGHT_ONNX_PROTOS)
+  # The source archive carries the classes.
+  file(GLOB headers RELATIVE "${prebuilt}" "${prebuilt}/*.h")
+  file(GLOB sources RELATIVE "${prebuilt}" "${prebuilt}/*.cc")
+  foreach(name IN LISTS headers sources)
+    configure_file("${prebuilt}/${name}" "${generated}/${name}" COPYONLY)
+  endforeach()
+  list(TRANSFORM sources PREPEND "${generated}/")
+  onnxlight_add_library(onnx ${sources})
+  _onnxlight_claim_onnx_classes(onnxlight_onnx)
+else()
+  onnxlight_require(onnxlight::onnx "it needs protoc and the plugin, or the source archive"
+    ONNXLIGHT_PROTOC AND (TARGET onnxlight::plugin OR ONNXLIGHT_PLUGIN))
+  set(protos onnx.proto onnx-data.proto onnx-operators.proto)
+  if(ONNXLIGHT_ONNX_PROTOS)
+    set(protos ${ONNXLIGHT_ONNX_PROTOS})
+    list(TRANSFORM protos PREPEND "${CMAKE_SOURCE_DIR}/" REGEX "^[^/]")
+  endif()
+  onnxlight_add_library(onnx)
+  onnxlight_generate(TARGET onnxlight_onnx PROTOS ${protos}
+    IMPORT_DIRS ${ONNXLIGHT_ONNX_IMPORT_DIRS} OUT_DIR "${generated}")
+  get_target_property(headers onnxlight_onnx ONNXLIGHT_GENERATED_HEADERS)
+endif()
+
+list(TRANSFORM headers REPLACE ".+" "#include \"generated/\\0\"")
+list(JOIN headers "\n" includes)
+file(CONFIGURE OUTPUT "${include_dir}/onnxlight/onnx.h" @ONLY CONTENT [[
+// The ready-made ONNX classes, with loading, saving and DLPack.
+#pragma once
+
+@includes@
+]])
+
+add_library(lib_onnx_proto ALIAS onnxlight_onnx)
+target_include_directories(onnxlight_onnx PUBLIC
+  "$<BUILD_INTERFACE:${include_dir}>" "$<BUILD_INTERFACE:${generated}>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/onnxlight/generated>")
+target_link_libraries(onnxlight_onnx PUBLIC onnxlight::runtime)
