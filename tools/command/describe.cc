@@ -1,0 +1,89 @@
+#include "tools/command/describe.h"
+
+#include <iomanip>
+#include <sstream>
+
+namespace ONNX_LIGHT_NAMESPACE::command {
+namespace {
+
+template <class Shaped>
+std::string ShapedText(const Shaped& type) {
+  std::string text = tensors::NameOf(type.elem_type());
+  if (!type.has_shape()) return text;
+  text += '[';
+  for (const TensorShapeProto::Dimension& dim : type.shape().dim()) {
+    if (&dim != &type.shape().dim(0)) text += ',';
+    text += dim.has_dim_value()       ? std::to_string(dim.dim_value())
+            : dim.dim_param().empty() ? "?"
+                                      : dim.dim_param();
+  }
+  return text + ']';
+}
+
+}  // namespace
+
+std::string SizeText(uint64_t bytes) {
+  if (bytes < 1024) return CountText(bytes, "byte");
+  auto amount = static_cast<double>(bytes) / 1024;
+  const char* prefix = "KMGTPE";
+  for (; amount >= 1024; ++prefix) amount /= 1024;
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(1) << amount << ' ' << *prefix << "iB";
+  return text.str();
+}
+
+std::string CountText(uint64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string NumberText(double value) {
+  std::ostringstream text;
+  text << value;
+  return text.str();
+}
+
+std::string TypeText(const TypeProto& type) {
+  switch (type.value_case()) {
+    case TypeProto::kTensorType:
+      return ShapedText(type.tensor_type());
+    case TypeProto::kSparseTensorType:
+      return "sparse " + ShapedText(type.sparse_tensor_type());
+    case TypeProto::kSequenceType:
+      return "sequence<" + TypeText(type.sequence_type().elem_type()) + ">";
+    case TypeProto::kOptionalType:
+      return "optional<" + TypeText(type.optional_type().elem_type()) + ">";
+    case TypeProto::kMapType:
+      return "map<" + tensors::NameOf(type.map_type().key_type()) + "," +
+             TypeText(type.map_type().value_type()) + ">";
+    case TypeProto::VALUE_NOT_SET:
+      return "?";
+    default:
+      return "opaque";
+  }
+}
+
+std::string TypeText(const TensorProto& tensor) {
+  std::string shape;
+  for (const int64_t dim : tensor.dims())
+    shape.append(shape.empty() ? "" : ",").append(std::to_string(dim));
+  return tensors::NameOf(tensor.data_type()) + "[" + shape + "]";
+}
+
+std::string DomainText(const std::string& domain) { return domain.empty() ? "ai.onnx" : domain; }
+
+std::string OperatorText(const NodeProto& node) {
+  return DomainText(node.domain()) == "ai.onnx" ? node.op_type()
+                                                : node.domain() + ":" + node.op_type();
+}
+
+std::vector<std::pair<std::string, const GraphProto*>> SubgraphsOf(const NodeProto& node) {
+  std::vector<std::pair<std::string, const GraphProto*>> graphs;
+  for (const AttributeProto& attribute : node.attribute()) {
+    if (attribute.has_g()) graphs.emplace_back(attribute.name(), &attribute.g());
+    for (const GraphProto& graph : attribute.graphs())
+      graphs.emplace_back(attribute.name(), &graph);
+  }
+  return graphs;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command

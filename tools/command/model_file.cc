@@ -1,0 +1,64 @@
+#include "tools/command/model_file.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "onnxlight/text/text_format.h"
+#include "onnxlight/wire/error.h"
+#include "tools/command/progress_bar.h"
+
+namespace ONNX_LIGHT_NAMESPACE::command {
+namespace {
+
+ModelProto ReadText(const Input& input) {
+  utils::FileStream file(input.path);
+  std::string content;
+  std::string buffer(size_t{64} << 10, '\0');
+  while (const size_t count = file.Read(buffer.data(), buffer.size()))
+    content.append(buffer, 0, count);
+  ModelProto model;
+  try {
+    text::Merge(content, model, {.max_depth = input.max_depth});
+  } catch (const utils::ParseError& error) {
+    wire::Fail({utils::Printable(input.path), ":", error.what()});
+  }
+  return model;
+}
+
+}  // namespace
+
+bool IsTextFile(const std::string& path) {
+  return std::ranges::any_of(std::array{".textproto", ".txtpb", ".pbtxt", ".prototxt"},
+                             [&](const char* extension) { return path.ends_with(extension); });
+}
+
+SerializeFormat FormatOf(const std::string& path) {
+  return path.ends_with(".ort") ? SerializeFormat::kOrtFlatbuffers : SerializeFormat::kOnnx;
+}
+
+ModelProto ReadModel(const Input& input, Payloads payloads) {
+  ProgressBar bar("reading");
+  ParseOptions options;
+  options.format = FormatOf(input.path);
+  options.num_threads = input.threads;
+  options.max_recursion_depth = input.max_depth;
+  options.max_memory_bytes = input.max_memory;
+  options.skip_raw_data = payloads == Payloads::kSmall;
+  options.no_copy = payloads != Payloads::kSmall;
+  options.load_external_data = payloads >= Payloads::kAll;
+  options._touch_raw_data_pages = payloads == Payloads::kTouched;
+  options.progress_callback = [&](uint64_t done, uint64_t total) { bar.Update(done, total); };
+  const bool is_text = IsTextFile(input.path);
+  ModelProto model = is_text ? ReadText(input) : LoadModel(input.path, options);
+  if (!model.has_graph()) {
+    wire::Fail(
+        {utils::Printable(input.path), ": the model has no graph; it is empty or truncated"});
+  }
+  if (is_text && options.load_external_data) {
+    LoadExternalData(model, std::filesystem::path(input.path).parent_path(), options);
+  }
+  return model;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command

@@ -1,0 +1,34 @@
+#include "tools/command/progress_bar.h"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "tools/command/describe.h"
+
+namespace ONNX_LIGHT_NAMESPACE::command {
+namespace {
+
+constexpr const char* kEraseLine = "\r\x1b[K";
+constexpr size_t kWidth = 30;
+
+}  // namespace
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::cerr << kEraseLine;
+}
+
+void ProgressBar::Update(uint64_t done, uint64_t total) {
+  if (Clock::now() < next_draw_) return;
+  next_draw_ = Clock::now() + std::chrono::milliseconds(80);
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::string line = std::string(kEraseLine) + label_ + " ";
+  if (total != 0) {
+    const auto filled = static_cast<size_t>(done * kWidth / total);
+    line += "[" + std::string(filled, '#') + std::string(kWidth - filled, '.') + "] ";
+  }
+  std::cerr << line + SizeText(done) + (total != 0 ? " of " + SizeText(total) : "");
+  drawn_ = true;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command
