@@ -1,0 +1,97 @@
+if(NOT ONNX_LIGHT_NAMESPACE MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+  message(FATAL_ERROR "ONNX_LIGHT_NAMESPACE must be one identifier, not ${ONNX_LIGHT_NAMESPACE}")
+endif()
+find_package(Threads REQUIRED)
+
+# Only the header is taken, so that nothing else in its folder lands on users' include paths.
+find_path(ONNXLIGHT_DLPACK_INCLUDE_DIR dlpack/dlpack.h
+  PATHS /usr/include "${PROJECT_SOURCE_DIR}/prebuilt" CMAKE_FIND_ROOT_PATH_BOTH
+  DOC "The folder that has dlpack/dlpack.h")
+if(NOT ONNXLIGHT_DLPACK_INCLUDE_DIR)
+  message(FATAL_ERROR "onnxlight needs the header dlpack/dlpack.h (Debian: libdlpack-dev). "
+    "Install it, or set ONNXLIGHT_DLPACK_INCLUDE_DIR.")
+endif()
+set(third_party "${PROJECT_BINARY_DIR}/include/onnxlight/third_party")
+configure_file("${ONNXLIGHT_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" "${third_party}/dlpack/dlpack.h" COPYONLY)
+
+# These run for each field or element.
+set(hot_sources
+  model/sha1.cc
+  model/small_float.cc
+  model/tensor_values.cc
+  wire/arena.cc
+  wire/byte_span.cc
+  wire/compare.cc
+  wire/field_access.cc
+  wire/merge.cc
+  wire/message.cc
+  wire/parser.cc
+  wire/parser_payloads.cc
+  wire/record.cc
+  wire/reflection.cc
+  wire/serializer.cc
+  wire/slots.cc
+  wire/table.cc)
+set(other_sources
+  io/coded_stream.cc
+  io/file_streams.cc
+  io/message_streams.cc
+  io/zero_copy_stream.cc
+  model/data_layout.cc
+  model/data_type.cc
+  model/foreign_file.cc
+  model/loader.cc
+  model/location.cc
+  model/model_io.cc
+  model/neighbours.cc
+  model/onnx_dlpack.cc
+  model/origin.cc
+  model/raw_bytes.cc
+  model/reference.cc
+  model/saver.cc
+  model/tensor_view.cc
+  text/printer.cc
+  text/reader.cc
+  text/text_format.cc
+  text/tokenizer.cc
+  wire/consolidate.cc
+  wire/error.cc
+  wire/file_transaction.cc
+  wire/memory.cc
+  wire/options.cc
+  wire/os.cc
+  wire/parse.cc
+  wire/parser_rare.cc
+  wire/serialize.cc
+  wire/stream_parser.cc
+  wire/streams.cc
+  wire/substitutes.cc
+  wire/thread_pool.cc
+  wire/transfer.cc
+  wire/write_streams.cc)
+list(TRANSFORM hot_sources PREPEND onnxlight/)
+list(TRANSFORM other_sources PREPEND onnxlight/)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(${other_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+onnxlight_add_library(runtime ${hot_sources} ${other_sources})
+set(installed "${CMAKE_INSTALL_INCLUDEDIR}")
+target_include_directories(onnxlight_runtime PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${installed}>"
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/onnxlight/bare>" "$<INSTALL_INTERFACE:${installed}/onnxlight/bare>"
+  "$<BUILD_INTERFACE:${third_party}>" "$<INSTALL_INTERFACE:${installed}/onnxlight/third_party>")
+target_compile_features(onnxlight_runtime PUBLIC cxx_std_17)
+target_compile_definitions(onnxlight_runtime PRIVATE _FILE_OFFSET_BITS=64)
+# Tables reach the fields of generated classes by their offsets.
+target_compile_options(onnxlight_runtime PRIVATE -fno-strict-aliasing)
+target_link_libraries(onnxlight_runtime PUBLIC Threads::Threads)
+if(NOT ONNX_LIGHT_NAMESPACE STREQUAL "onnx_light")
+  target_compile_definitions(onnxlight_runtime PUBLIC ONNX_LIGHT_NAMESPACE=${ONNX_LIGHT_NAMESPACE})
+endif()
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(onnxlight_runtime PUBLIC ONNX_LIGHT_SHARED)
+endif()
+set_target_properties(onnxlight_runtime PROPERTIES
+  COMPATIBLE_INTERFACE_STRING ONNXLIGHT_ONE_SET_OF_ONNX_CLASSES
+  ONNX_LIGHT_NAMESPACE ${ONNX_LIGHT_NAMESPACE}
+  EXPORT_PROPERTIES ONNX_LIGHT_NAMESPACE)

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Builds the benchmarks and their workloads, and prints the tables of docs/benchmarks.md.
+# Arguments go to tools/benchmarks/run.py; try --help.
+set -euo pipefail
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
+
+need_build_packages
+need_python
+build_release --target onnxlight_benchmarks onnxlight_command
+peers=()
+if need_new_protobuf; then
+  cmake -S "$root" -B "$root/build/protobuf-35" -G Ninja -DCMAKE_PREFIX_PATH="$new_protobuf" \
+    -DONNXLIGHT_WARNINGS_AS_ERRORS=ON --log-level=WARNING
+  cmake --build "$root/build/protobuf-35" --target sample_libprotobuf
+  peers=(--new-protobuf-build "$root/build/protobuf-35")
+fi
+python "$root/tools/benchmarks/run.py" "$root/build/release" "$cache/workloads" "${peers[@]}" "$@"

@@ -1,0 +1,97 @@
+// A sample program does one piece of work, once, and prints its milliseconds and its peak MiB.
+// Usage: PROGRAM WORK FILE THREADS OUTPUT
+#pragma once
+
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <vector>
+
+namespace sample {
+
+inline void Require(bool condition, const char* what) {
+  if (condition) return;
+  std::cerr << "failed: " << what << '\n';
+  std::exit(1);
+}
+
+struct Arguments {
+  Arguments(int argc, char** argv) {
+    Require(argc == 5, "usage: PROGRAM WORK FILE THREADS OUTPUT");
+    work = argv[1];
+    file = argv[2];
+    threads = static_cast<int>(std::strtol(argv[3], nullptr, 10));
+    output = argv[4];
+  }
+
+  std::string work;
+  std::string file;
+  int threads;
+  std::string output;
+};
+
+inline std::string ReadFile(const std::string& path) {
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  std::ifstream file(path, std::ios::binary);
+  Require(file.read(bytes.data(), static_cast<std::streamsize>(bytes.size())).good(), "read");
+  return bytes;
+}
+
+// The files that `list` names, one a line.
+inline std::vector<std::string> ReadListed(const std::string& list) {
+  std::vector<std::string> contents;
+  std::ifstream paths(list);
+  for (std::string path; std::getline(paths, path);) contents.push_back(ReadFile(path));
+  return contents;
+}
+
+// Ends the process without destroying what is alive, which would only make the benchmark longer.
+template <class Work>
+[[noreturn]] void Measure(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double peak_kib = 0;
+  status >> peak_kib;
+  std::cout << time.count() << ' ' << peak_kib / 1024 << std::endl;
+  std::_Exit(0);
+}
+
+// The work that both libraries do through the same calls. Returns if it is none of these.
+template <class Model>
+void MeasureCommonWork(const Arguments& arguments) {
+  const std::string& work = arguments.work;
+  if (work == "small") {
+    const std::vector<std::string> models = ReadListed(arguments.file);
+    Measure([&] {
+      for (int round = 0; round < 20; ++round) {
+        for (const std::string& bytes : models) {
+          Model model;
+          Require(model.ParseFromString(bytes), "parse");
+          Require(model.SerializeAsString().size() == bytes.size(), "serialize");
+        }
+      }
+    });
+  }
+  if (work != "parse" && work != "serialize" && work != "copy") return;
+  const std::string bytes = ReadFile(arguments.file);
+  if (work == "parse") Measure([&] { Require(Model().ParseFromString(bytes), "parse"); });
+  Model model;
+  Require(model.ParseFromString(bytes), "parse");
+  std::string out;
+  if (work == "serialize") {
+    Measure(
+        [&] { Require(model.SerializeToString(&out) && out.size() == bytes.size(), "serialize"); });
+  }
+  Model copy;
+  Measure([&] { copy.CopyFrom(model); });
+}
+
+}  // namespace sample

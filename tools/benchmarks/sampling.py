@@ -1,0 +1,94 @@
+"""Runs sample programs in turn, each in a fresh process, and prints rows of a table."""
+
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Result:
+    """The medians of one contender."""
+
+    ms: float
+    mib: float
+
+
+def empty(folder: Path) -> None:
+    """Leave the folder with nothing in it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+
+
+def compare(commands: dict[str, list[str]], rounds: int, scratch: Path) -> dict[str, Result]:
+    """Interleave the commands, and rotate which goes first, since the order matters."""
+    samples: dict[str, list[list[float]]] = {name: [] for name in commands}
+    names = list(commands)
+    for index in range(rounds + 1):
+        order = names[index % len(names) :] + names[: index % len(names)]
+        for name in order[:: -1 if index % 2 else 1]:
+            empty(scratch)
+            command = [*commands[name], str(scratch / "out.onnx")]
+            words = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
+            if index:  # The first round warms the page cache.
+                samples[name].append([float(word) for word in words])
+    empty(scratch)
+    return {
+        name: Result(*(statistics.median(column) for column in zip(*rows, strict=True)))
+        for name, rows in samples.items()
+    }
+
+
+def peak_anonymous_mib(command: list[str]) -> float:
+    """Run a command, and poll the memory that it has other than mapped files."""
+    peak = 0
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+                if line.startswith("RssAnon:"):
+                    peak = max(peak, int(line.split()[1]))
+            time.sleep(0.002)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 1024
+
+
+def number(value: float) -> str:
+    """Format with about three digits."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+class Table:
+    """Prints Markdown rows as they come, and counts the targets that were missed."""
+
+    def __init__(self) -> None:
+        """Print the heading."""
+        self.missed = 0
+        print("| work | onnxlight | against | result | target | |")
+        print("|---|---|---|---|---|---|", flush=True)
+
+    def row(self, cells: list[str], met: bool | None) -> None:
+        """Print a row; None is for a figure that has no target."""
+        self.missed += met is False
+        verdict = {None: "", True: "met", False: "**missed**"}[met]
+        print("| " + " | ".join([*cells, verdict]) + " |", flush=True)
+
+    def faster(self, work: str, ours: float, peer: str, theirs: float, by: float | None) -> None:
+        """Print a row whose target is to be `by` times as fast as the peer."""
+        cells = [work, f"{number(ours)} ms", f"{peer} {number(theirs)} ms"]
+        cells += [f"{number(theirs / ours)}× as fast", f"{by}×" if by else ""]
+        self.row(cells, theirs / ours >= by if by else None)
+
+    def within(
+        self, work: str, ours: float, peer: tuple[str, float], unit: str, ratio: float
+    ) -> None:
+        """Print a row whose target is to take at most `ratio` times the peer's amount."""
+        name, theirs = peer
+        cells = [work, f"{number(ours)} {unit}", f"{name} {number(theirs)} {unit}"]
+        self.row([*cells, f"{ours / theirs:.2f} of it", f"≤ {ratio}"], ours <= ratio * theirs)
+
+    def under(self, work: str, ours: float, unit: str, limit: float, against: str = "") -> None:
+        """Print a row whose target is an amount."""
+        self.row([work, f"{number(ours)} {unit}", against, "", f"≤ {limit} {unit}"], ours <= limit)

@@ -1,0 +1,62 @@
+# What onnxlight's own targets have in common.
+
+# Ends the calling CMakeLists.txt, and says why, unless the condition after `reason` holds.
+macro(onnxlight_require part reason)
+  if(NOT (${ARGN}))
+    message(STATUS "onnxlight: leaving out ${part}: ${reason}")
+    return()
+  endif()
+endmacro()
+
+# Newer protobuf comes with a package config; Debian's 3.21 has only CMake's module.
+macro(onnxlight_find_protobuf)
+  find_package(Protobuf CONFIG QUIET)
+  if(NOT TARGET protobuf::libprotobuf)
+    find_package(Protobuf MODULE QUIET)
+  endif()
+endmacro()
+
+function(onnxlight_configure_target target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  # Errors are exceptions inside, whatever the flags of the project around us.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fexceptions -frtti
+    $<$<BOOL:${ONNXLIGHT_WARNINGS_AS_ERRORS}>:-Werror> $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+  # g++ 12 sees overlaps in std::string's own operator+ (its bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+endfunction()
+
+function(onnxlight_add_program target)
+  add_executable(${target} ${ARGN})
+  onnxlight_configure_target(${target})
+  file(RELATIVE_PATH libraries "/${CMAKE_INSTALL_BINDIR}" "/${CMAKE_INSTALL_LIBDIR}")
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+    INSTALL_RPATH "$ORIGIN/${libraries}"
+    INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+# Makes onnxlight::NAME.
+function(onnxlight_add_library name)
+  add_library(onnxlight_${name} ${ARGN})
+  add_library(onnxlight::${name} ALIAS onnxlight_${name})
+  onnxlight_configure_target(onnxlight_${name})
+  target_compile_options(onnxlight_${name} PRIVATE -ffunction-sections -fdata-sections)
+  set_target_properties(onnxlight_${name} PROPERTIES
+    EXPORT_NAME ${name}
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH "$ORIGIN")
+  if(BUILD_SHARED_LIBS)
+    # Visibility alone would still export the standard library's templates.
+    set(exports "${PROJECT_BINARY_DIR}/exports.map")
+    file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: *${ONNX_LIGHT_NAMESPACE}*; local: *; };\n")
+    target_link_options(onnxlight_${name} PRIVATE "LINKER:--version-script=${exports}")
+  endif()
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT ONNXLIGHT_INSTALL)
+    set_target_properties(onnxlight_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()

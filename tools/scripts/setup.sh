@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing, and says so.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# What is downloaded is kept outside the checkout, so that several checkouts share it.
+cache=${ONNXLIGHT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/onnxlight}
+newest_onnx=1.24.0
+
+say() { printf '\n== %s\n' "$*"; }
+
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "Not a Debian or Ubuntu system. Install your equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing with apt-get: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_plugin_packages() {
+  need_packages g++ cmake ninja-build protobuf-compiler libprotoc-dev libprotobuf-dev libabsl-dev \
+    libdlpack-dev "$@"
+}
+
+# Everything that the release preset builds, with a compiler cache.
+need_build_packages() {
+  need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
+    python3-venv ca-certificates "$@"
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+}
+
+# Puts the pinned Python packages first on PATH, and the newest ONNX's schemas in ONNXLIGHT_NEWEST_ONNX.
+need_python() {
+  local venv=$cache/venv requirements=$root/tools/scripts/requirements.txt
+  if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+    say "Installing Python packages in $venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet -r "$requirements"
+    cp "$requirements" "$venv/"
+  fi
+  export PATH=$venv/bin:$PATH ONNXLIGHT_NEWEST_ONNX=$cache/onnx-$newest_onnx
+  if [[ ! -f $ONNXLIGHT_NEWEST_ONNX/onnx/onnx-ml.proto ]]; then
+    say "Installing onnx $newest_onnx in $ONNXLIGHT_NEWEST_ONNX, for its schemas"
+    pip install --quiet --no-deps --no-compile --upgrade --target "$ONNXLIGHT_NEWEST_ONNX" "onnx==$newest_onnx"
+  fi
+}
+
+# Sets new_protobuf to a prefix with libprotoc 35 and DLPack 1. Fails without micromamba.
+need_new_protobuf() {
+  new_protobuf=$cache/protobuf-35
+  [[ -x $new_protobuf/bin/protoc ]] && return
+  command -v micromamba >/dev/null || return 1
+  say "Installing protobuf 35 and DLPack 1 from conda-forge in $new_protobuf"
+  micromamba create --quiet -y -p "$new_protobuf" -c conda-forge 'libprotobuf=7.35' 'dlpack>=1'
+}
+
+build_release() {
+  cmake -S "$root" --preset release --log-level=WARNING >/dev/null
+  cmake --build "$root/build/release" "$@"
+}
