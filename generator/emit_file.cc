@@ -77,6 +77,19 @@ void EmitDeclarations(const FileDescriptor& file, const Schema& schema, Printer&
       "id", Fingerprint(file));
 }
 
+void EmitImports(const FileDescriptor& file, Printer& out) {
+  const std::vector<const FileDescriptor*> needed = NeededImports(file);
+  for (const FileDescriptor* import : needed) {
+    out.Print("#include $path$\n", "path", StringLiteral(OutputPath(*import, ".h")));
+  }
+  // protoc includes the others too, and code may count on that; but they need not be generated.
+  for (int i = 0; i < file.dependency_count(); ++i) {
+    if (std::count(needed.begin(), needed.end(), file.dependency(i)) != 0) continue;
+    out.Print("#if __has_include($path$)\n#include $path$\n#endif\n", "path",
+              StringLiteral(OutputPath(*file.dependency(i), ".h")));
+  }
+}
+
 void EmitPackageAlias(const FileDescriptor& file, Printer& out) {
   std::vector<std::string> parts = absl::StrSplit(file.package(), '.', absl::SkipEmpty());
   if (parts.empty()) return;
@@ -120,9 +133,7 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
     out.Print("#include <onnxlight/wire/map.h>\n");
   }
   out.Print("#include <onnxlight/wire/streams.h>\n#include <onnxlight/wire/write_streams.h>\n");
-  for (const FileDescriptor* import : NeededImports(file)) {
-    out.Print("#include $path$\n", "path", StringLiteral(OutputPath(*import, ".h")));
-  }
+  EmitImports(file, out);
 
   std::vector<std::string> macros(std::begin(kFieldMacros), std::end(kFieldMacros));
   const std::vector<std::string> clashing = MacroNamesIn(file);

@@ -18,7 +18,7 @@ bool DefinesOnnx(const FileDescriptor& file);
 // Such as google/protobuf/timestamp.proto. These are generated as headers alone, along with
 // whatever uses them, so that any number of targets can each have them.
 bool IsWellKnown(const FileDescriptor& file);
-// The files whose headers this one's must include. One that only lends options is not among them.
+// The files whose types this one uses, and its public imports.
 std::vector<const FileDescriptor*> NeededImports(const FileDescriptor& file);
 // Tells sets of classes apart: 16 hexadecimal digits.
 std::string Fingerprint(const FileDescriptor& file);

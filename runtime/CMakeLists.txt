@@ -20,7 +20,6 @@ set(hot_sources
   model/small_float.cc
   model/tensor_values.cc
   wire/arena.cc
-  wire/byte_span.cc
   wire/compare.cc
   wire/field_access.cc
   wire/merge.cc
@@ -54,6 +53,7 @@ set(other_sources
   text/reader.cc
   text/text_format.cc
   text/tokenizer.cc
+  wire/byte_span.cc
   wire/consolidate.cc
   wire/error.cc
   wire/file_transaction.cc

@@ -38,6 +38,7 @@ file(CONFIGURE OUTPUT "${include_dir}/onnxlight/onnx.h" @ONLY CONTENT [[
 @includes@
 ]])
 
+target_compile_options(onnxlight_onnx PRIVATE $<$<CONFIG:Release>:-O2>)
 add_library(lib_onnx_proto ALIAS onnxlight_onnx)
 target_include_directories(onnxlight_onnx PUBLIC
   "$<BUILD_INTERFACE:${include_dir}>" "$<BUILD_INTERFACE:${generated}>"

@@ -85,7 +85,9 @@ def graph(bench: Bench) -> None:
     bench.against_peers("`graph`, parse and destroy", ours, results, 4)
     bench.against_peers("", ours, results, 2.5, ", Arena")
     table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1)
-    table.within("`graph`, peak memory", ours.mib, ("Arena", results[f"{PEER}, Arena"].mib), "MiB", 1)
+    table.within(
+        "`graph`, peak memory", ours.mib, ("Arena", results[f"{PEER}, Arena"].mib), "MiB", 1
+    )
     bench.head_to_head("`graph`, serialize", "serialize", file, 2)
     bench.head_to_head("`graph`, copy", "copy", file, 3)
 
@@ -115,7 +117,9 @@ def weights(bench: Bench) -> None:
         ours = results[f"ours {threads}"]
         bench.against_peers(work, ours, results, by)
         table.within("", ours.ms, ("bare read", results[f"bare {threads}"].ms), "ms", 1.25)
-    table.within("peak memory", max(results["ours 1"].mib, results["ours 2"].mib), size, "MiB", 1.05)
+    table.within(
+        "peak memory", max(results["ours 1"].mib, results["ours 2"].mib), size, "MiB", 1.05
+    )
     table.faster("`kAuto`", results["ours 1"].ms, "`kMmap`", results["load_mapped"].ms, None)
     bench.against_peers("`weights`, load with `no_copy`", results["no_copy"], results, 100)
     bench.against_peers("`weights`, load with `skip_raw_data`", results["skip"], results, 100)
@@ -163,8 +167,12 @@ def external(bench: Bench) -> None:
         table.faster("with `no_copy`", results["no_copy"].ms, "Python onnx", python, 100)
         table.under("resident with `no_copy`", results["no_copy"].mib * 1.048576, "MB", 30)
     file = bench.workload("external")
-    results = bench.run({side: bench.sample(side, "save", file) for side in ("onnxlight", "python")})
-    table.faster("`external`, save", results["onnxlight"].ms, "Python onnx", results["python"].ms, 2)
+    results = bench.run(
+        {side: bench.sample(side, "save", file) for side in ("onnxlight", "python")}
+    )
+    table.faster(
+        "`external`, save", results["onnxlight"].ms, "Python onnx", results["python"].ms, 2
+    )
 
 
 def convert(bench: Bench) -> None:

@@ -1,5 +1,6 @@
 """Runs sample programs in turn, each in a fresh process, and prints rows of a table."""
 
+import mmap
 import shutil
 import statistics
 import subprocess
@@ -22,18 +23,33 @@ def empty(folder: Path) -> None:
     folder.mkdir()
 
 
+def warm_memory(size: int) -> None:
+    """Touch and free memory.
+
+    A virtual machine gives its free pages back to the host after two seconds. Whoever touches them
+    next pays the host for each, which would charge a sample for the idle time before it.
+    """
+    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[::4096] = bytes(len(range(0, size, 4096)))
+
+
 def compare(commands: dict[str, list[str]], rounds: int, scratch: Path) -> dict[str, Result]:
     """Interleave the commands, and rotate which goes first, since the order matters."""
     samples: dict[str, list[list[float]]] = {name: [] for name in commands}
     names = list(commands)
+    working_set = 2**20
     for index in range(rounds + 1):
         order = names[index % len(names) :] + names[: index % len(names)]
         for name in order[:: -1 if index % 2 else 1]:
             empty(scratch)
+            warm_memory(working_set)
             command = [*commands[name], str(scratch / "out.onnx")]
             words = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
-            if index:  # The first round warms the page cache.
+            if index:
                 samples[name].append([float(word) for word in words])
+            else:  # The first round warms the page cache, and tells how much memory is needed.
+                working_set = max(working_set, min(int(float(words[1]) * 2.5) << 20, 4 << 30))
     empty(scratch)
     return {
         name: Result(*(statistics.median(column) for column in zip(*rows, strict=True)))

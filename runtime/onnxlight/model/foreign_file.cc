@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxlight/wire/error.h"
+#include "onnxlight/wire/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 namespace {
@@ -82,7 +83,9 @@ const char* IdentifyFormat(std::string_view head) {
   const auto is_binary = [](unsigned char c) {
     return c < ' ' && c != '\t' && c != '\n' && c != '\r';
   };
-  if (std::ranges::any_of(head, is_binary)) return nullptr;
+  // The head may end inside a character.
+  const std::string_view whole = head.substr(0, head.rfind('\n'));
+  if (std::ranges::any_of(head, is_binary) || !wire::IsUtf8(whole)) return nullptr;
   return StartOfText(head).starts_with('{') ? "JSON text" : "a text file";
 }
 

@@ -8,26 +8,26 @@ namespace ONNX_LIGHT_NAMESPACE::external {
 void Sha1::Compress() {
   uint32_t words[16];
   std::memcpy(words, block_.data(), sizeof words);
-  auto [a, b, c, d, e] = state_;
-#pragma GCC unroll 80
-  for (int round = 0; round < 80; ++round) {
-    uint32_t& word = words[round % 16];
-    word = round < 16 ? __builtin_bswap32(word)
-                      : std::rotl(words[(round + 13) % 16] ^ words[(round + 8) % 16] ^
-                                      words[(round + 2) % 16] ^ word,
-                                  1);
-    const uint32_t mixed = round < 20   ? (d ^ (b & (c ^ d))) + 0x5A827999
-                           : round < 40 ? (b ^ c ^ d) + 0x6ED9EBA1
-                           : round < 60 ? ((b & c) | (d & (b | c))) + 0x8F1BBCDC
-                                        : (b ^ c ^ d) + 0xCA62C1D6;
-    const uint32_t next = std::rotl(a, 5) + mixed + e + word;
-    e = d;
-    d = c;
-    c = std::rotl(b, 30);
-    b = a;
-    a = next;
-  }
-  state_ = {state_[0] + a, state_[1] + b, state_[2] + c, state_[3] + d, state_[4] + e};
+  std::array<uint32_t, 5> v = state_;
+  const auto twenty_rounds = [&](size_t first, uint32_t constant, auto mix) {
+    for (size_t round = first; round < first + 20; ++round) {
+      uint32_t& word = words[round % 16];
+      word = round < 16 ? __builtin_bswap32(word)
+                        : std::rotl(words[(round + 13) % 16] ^ words[(round + 8) % 16] ^
+                                        words[(round + 2) % 16] ^ word,
+                                    1);
+      v = {std::rotl(v[0], 5) + mix(v[1], v[2], v[3]) + v[4] + constant + word, v[0],
+           std::rotl(v[1], 30), v[2], v[3]};
+    }
+  };
+  const auto parity = [](uint32_t b, uint32_t c, uint32_t d) { return b ^ c ^ d; };
+  twenty_rounds(0, 0x5A827999,
+                [](uint32_t b, uint32_t c, uint32_t d) { return d ^ (b & (c ^ d)); });
+  twenty_rounds(20, 0x6ED9EBA1, parity);
+  twenty_rounds(40, 0x8F1BBCDC,
+                [](uint32_t b, uint32_t c, uint32_t d) { return (b & c) | (d & (b | c)); });
+  twenty_rounds(60, 0xCA62C1D6, parity);
+  for (size_t i = 0; i < v.size(); ++i) state_[i] += v[i];
 }
 
 void Sha1::Update(std::string_view bytes) {

@@ -47,7 +47,7 @@ std::string HexText(uint64_t value, size_t width) {
 bool AreFields(wire::Cursor p, wire::Cursor end, int depth) {
   std::vector<uint32_t> open;
   while (p != end) {
-    const Record record = wire::ReadRecord(p, end);
+    const Record record = wire::ReadRecord(p, end, true);
     if (record.status != Record::kWhole) return false;
     if (record.wire_type() == wire::kGroupStart) open.push_back(record.number());
     if (record.wire_type() == wire::kGroupEnd) {
@@ -131,7 +131,7 @@ class Printer {
   // Bytes that could be a message are shown as one, while `levels` lasts.
   void Unknown(wire::Cursor p, wire::Cursor end, int levels) {
     while (p != end) {
-      const Record record = wire::ReadRecord(p, end);
+      const Record record = wire::ReadRecord(p, end, true);
       if (record.status != Record::kWhole) return;
       p = record.end;
       const std::string name = Concat({record.number()});

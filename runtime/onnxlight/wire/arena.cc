@@ -1,6 +1,9 @@
 #include "onnxlight/wire/arena.h"
 
 #include <algorithm>
+#include <memory>
+
+#include "onnxlight/wire/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -35,6 +38,16 @@ void Arena::StartBlock(size_t least) {
   huge_ = huge;
   total_size_ = std::min(total_size_ + size, kHugeBlocksFrom);
   next_size_ = std::min(size * 2, kLargestHeapBlock);
+}
+
+// The characters of long strings come from malloc, which takes fresh memory a page fault at a time.
+// Mapping its next pages with one call is faster.
+void Arena::PrepareHeap() {
+  constexpr size_t kStep = size_t{112} << 10;  // Below the size that malloc maps on its own.
+  heap_credit_ = kStep;
+  if (!huge_) return;
+  const std::unique_ptr<void, FreeBuffer> next(std::malloc(kStep));
+  if (next) os::AdviseWillFill(next.get(), kStep);
 }
 
 void Arena::Retire() noexcept {
@@ -118,6 +131,7 @@ void Releaser::FreeField(Message& message, const FieldEntry& field) {
 }
 
 void Releaser::FreeFields(Message& message, const MessageTable& table) {
+  PrefetchNeighbours(&message);
   ForEachField(message, table, kOwningFields, [&](const FieldEntry& field) {
     if (field.storage != Storage::kScalar) FreeSlot(SlotOf(message, field), field);
   });

@@ -62,6 +62,7 @@ class Arena {
 
   Message* NewMessage(const MessageTable& table) {
     MakeRoom(table.size);
+    PrefetchNeighbours(next_);
     Message* message = table.construct(next_);
     Internals::Origin(*message) = Take(table.size);
     return message;
@@ -70,7 +71,10 @@ class Arena {
   // Returns the slot of a copy of `text`.
   void* NewString(std::string_view text) {
     MakeRoom(kStringSize + 8);
-    if (text.size() >= 16) Charge(text.size() + 16);
+    if (text.size() >= 16) {
+      Charge(text.size() + 16);
+      if ((heap_credit_ -= static_cast<ptrdiff_t>(text.size()) + 16) < 0) PrepareHeap();
+    }
     char* place = next_;
     new (place) std::string(text.data(), text.size());
     if (huge_) {
@@ -113,6 +117,7 @@ class Arena {
     return origin;
   }
   void StartBlock(size_t least);
+  void PrepareHeap();
   void Retire() noexcept;
 
   char* next_ = nullptr;
@@ -120,6 +125,7 @@ class Arena {
   char* block_ = nullptr;
   int32_t objects_ = 0;
   bool huge_ = false;
+  ptrdiff_t heap_credit_ = 0;
   size_t next_size_;
   size_t total_size_ = 0;
   MemoryBudget* budget_;

@@ -14,7 +14,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 struct ByteBlock;
-}
+class StringArg;
+}  // namespace ONNX_LIGHT_NAMESPACE::wire
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
@@ -84,7 +85,7 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   operator const std::string&() const { return str(); }
   // To std::string_view and its look-alikes, such as llvm::StringRef, with no copy.
   template <class View,
-            std::enable_if_t<std::is_class_v<View> &&
+            std::enable_if_t<std::is_class_v<View> && !std::is_same_v<View, wire::StringArg> &&
                                  std::conjunction_v<std::is_convertible<std::string_view, View>,
                                                     std::is_trivially_copyable<View>>,
                              int> = 0>

@@ -8,6 +8,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
+inline constexpr size_t kVarintBatch = 32;
+
 template <class Pass>
 class Encoder {
  public:
@@ -19,6 +21,7 @@ class Encoder {
   Position Fields(Position at, const Message& original, const MessageTable& table) {
     const Message& message =
         substitutes_ != nullptr && table.Is(kIsTensor) ? substitutes_->Resolve(original) : original;
+    PrefetchNeighbours(&message);
     ForEachField(
         message, table,
         kRepeatedFields, [&](const FieldEntry& field) __attribute__((always_inline)) {
@@ -96,38 +99,27 @@ class Encoder {
     }
     at = Tag(at, field.tag);
     const auto scope = pass_.Open(at, false);
-    switch (field.type) {
-      case Type::kInt32:
-      case Type::kEnum:
-        at = Varints<uint32_t, Type::kInt32>(at, values, count);
+    size_t done = 0;
+    // The types of tensors go in batches. A batch may write past its end, so more must follow it.
+    for (; done + kVarintBatch + kLongestVarint <= count; done += kVarintBatch) {
+      const char* batch = values + done * field.width;
+      if (field.type == Type::kInt32) {
+        at = pass_.Batch(pass_.Checkpoint(at), reinterpret_cast<const int32_t*>(batch));
+      } else if (field.type == Type::kInt64 || field.type == Type::kUint64) {
+        at = pass_.Batch(pass_.Checkpoint(at), reinterpret_cast<const int64_t*>(batch));
+      } else {
         break;
-      case Type::kUint32:
-        at = Varints<uint32_t, Type::kUint32>(at, values, count);
-        break;
-      case Type::kSint32:
-        at = Varints<uint32_t, Type::kSint32>(at, values, count);
-        break;
-      case Type::kSint64:
-        at = Varints<uint64_t, Type::kSint64>(at, values, count);
-        break;
-      default:
-        at = Varints<uint64_t, Type::kUint64>(at, values, count);
+      }
+    }
+    for (; done < count; ++done) {
+      const uint64_t bits = LoadBits(values + done * field.width, field.width);
+      at = pass_.Varint(pass_.Checkpoint(at), EncodeVarint(field.type, bits));
     }
     return pass_.Close(at, scope);
   }
 
-  template <class T, Type kType>
-  Position Varints(Position at, const char* values, size_t count) {
-    for (size_t i = 0; i < count; ++i) {
-      const uint64_t value = EncodeVarint(kType, Access<T>::Get(values + i * sizeof(T)));
-      // A varint may be written with 10 bytes where that many are sure to follow.
-      at = pass_.Checkpoint(at);
-      at = count - i >= kLongestVarint ? pass_.PaddedVarint(at, value) : pass_.Varint(at, value);
-    }
-    return at;
-  }
-
-  [[gnu::noinline]] Position MapEntries(Position at, const FieldEntry& field, const void* map) {
+  [[gnu::noinline, gnu::cold]] Position MapEntries(Position at, const FieldEntry& field,
+                                                   const void* map) {
     const FieldEntry* parts = field.map().entry->fields;
     const auto part = [&](const FieldEntry& entry, const void* value) {
       if (entry.storage == Storage::kScalar) return Scalar(at, entry, value);
@@ -146,7 +138,8 @@ class Encoder {
     return at;
   }
 
-  [[gnu::noinline]] Position Blob(Position at, const FieldEntry& field, std::string_view bytes) {
+  [[gnu::noinline, gnu::cold]] Position Blob(Position at, const FieldEntry& field,
+                                             std::string_view bytes) {
     if (options_ != nullptr && options_->Skips(bytes.size())) return at;
     if (IsAligned(bytes.size())) at = Pad(at, field, bytes.size());
     return Text(at, field, bytes);

@@ -14,6 +14,7 @@ class Merger {
   explicit Merger(bool shares_exposed = false) : shares_exposed_(shares_exposed) {}
 
   void Merge(Message& target, const Message& source, const MessageTable& table) {
+    PrefetchNeighbours(&source);
     ForEachField(source, table, kCopiedFields, [&](const FieldEntry& field) {
       if (!field.is_repeated()) return MergeSingular(target, source, table, field);
       if (SlotAs<void*>(source, field) == nullptr) return;

@@ -107,7 +107,8 @@ void Parser::StoreScalar(Message& message, const MessageTable& table, const Fiel
                                                               uint32_t end_tag) {
   try {
     CheckDepth(depth + 1, OffsetOf(p));
-    return ParseFields(child, child._type(), p, end, depth + 1, end_tag);
+    return ParseFields(child, field.storage == Storage::kMap ? *field.map().entry : field.message(),
+                       p, end, depth + 1, end_tag);
   } catch (...) {
     RethrowInside(field, index, OffsetOf(p));
   }
@@ -203,8 +204,8 @@ Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p
   return p;
 }
 
-bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start, Cursor end,
-                                int depth, Cursor& run_end) {
+[[gnu::cold]] bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start,
+                                              Cursor end, int depth, Cursor& run_end) {
   // A batch is the elements from `first` in the array, whose records start at `start`.
   struct Batch {
     Cursor start;

@@ -13,39 +13,65 @@ constexpr size_t kSmallPayload = 4096;
 
 size_t CountVarints(Cursor p, Cursor end) {
   size_t count = 0;
-  for (; end - p >= 8; p += 8) {
-    count += static_cast<size_t>(
-        ((~Access<uint64_t>::Get(p) & kHighBits) >> 7) * 0x0101010101010101 >> 56);
+  // A fixed length lets the compiler use vector instructions.
+  for (; end - p >= 128; p += 128) {
+    uint8_t in_block = 0;
+    for (int i = 0; i < 128; ++i) in_block += p[i] < 0x80 ? 1 : 0;
+    count += in_block;
   }
   for (; p != end; ++p) count += *p < 0x80 ? 1 : 0;
   return count;
 }
 
-// Decodes with no branch on the length, which in weights is too random to predict.
-// Reads 10 bytes. Returns null for a varint that is longer.
-[[gnu::always_inline]] inline Cursor ReadPaddedVarint(Cursor p, uint64_t& value) {
-  const uint64_t word = Access<uint64_t>::Get(p);
-  const uint64_t stops = ~word & kHighBits;
-  uint64_t bits = word & (stops ^ (stops - 1)) & ~kHighBits;
-  bits = (bits & 0x007F007F007F007F) | (bits & 0x7F007F007F007F00) >> 1;
+// One bit for each of 64 bytes, set where a varint ends.
+uint64_t FindEnds(Cursor p) {
+  uint64_t ends = 0;
+#pragma GCC unroll 8
+  for (int i = 0; i < 64; i += 8) {
+    ends |= ((~Access<uint64_t>::Get(p + i) & kHighBits) * 0x0002040810204081 >> 56) << i;
+  }
+  return ends;
+}
+
+// Decodes with no branch on the size, which in weights is too random to predict. Reads 10 bytes.
+template <class T>
+[[gnu::always_inline]] inline T DecodePadded(Cursor p, size_t size) {
+  static constexpr uint64_t kPayloadBits[16] = {
+      0,          0x7F,         0x7F7F,         0x7F7F7F,
+      0x7F7F7F7F, 0x7F7F7F7F7F, 0x7F7F7F7F7F7F, 0x7F7F7F7F7F7F7F,
+      ~kHighBits, ~kHighBits,   ~kHighBits};
+  uint64_t bits = Access<uint64_t>::Get(p) & kPayloadBits[size];
+  bits -= (bits & 0x7F007F007F007F00) >> 1;
   bits = (bits & 0x00003FFF00003FFF) | (bits & 0x3FFF00003FFF0000) >> 2;
-  bits = (bits & 0x000000000FFFFFFF) | (bits & 0x0FFFFFFF00000000) >> 4;
-  const uint64_t has_ninth = stops == 0 ? 1 : 0;
-  const uint64_t has_tenth = has_ninth & p[8] >> 7;
-  value = bits | (uint64_t{p[8] & 0x7FU} << 56 & (0 - has_ninth)) | (has_tenth & p[9]) << 63;
-  if ((has_tenth & p[9] >> 7) != 0) return nullptr;
-  return p + std::countr_zero(stops | uint64_t{1} << 63) / 8 + 1 + has_ninth + has_tenth;
+  bits = static_cast<uint32_t>(bits) | bits >> 32 << 28;
+  if constexpr (sizeof(T) == 8) {
+    static constexpr uint16_t kLastBits[16] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x7F, 0x17F};
+    const uint64_t last = Access<uint16_t>::Get(p + 8) & kLastBits[size];
+    bits |= (last | last >> 8 << 7) << 56;
+  }
+  return static_cast<T>(bits);
 }
 
 // Returns false if a varint is cut or too long. `out` has room for all that end in the range.
 template <class T>
 bool DecodeVarints(Type type, Cursor p, Cursor end, T* out) {
   T* const first = out;
-  uint64_t value = 0;
-  while (p != end) {
-    p = end - p >= kLongestVarint ? ReadPaddedVarint(p, value) : ReadLongVarint(p, end, value);
+  // With the ends of a block known, no varint waits for the one before it.
+  while (end - p >= 64 + kLongestVarint) {
+    uint64_t ends = FindEnds(p);
+    if (ends == 0) return false;
+    size_t start = 0;
+    for (; ends != 0; ends &= ends - 1) {
+      const size_t size = static_cast<size_t>(std::countr_zero(ends)) + 1 - start;
+      if (size > kLongestVarint) return false;
+      *out++ = DecodePadded<T>(p + start, size);
+      start += size;
+    }
+    p += start;
+  }
+  for (uint64_t value = 0; p != end; *out++ = static_cast<T>(value)) {
+    p = ReadLongVarint(p, end, value);
     if (p == nullptr) return false;
-    *out++ = static_cast<T>(value);
   }
   if (type == Type::kSint32 || type == Type::kSint64) {
     for (T* item = first; item != out; ++item) *item = static_cast<T>(DecodeVarint(type, *item));

@@ -4,7 +4,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
-Record ReadRecord(Cursor p, Cursor end) {
+Record ReadRecord(Cursor p, Cursor end, bool lenient) {
   Record record;
   const auto malformed = [&](const char* fault) {
     record.status = Record::kMalformed;
@@ -12,7 +12,7 @@ Record ReadRecord(Cursor p, Cursor end) {
     return record;
   };
   uint64_t tag = 0;
-  const Cursor next = ReadLongVarint(p, end, tag, kLongestTag);
+  const Cursor next = ReadLongVarint(p, end, tag, lenient ? kLongestVarint : kLongestTag);
   if (next == nullptr)
     return end - p < kLongestTag ? record : malformed("a tag is over 5 bytes long");
   record.tag = static_cast<uint32_t>(tag);
@@ -32,7 +32,7 @@ Record ReadRecord(Cursor p, Cursor end) {
       break;
     }
     case kDelimited:
-      record.body = ReadLength(next, end, record.value);
+      record.body = lenient ? ReadLongVarint(next, end, record.value) : ReadLength(next, end, record.value);
       if (record.body == nullptr) {
         return end - next < 6 ? record : malformed("a length is over 5 bytes long");
       }

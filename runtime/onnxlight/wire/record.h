@@ -27,7 +27,8 @@ struct Record {
 };
 
 // Reads one tag with its value. A group's start and end are each a record of their own.
-Record ReadRecord(Cursor p, Cursor end);
+// `lenient` lets tags and lengths have 10 bytes, as protoc does when it guesses what bytes hold.
+Record ReadRecord(Cursor p, Cursor end, bool lenient = false);
 
 // The same, but a group counts with all that is in it. Its end tag is not checked.
 Record ReadRecordOrGroup(Cursor p, Cursor end);

@@ -78,6 +78,12 @@ template <class Visit>
   }
 }
 
+// What was parsed or copied together lies together, in the order in which a walk meets it.
+inline void PrefetchNeighbours(const void* object) {
+  for (int line = 16; line < 19; ++line)
+    __builtin_prefetch(static_cast<const char*>(object) + 64 * line);
+}
+
 inline const MessageTable* ElementTypeOf(const FieldEntry& field) {
   return field.storage == Storage::kRepeatedMessage ? &field.message() : nullptr;
 }

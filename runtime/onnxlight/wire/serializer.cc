@@ -13,6 +13,22 @@ namespace {
 // The most that libprotobuf reads.
 constexpr size_t kStretchedWidth = 5;
 
+// Compares and adds 32-bit lanes, which the compiler does with vector instructions.
+template <class T>
+void MeasureBatch(const T* __restrict values, uint8_t* __restrict sizes) {
+  T high_bits = 0;
+  for (size_t i = 0; i < kVarintBatch; ++i) {
+    const auto low = static_cast<int32_t>(values[i]);
+    if constexpr (sizeof(T) == 8) high_bits |= values[i];
+    sizes[i] = static_cast<uint8_t>(1 + (low >= 1 << 7) + (low >= 1 << 14) + (low >= 1 << 21) +
+                                    (low >= 1 << 28) + (low >> 31 & 9));
+  }
+  if (high_bits >> 31 == 0) return;
+  for (size_t i = 0; i < kVarintBatch; ++i) {
+    sizes[i] = static_cast<uint8_t>(VarintSize(static_cast<uint64_t>(values[i])));
+  }
+}
+
 class Sizer {
  public:
   using Position = uint64_t;
@@ -30,7 +46,14 @@ class Sizer {
   static Position Varint(Position at, uint64_t value) {
     return at + (value < 0x80 ? 1 : VarintSize(value));
   }
-  static Position PaddedVarint(Position at, uint64_t value) { return at + VarintSize(value); }
+  template <class T>
+  static Position Batch(Position at, const T* values) {
+    uint8_t sizes[kVarintBatch];
+    MeasureBatch(values, sizes);
+    uint32_t total = 0;
+    for (const uint8_t size : sizes) total += size;
+    return at + total;
+  }
   static Position StretchedVarint(Position at, uint64_t /*value*/, size_t width) {
     return at + width;
   }
@@ -71,7 +94,7 @@ class Writer {
 
   // What may be written between two checkpoints, or inside a field with a one-byte length.
   static constexpr size_t kShortBytes = 256;
-  static constexpr size_t kSlack = 2 * kShortBytes;
+  static constexpr size_t kSlack = kShortBytes + kVarintBatch * kLongestVarint;
 
   Writer(const std::vector<LongLength>& lengths, uint8_t* buffer, size_t capacity,
          utils::BinaryWriteStream* stream, Transfer* transfer)
@@ -91,16 +114,27 @@ class Writer {
     return WriteStretchedVarint(at, value, width);
   }
 
-  // Has no branch on the length, and stores 10 bytes whatever it is.
-  static Position PaddedVarint(Position at, uint64_t value) {
-    uint64_t bits = (value & 0x000000000FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
-    bits = (bits & 0x00003FFF00003FFF) | (bits & 0x0FFFC0000FFFC000) << 2;
-    bits = (bits & 0x007F007F007F007F) | (bits & 0x3F803F803F803F80) << 1;
-    const size_t size = VarintSize(value);
-    Access<uint64_t>::Set(at, bits | kContinuations[size]);
-    at[8] = static_cast<uint8_t>(value >> 56);
-    at[9] = 1;
-    return at + size;
+  // Has no branch on the size of a varint, and stores 10 bytes whatever it is.
+  template <class T>
+  static Position Batch(Position at, const T* values) {
+    uint8_t sizes[kVarintBatch];
+    MeasureBatch(values, sizes);
+    uint64_t spread[kVarintBatch];
+    for (size_t i = 0; i < kVarintBatch; ++i) {
+      const auto value = static_cast<uint64_t>(int64_t{values[i]});
+      uint64_t bits = (value & 0x000000000FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
+      bits = (bits & 0x00003FFF00003FFF) | (bits & 0x0FFFC0000FFFC000) << 2;
+      spread[i] = bits + (bits & 0x3F803F803F803F80);
+    }
+    for (size_t i = 0; i < kVarintBatch; ++i) {
+      const size_t size = sizes[i];
+      const auto last =
+          static_cast<uint16_t>(static_cast<uint64_t>(int64_t{values[i]}) >> 56 | 0x100);
+      Access<uint64_t>::Set(at, spread[i] | kContinuations[size]);
+      Access<uint16_t>::Set(at + 8, last);
+      at += size;
+    }
+    return at;
   }
 
   Position Bytes(Position at, std::string_view bytes) {

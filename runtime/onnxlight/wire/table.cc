@@ -22,7 +22,8 @@ const EnumValue* EnumTable::Find(std::string_view value_name) const {
   return found != values + count ? found : nullptr;
 }
 
-EnumNames::EnumNames(const EnumTable& table) : table_(table), names_(table.count + 1) {
+[[gnu::cold]] EnumNames::EnumNames(const EnumTable& table)
+    : table_(table), names_(table.count + 1) {
   for (size_t i = 0; i < table.count; ++i) names_[i] = table.values[i].name;
 }
 

@@ -1,0 +1,78 @@
+"""The official C++ library, unmodified, on our classes. Its sources come from the onnx package."""
+
+import hashlib
+import re
+
+import onnx
+import onnx.inliner
+import onnx.version_converter
+import pytest
+
+from harness import (
+    BUILD,
+    OWN_MODELS,
+    PACKAGE_MODELS,
+    RESNET,
+    ROOT,
+    SITE_PACKAGES,
+    assert_no_protobuf,
+    code_blocks,
+    run,
+)
+
+STEPS = {
+    "check": lambda model: onnx.checker.check_model(model, full_check=True),
+    "infer": lambda model: onnx.shape_inference.infer_shapes(model, True, True, True),
+    "inline": lambda model: onnx.inliner.inline_local_functions(model, convert_version=True),
+    "13": lambda model: onnx.version_converter.convert_version(model, 13),
+    "24": lambda model: onnx.version_converter.convert_version(model, 24),
+}
+
+
+@pytest.fixture(scope="module")
+def programs(installed):
+    build = BUILD / "official"
+    build.mkdir(exist_ok=True)
+    (build / "example.cc").write_text(*code_blocks("docs/official-onnx.md", "cpp"))
+    settings = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DONNX_SOURCE_DIR={SITE_PACKAGES}"]
+    source = ROOT / "tests/compat/official"
+    run("cmake", "-S", source, "-B", build, "-GNinja", *settings, f"-DEXAMPLE={build}/example.cc")
+    run("cmake", "--build", build)
+    return build
+
+
+def test_it_passes_its_own_tests_without_libprotobuf(programs, tmp_path):
+    passed = re.search(r"PASSED  \] (\d+) tests", run(programs / "onnx_gtests", cwd=tmp_path))
+    assert int(passed[1]) > 100
+    assert_no_protobuf(programs / "onnx_gtests")
+
+
+def in_python(step, path):
+    try:
+        result = STEPS[step](onnx.load(path))
+    except Exception:  # The library has several kinds.
+        return "error"
+    return "ok " + (hashlib.sha1(result.SerializeToString()).hexdigest() if result else "")
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_it_gives_the_results_of_python_onnx(programs, step):
+    models = PACKAGE_MODELS + OWN_MODELS
+    output = run(programs / "official_tool", input="".join(f"{step} {path}\n" for path in models))
+    ours = dict(zip(models, output.splitlines(), strict=False))
+    assert ours == {path: in_python(step, path) for path in models}
+    assert sum(answer.startswith("ok") for answer in ours.values()) > 300
+
+
+def test_it_checks_and_infers_three_mapped_gib(programs, huge):
+    output = run(programs / "official_tool", input=f"check {huge}\ninfer {huge}\n").splitlines()
+    assert output[0] == "ok " and output[1].startswith("ok name:")
+    assert int(output[2].split()[1]) < 100_000, "kB resident"
+
+
+def test_the_example_of_the_docs(programs, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(RESNET.read_bytes())
+    run(programs / "example", cwd=tmp_path)
+    assert onnx.load(tmp_path / "inferred.onnx") == onnx.shape_inference.infer_shapes(
+        onnx.load(RESNET)
+    )

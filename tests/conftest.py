@@ -1,0 +1,50 @@
+import shutil
+
+import pytest
+
+from harness import BUILD, run
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    except Exception as error:  # The client has many kinds, for many networks.
+        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The binary archive, unpacked. Its place is fixed, which lets the compiler cache work."""
+    work = BUILD / "unpacked"
+    shutil.rmtree(work, ignore_errors=True)
+    run("cpack", "-G", "TGZ", "-B", work, cwd=BUILD)
+    (work / "prefix").mkdir()
+    run("tar", "-xf", *work.glob("*.tar.gz"), "-C", work / "prefix", "--strip-components=1")
+    return work / "prefix"
+
+
+@pytest.fixture(scope="session")
+def huge(tmp_path_factory):
+    """A model with 3 GiB of external weights. Most of its data file is a hole."""
+    import onnx
+
+    from make_workloads import add_nodes, new_model
+
+    folder = tmp_path_factory.mktemp("huge")
+    model = new_model("huge")
+    add_nodes(model.graph, 1)
+    size = 2**30
+    with (folder / "data").open("wb") as file:
+        for index in range(3):
+            tensor = model.graph.initializer.add(name=f"w{index}", dims=[size // 4], data_type=1)
+            tensor.data_location = onnx.TensorProto.EXTERNAL
+            tensor.external_data.add(key="location", value="data")
+            tensor.external_data.add(key="offset", value=str(index * size))
+            file.seek((index + 1) * size - 4)
+            file.write(bytes([index + 1] * 4))
+    (folder / "huge.onnx").write_bytes(model.SerializeToString())
+    yield folder / "huge.onnx"
+    shutil.rmtree(folder)

@@ -1,0 +1,64 @@
+"""Paths and helpers for the Python tests."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import onnx
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("ONNXLIGHT_BUILD", ROOT / "build/release"))
+COMMAND = BUILD / "bin/onnxlight"
+PLUGIN = BUILD / "bin/protoc-gen-onnxlight"
+SITE_PACKAGES = Path(onnx.__file__).parent.parent
+PACKAGE_DATA = SITE_PACKAGES / "onnx/backend/test/data"
+PACKAGE_MODELS = sorted(PACKAGE_DATA.rglob("*.onnx"))
+OWN_MODELS = sorted(ROOT.glob("tests/models/*/model.onnx"))
+RESNET = ROOT / "tests/models/resnet/model.onnx"
+INCLUDES = [
+    f"-I{ROOT}/runtime",
+    f"-I{ROOT}/runtime/onnxlight/bare",
+    f"-I{BUILD}/include/onnxlight/third_party",
+]
+RUNTIME = BUILD / "runtime/libonnxlight_runtime.a"
+
+
+def run(*command, status=0, **options):
+    """Run a program, check its exit status, and return its output and then its errors."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+        **options,
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == status if status is not None else done.returncode != 0, output[-6000:]
+    return output
+
+
+def onnxlight(*arguments, **options):
+    return run(COMMAND, *arguments, **options)
+
+
+def protoc(*arguments, **options):
+    return run("protoc", f"--plugin={PLUGIN}", *arguments, **options)
+
+
+def compile_program(sources, program, *flags, libraries=(RUNTIME,), compiler="g++"):
+    """Build with the flags of a strict user."""
+    strict = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
+    run(compiler, *strict, *INCLUDES, *flags, *sources, *libraries, "-pthread", "-o", program)
+    return program
+
+
+def code_blocks(page, language):
+    """Return the fenced blocks of one language in a page of the docs."""
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
+
+
+def assert_no_protobuf(program):
+    assert not re.search(r"google::protobuf|absl::", run("nm", "-C", program))
+    assert not re.search("protobuf|absl", run("ldd", program))

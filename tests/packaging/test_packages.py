@@ -1,0 +1,149 @@
+"""Projects outside the checkout, built as the docs say."""
+
+import os
+import shutil
+
+import pytest
+
+from harness import (
+    BUILD,
+    RESNET,
+    ROOT,
+    SITE_PACKAGES,
+    assert_no_protobuf,
+    code_blocks,
+    onnxlight,
+    run,
+)
+
+PAGE = "docs/getting-started.md"
+FIND_PACKAGE = "find_package(onnxlight CONFIG REQUIRED)"
+
+
+@pytest.fixture
+def project(request):
+    """The project of the docs, with the official schema. Its fixed place lets the cache work."""
+    folder = BUILD / "projects" / request.node.name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    shutil.copy(SITE_PACKAGES / "onnx/onnx-ml.proto", folder)
+    shutil.copy(RESNET, folder)
+    (folder / "CMakeLists.txt").write_text(code_blocks(PAGE, "cmake")[0])
+    (folder / "main.cc").write_text(code_blocks(PAGE, "cpp")[0])
+    return folder
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def use_ready_made(project, target, header):
+    edit(project / "CMakeLists.txt", "onnxlight_generate(", "# ")
+    edit(project / "CMakeLists.txt", "onnxlight::runtime", target)
+    edit(project / "main.cc", "onnx-ml.onnxlight.h", header)
+
+
+def configure(project, *settings, **options):
+    return run("cmake", "-S", project, "-B", project / "build", *settings, **options)
+
+
+def build_and_run(project):
+    output = run("cmake", "--build", project / "build", "--parallel", os.cpu_count())
+    run(project / "build/app", cwd=project)
+    difference = onnxlight("diff", project / "model.onnx", project / "renamed.onnx", status=1)
+    assert difference.endswith("1 difference\n")
+    assert_no_protobuf(project / "build/app")
+    return output
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_find_package_and_regeneration(project, installed, generator):
+    (project / "my imports").mkdir()
+    (project / "my imports/note.proto").write_text('syntax = "proto2";')
+    edit(project / "onnx-ml.proto", "package onnx;", 'package onnx; import "note.proto";')
+    edit(project / "CMakeLists.txt", "onnx-ml.proto", 'onnx-ml.proto IMPORT_DIRS "my imports"')
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-G", generator)
+    assert "Generating classes" in build_and_run(project)
+    assert "Generating classes" not in build_and_run(project)
+    for changed in (project / "my imports/note.proto", installed / "bin/protoc-gen-onnxlight"):
+        changed.touch()
+        assert "Generating classes" in build_and_run(project)
+
+
+def test_fetch_content_with_the_users_schema(project):
+    repository = project / "repository"
+    for name in ("generator", "runtime", "schemas", "tools"):
+        shutil.copytree(ROOT / name, repository / name)
+    shutil.copy(ROOT / "CMakeLists.txt", repository)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "all"]):
+        run("git", *command, cwd=repository)
+    fetch = code_blocks(PAGE, "cmake")[1].replace("${ONNXLIGHT_URL}", f'"file://{repository}"')
+    edit(project / "CMakeLists.txt", FIND_PACKAGE, fetch)
+    assert "leaving out the command" in configure(project, "-GNinja")
+    assert "onnxlight_onnx" not in build_and_run(project)
+
+    use_ready_made(project, "lib_onnx_proto", "onnxlight/onnx.h")
+    edit(project / "main.cc", "int main", "static_assert(onnx::IR_VERSION == 13);\nint main")
+    configure(project, "-DONNXLIGHT_ONNX_PROTOS=onnx-ml.proto")
+    build_and_run(project)
+
+
+def test_two_sets_of_classes_fail_to_configure(project, installed):
+    edit(project / "CMakeLists.txt", "onnxlight::runtime", "onnxlight::onnx")
+    output = configure(project, f"-DCMAKE_PREFIX_PATH={installed}", status=1)
+    assert "ONNXLIGHT_ONE_SET_OF_ONNX_CLASSES" in output
+
+
+def test_the_source_archive_needs_neither_protobuf_nor_abseil(project):
+    run("cpack", "--config", "CPackSourceConfig.cmake", "-B", project / "archive", cwd=BUILD)
+    (project / "onnxlight").mkdir()
+    archive = next(project.glob("archive/*.tar.gz"))
+    run("tar", "-xf", archive, "-C", project / "onnxlight", "--strip-components=1")
+    edit(project / "CMakeLists.txt", FIND_PACKAGE, "add_subdirectory(onnxlight)")
+    use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
+    without = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Protobuf", "absl")]
+    without += [
+        "-DONNXLIGHT_PROTOC=OFF",
+        f"-DONNXLIGHT_DLPACK_INCLUDE_DIR={project}/onnxlight/prebuilt",
+    ]
+    output = configure(project, "-GNinja", "-DBUILD_SHARED_LIBS=ON", *without)
+    assert "leaving out the plugin: libprotoc was not found" in output
+    build_and_run(project)
+
+    library = project / "build/onnxlight/runtime/libonnxlight_runtime.so"
+    assert "SONAME" in run("readelf", "-d", library)
+    exported = run("nm", "-DC", "--defined-only", library).splitlines()
+    assert all("onnx_light" in line for line in exported)
+    assert not any("wire::Parser" in line for line in exported)
+
+
+def test_pkg_config(project, installed):
+    edit(project / "main.cc", "onnx-ml.onnxlight.h", "onnx/onnx_pb.h")
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(next(installed.glob("lib*/pkgconfig")))}
+    flags = run("pkg-config", "--cflags", "--libs", "onnxlight-compat", env=environment).split()
+    run("g++", "main.cc", *flags, "-o", "app", cwd=project)
+    run("./app", cwd=project)
+    run(installed / "bin/onnxlight", "check", project / "renamed.onnx")
+
+
+def test_the_debian_package(tmp_path):
+    run("cpack", "-G", "DEB", "-B", tmp_path, cwd=BUILD)
+    (package,) = tmp_path.glob("*.deb")
+    files = run("dpkg-deb", "--contents", package)
+    for path in (
+        "bin/onnxlight",
+        "bin/protoc-gen-onnxlight",
+        "share/licenses/onnx_light/dlpack/LICENSE",
+    ):
+        assert f"./usr/{path}\n" in files
+    assert "libprotoc" in run("dpkg-deb", "--field", package, "Depends")
+
+
+def test_the_quickstart():
+    assert "saved build/quickstart/edited.onnx" in run(ROOT / "tools/quickstart.sh")
+    assert_no_protobuf(ROOT / "build/quickstart/edit_model")
+    assert "metadata_props" in onnxlight(
+        "diff", RESNET, ROOT / "build/quickstart/edited.onnx", status=1
+    )

@@ -1,0 +1,62 @@
+#include "tests/support/files.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+namespace ONNX_LIGHT_NAMESPACE::test {
+
+TempDir::TempDir() {
+  std::string name = fs::temp_directory_path() / "onnxlight-test-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+  path_ = fs::canonical(name);
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::map<std::string, std::string> TempDir::Snapshot() const {
+  std::map<std::string, std::string> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path_)) {
+    files[entry.path().lexically_relative(path_)] = entry.is_regular_file() ? ReadFile(entry) : "";
+  }
+  return files;
+}
+
+std::string TempDir::Names() const {
+  std::string names;
+  for (const auto& file : Snapshot()) names += (names.empty() ? "" : " ") + file.first;
+  return names;
+}
+
+std::string ReadFile(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path.string());
+  std::ostringstream content;
+  content << file.rdbuf();
+  return content.str();
+}
+
+void WriteFile(const fs::path& path, std::string_view bytes) {
+  fs::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+std::string ErrorOf(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+size_t Trickle::Read(void* buffer, size_t size) {
+  const size_t count = bytes_.copy(static_cast<char*>(buffer), std::min(size, step_));
+  bytes_.remove_prefix(count);
+  return count;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::test

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds everything, and runs all tests and linters.
+# With --quick: only the release build's tests, without the official ONNX library and packaging.
+set -euo pipefail
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
+cd "$root"
+
+if [[ $# -gt 1 || ${1:---quick} != --quick ]]; then
+  echo "usage: tools/test.sh [--quick]" >&2
+  exit 2
+fi
+need_build_packages clang libclang-rt-dev graphviz git pkg-config dpkg-dev file
+need_python
+
+say "Building"
+build_release
+say "C++ tests"
+ctest --preset release --parallel "$(nproc)"
+say "Python tests"
+if [[ $# == 1 ]]; then
+  exec pytest --ignore tests/packaging --ignore tests/compat/test_official_onnx.py
+fi
+pytest
+
+for preset in asan tsan; do
+  say "Under $preset"
+  cmake --preset "$preset" --log-level=WARNING >/dev/null
+  cmake --build --preset "$preset"
+  ctest --preset "$preset" --parallel "$(nproc)"
+done
+tools/fuzz.sh 20
+tools/matrix.sh shared-as-onnx protobuf-35 armhf
+tools/lint.sh
+say "All passed"
