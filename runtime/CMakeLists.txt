@@ -55,6 +55,7 @@ set(other_sources
   text/tokenizer.cc
   wire/byte_span.cc
   wire/consolidate.cc
+  wire/crew.cc
   wire/error.cc
   wire/file_transaction.cc
   wire/memory.cc

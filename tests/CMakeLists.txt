@@ -95,6 +95,7 @@ endforeach()
 onnxlight_add_libprotobuf_classes(onnx_oracle "${CMAKE_CURRENT_BINARY_DIR}/full" onnx.proto onnx-data.proto)
 onnxlight_add_libprotobuf_classes(kind_oracle "${CMAKE_CURRENT_SOURCE_DIR}/generator" ${kinds})
 
+set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -O1)
 add_runtime_test(differential_test
   support/random_bytes.cc
   text/text_format_test.cc

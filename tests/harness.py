@@ -35,7 +35,7 @@ def run(*command, status=0, **options):
         **options,
     )
     output = done.stdout + done.stderr
-    assert done.returncode == status if status is not None else done.returncode != 0, output[-6000:]
+    assert done.returncode == status, output[-6000:]
     return output
 
 

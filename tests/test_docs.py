@@ -39,6 +39,6 @@ def test_the_commands_of_the_docs(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", (ROOT / page).read_text()):
+    for target in re.findall(r"\]\((?!http)([\w./-]+)[)#]", (ROOT / page).read_text()):
         assert ((ROOT / page).parent / target).exists(), target
     assert page == "README.md" or f"({page})" in (ROOT / "README.md").read_text()

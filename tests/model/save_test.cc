@@ -218,6 +218,19 @@ TEST_F(Save, NeverRuinsTheDataOfAnotherModel) {
   EXPECT_EQ(Weight(LoadModel(dir_ / "edited.onnx"), 0).raw_data(), std::string(100, 'x'));
 }
 
+TEST_F(Save, ALocationThatCameWithTheModelReplacesNoUnrelatedFile) {
+  test::WriteFile(other_ / "d", "the user's notes");
+  for (const ModelProto& model : {Parsed(), LoadModel(path_)}) {
+    SaveModel(model, other_ / "m.onnx");
+    EXPECT_EQ(other_.Names(), "d m.onnx m.onnx.data");
+    EXPECT_EQ(test::ReadFile(other_ / "d"), "the user's notes");
+    EXPECT_EQ(LoadInline(other_ / "m.onnx"), original_);
+  }
+  EXPECT_ERROR(SaveModel(original_, other_ / "new.onnx", {}, "m.onnx"), "belongs to");
+  SaveModel(original_, other_ / "m.onnx", {}, "d");
+  EXPECT_EQ(fs::file_size(other_ / "d"), 70300U);
+}
+
 TEST_F(Save, TheSizeLimitCountsDataFiles) {
   const auto total = static_cast<int64_t>(fs::file_size(path_) + fs::file_size(dir_ / "d"));
   EXPECT_FALSE(

@@ -30,9 +30,15 @@ LAYOUTS = {
 }
 
 
+def unoptimized():
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return options
+
+
 def outputs_of(path, original):
     """Run a model on the first data set of the one that it was made from."""
-    session = onnxruntime.InferenceSession(str(path))
+    session = onnxruntime.InferenceSession(str(path), unoptimized())
     files = sorted(
         original.parent.glob("test_data_set_0/input_*.pb"), key=lambda p: int(p.stem[6:])
     )
@@ -66,8 +72,7 @@ def test_we_open_what_onnx_saves(one_file, tmp_path):
 
 
 def test_we_open_what_onnxruntime_saves(tmp_path):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options = unoptimized()
     options.optimized_model_filepath = str(tmp_path / "model.onnx")
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "d")
     onnxruntime.InferenceSession(str(RESNET), options)
@@ -104,7 +109,7 @@ def test_a_disk_that_fills_up_leaves_the_old_model(tmp_path):
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_during_a_save_leaves_the_old_model(number, huge, tmp_path):
     old = model_of(graph_of(floats("w", 64)))
     onnx.save(

@@ -83,7 +83,8 @@ std::string RandomBytes::Field(const FieldDescriptor& field, int depth) {
                                          : Text());
   }
   // libprotobuf 3.21 tests only 32 bits of a bool in a map; later versions test all, as we do.
-  if (field.type() == FieldDescriptor::TYPE_BOOL && field.containing_type()->options().map_entry()) {
+  if (GOOGLE_PROTOBUF_VERSION < 4000000 && field.type() == FieldDescriptor::TYPE_BOOL &&
+      field.containing_type()->options().map_entry()) {
     const std::string tag = Tag(field.number(), 0);
     return tag + Varint(Below(3), 10);
   }

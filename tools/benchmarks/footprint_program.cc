@@ -11,7 +11,11 @@
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-#if defined(WITH_ONNXLIGHT)
+#if defined(WITH_ONNXLIGHT) && defined(WITH_THREADS)
+  onnx::ParseOptions options;
+  options.num_threads = 2;
+  const bool saved = onnx::SaveModel(onnx::LoadModel(argv[1], options), argv[2]);
+#elif defined(WITH_ONNXLIGHT)
   const bool saved = onnx::SaveModel(onnx::LoadModel(argv[1]), argv[2]);
 #else
   std::ifstream input(argv[1], std::ios::binary);

@@ -14,7 +14,9 @@ using wire::Concat;
 
 constexpr int kMostListed = 6;
 constexpr size_t kMostRows = 10;
-constexpr size_t kLongestText = 44;
+constexpr size_t kLongestText = 56;
+// Longer ones are made up by exporters, and say nothing.
+constexpr size_t kLongestAxisName = 20;
 
 // Text for an HTML-like label. A long name keeps its end, which is what tells it from others.
 std::string Escape(std::string_view text) {
@@ -163,7 +165,8 @@ class DotWriter {
   static void Declare(const GraphProto& graph, Scope& scope) {
     for (const auto* list : {&graph.value_info(), &graph.input(), &graph.output()}) {
       for (const ValueInfoProto& value : *list) {
-        if (value.has_type()) scope.values[value.name()].type = TypeText(value.type());
+        if (value.has_type())
+          scope.values[value.name()].type = TypeText(value.type(), kLongestAxisName);
       }
     }
     for (const ValueInfoProto& input : graph.input()) scope.values[input.name()].is_input = true;

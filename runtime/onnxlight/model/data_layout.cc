@@ -39,7 +39,7 @@ bool Replace(tensors::Entries& entries, std::string_view key, const std::string&
 }
 
 void Put(tensors::Entries& entries, const char* key, const std::string& value) {
-  if (!Replace(entries, key, value)) entries.emplace_back(key, value);
+  if (!Replace(entries, key, value)) entries.push_back({key, value});
 }
 
 }  // namespace
@@ -141,15 +141,12 @@ void WriteDataFiles(const std::vector<PlannedFile>& files, wire::FileTransaction
     stream.Close();
   };
   // Writers of one file queue for its lock, so a thread takes a whole file.
-  std::vector<size_t> shared;
   for (size_t i = 0; i < files.size(); ++i) {
-    if (options.AllowsWorkers(files[i].size)) {
-      shared.push_back(i);
-    } else {
-      write(i);
-    }
+    if (!options.AllowsWorkers(files[i].size)) write(i);
   }
-  transfer.pool().ParallelFor(shared.size(), [&](size_t i, int /*thread*/) { write(shared[i]); });
+  transfer.ParallelFor(options.is_parallel() ? files.size() : 0, [&](size_t i, int /*thread*/) {
+    if (options.AllowsWorkers(files[i].size)) write(i);
+  });
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

@@ -9,7 +9,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE {
 
-inline ModelProto LoadModel(const utils::PathRef& path, const ParseOptions& options = {}) {
+inline ModelProto LoadModel(const utils::PathRef& path,
+                            const ParseOptions& options = wire::DefaultParseOptions()) {
   ModelProto model;
   LoadModel(model, path, options);
   return model;

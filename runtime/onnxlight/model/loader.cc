@@ -4,6 +4,7 @@
 
 #include "onnxlight/model/foreign_file.h"
 #include "onnxlight/model/sha1.h"
+#include "onnxlight/wire/byte_block.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 namespace {
@@ -168,14 +169,10 @@ void Loader::Load() {
   if (files_.empty()) return;
   CheckRanges();
   wire::Transfer transfer(options_);
-  std::vector<const decltype(files_)::value_type*> summed;
-  for (const auto& entry : files_) {
-    if (!entry.second.checksum.empty()) summed.push_back(&entry);
-    for (const auto& range : entry.second.ranges) transfer.Expect(range.first.second);
+  for (const auto& [path, file] : files_) {
+    for (const auto& range : file.ranges) transfer.Expect(range.first.second);
+    if (!file.checksum.empty()) CheckSum(path, file);
   }
-  transfer.pool().ParallelFor(summed.size(), [&](size_t index, int /*thread*/) {
-    CheckSum(summed[index]->first, summed[index]->second);
-  });
   const auto refuse = [&](const char* cause) {
     Fail({utils::Printable(model_name_), model_name_.empty() ? "" : ": ", cause});
   };
@@ -193,6 +190,7 @@ void Loader::Load() {
   transfer.Finish();
   for (const auto& file : files_) {
     for (const auto& [extent, range] : file.second.ranges) {
+      wire::ByteBlock::Of(range.bytes)->from_data_file = true;
       for (const tensors::TensorView& tensor : range.tensors) {
         tensor.ClearValues();
         tensor.set_raw_data(range.bytes);

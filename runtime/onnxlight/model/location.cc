@@ -52,9 +52,12 @@ DataFolder::DataFolder(const std::string& folder) {
 
 DataFolder DataFolder::OfModel(const std::string& model_path) {
   const std::string real = os::RealPath(model_path);
-  // /dev/stdin is in no folder of its own, but may be a file's.
-  const bool redirected = os::NamesDescriptor(model_path) && !real.empty();
-  DataFolder result(os::FolderOf(redirected ? real : model_path));
+  // /dev/stdin has no folder of its own: that of the file behind it serves, or else the current
+  // one.
+  if (os::NamesDescriptor(model_path)) {
+    return DataFolder(os::Stat(real).kind == os::FileInfo::kRegular ? os::FolderOf(real) : ".");
+  }
+  DataFolder result(os::FolderOf(model_path));
   if (!real.empty()) result.second_folder_ = WithSlash(os::FolderOf(real));
   return result;
 }

@@ -18,7 +18,7 @@ using tensors::TensorView;
 std::vector<TensorView> MarkedTensors(const Message& message) {
   std::vector<TensorView> marked;
   wire::ForEachTensor(message, [&](Message& tensor) {
-    if (TensorView(tensor).is_marked_external()) marked.emplace_back(tensor);
+    if (const TensorView view(tensor); view.is_marked_external()) marked.push_back(view);
   });
   return marked;
 }

@@ -21,20 +21,23 @@ using ExternalDataSource = std::function<utils::ByteSpan(const std::string& loca
 // Loads a model and its external tensors, which keep their marks so that a save restores the
 // layout. The form that returns the model comes with the generated classes.
 ONNX_LIGHT_PROTO_API void LoadModel(ModelProto& model, const utils::PathRef& path,
-                                    const ParseOptions& options = {});
+                                    const ParseOptions& options = wire::DefaultParseOptions());
 
 // Loads every tensor that is marked EXTERNAL. After a failure the model is as it was.
-ONNX_LIGHT_PROTO_API void LoadExternalData(ModelProto& model, const utils::PathRef& dir,
-                                           const ParseOptions& options = {});
-ONNX_LIGHT_PROTO_API void LoadExternalData(ModelProto& model, const ExternalDataSource& source,
-                                           const ParseOptions& options = {});
+ONNX_LIGHT_PROTO_API void LoadExternalData(
+    ModelProto& model, const utils::PathRef& dir,
+    const ParseOptions& options = wire::DefaultParseOptions());
+ONNX_LIGHT_PROTO_API void LoadExternalData(
+    ModelProto& model, const ExternalDataSource& source,
+    const ParseOptions& options = wire::DefaultParseOptions());
 
 // Saves all or nothing, and does not change the model. Payloads move to `external_location` if it
 // is given, and to FILE.data if the file would pass 2 GB. Returns false, with nothing written, past
 // max_serialized_size_bytes.
-ONNX_LIGHT_PROTO_API bool SaveModel(const ModelProto& model, const utils::PathRef& path,
-                                    const SerializeOptions& options = {},
-                                    std::string_view external_location = {});
+ONNX_LIGHT_PROTO_API bool SaveModel(
+    const ModelProto& model, const utils::PathRef& path,
+    const SerializeOptions& options = wire::DefaultSerializeOptions(),
+    std::string_view external_location = {});
 
 // Loaded tensors lose their EXTERNAL marks. Other tools reject a tensor with both a mark and bytes.
 ONNX_LIGHT_PROTO_API void InlineExternalData(ModelProto& model);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "onnxlight/model/location.h"
@@ -8,11 +9,16 @@
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
-// The data files that other models in the folder of `model_path` refer to, each with the name of
-// one such model. Rewriting one would leave that model with wrong weights. It looks at the files
-// named *.onnx and at `also`, which may be empty.
-std::map<std::string, std::string> DataOfNeighbours(const std::string& model_path,
-                                                    const std::string& also,
-                                                    const wire::MessageTable& model_type);
+// Which files the models in the folder of an output need.
+struct FolderUse {
+  // Looks at the model at `model_path`, at the files named *.onnx, and at `also`, which may be
+  // empty.
+  FolderUse(const std::string& model_path, const std::string& also,
+            const wire::MessageTable& model_type);
+
+  std::set<std::string> by_replaced_model;
+  // Each with the name of one such model, which rewriting the file would ruin.
+  std::map<std::string, std::string> by_others;
+};
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

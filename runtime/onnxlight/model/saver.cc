@@ -1,5 +1,7 @@
 #include "onnxlight/model/saver.h"
 
+#include <algorithm>
+
 #include "onnxlight/model/loader.h"
 #include "onnxlight/model/neighbours.h"
 #include "onnxlight/model/origin.h"
@@ -78,14 +80,15 @@ void Saver::FetchUnloaded(bool may_stay) {
     if (const Origin* origin = Origin::Of(view)) source_model_ = origin->model_path;
   }
   const std::string& model_name = source_model_.empty() ? path_ : source_model_;
-  ParseOptions mapping;
+  ParseOptions mapping = wire::DefaultParseOptions();
   mapping.no_copy = true;
   Loader fetched(model_name, mapping);
   Loader left(model_name, mapping);
   std::optional<DataFolder> given;
   if (!options_.external_data_source.empty()) given.emplace(options_.external_data_source.str());
+  const Origin* checked = nullptr;
   enum Fate : uint8_t { kFetch, kStay, kDangle };
-  std::map<std::pair<const DataFolder*, std::string>, Fate> fates;
+  std::map<std::string, Fate> fates;  // By the path of the data file.
 
   for (const Message* tensor : tensors_) {
     const TensorView view(*tensor);
@@ -95,10 +98,13 @@ void Saver::FetchUnloaded(bool may_stay) {
     Fate fate = kFetch;
     WithContext(model_name, view, [&] {
       const std::string location = NormalLocation(EntryOf(view.external_data(), "location"));
-      const auto [known, is_new] = fates.try_emplace({&source, location}, kFetch);
+      const auto [known, is_new] = fates.try_emplace(source.PathOf(location), kFetch);
+      if (origin != nullptr && origin != std::exchange(checked, origin) &&
+          source.Resolve(location) == origin->data_path) {
+        origin->CheckDataUnchanged();
+      }
       if (is_new) {
         const std::string real = source.Resolve(location);
-        if (origin != nullptr && real == origin->data_path) origin->CheckDataUnchanged();
         if (may_stay && !rewritten.contains(Destination(location))) {
           const bool in_place = Folder().Holds(location) &&
                                 os::Stat(real).IsSameFile(os::Stat(Folder().PathOf(location)));
@@ -176,26 +182,31 @@ void Saver::Plan() {
   for (const PlannedFile& file : files_) file.MarkTensors();
 }
 
-void Saver::SpareNeighbours(bool may_rename) {
-  std::optional<std::map<std::string, std::string>> users;
+void Saver::SpareOtherFiles(bool may_rename) {
+  std::optional<FolderUse> use;
   std::vector<PlannedFile> to_write;
   for (PlannedFile& file : files_) {
     const std::string target = Folder().PathOf(file.location);
-    if (!users && os::StatLink(target).kind != os::FileInfo::kMissing) {
-      users = DataOfNeighbours(path_, source_model_, message_._type());
-    }
-    if (users && users->contains(file.location) &&
-        os::Stat(target).kind != os::FileInfo::kMissing) {
-      if (Folder().Holds(file.location) && file.Matches(target)) continue;
-      if (!may_rename) {
-        Fail({utils::Printable(path_), ": the data file ", utils::Quoted(file.location),
-              " belongs to ", utils::Quoted(users->at(file.location)),
-              ", which new content would ruin; choose another location"});
+    if (os::Stat(target).kind == os::FileInfo::kRegular) {
+      if (!use) use.emplace(path_, source_model_, message_._type());
+      const auto user = use->by_others.find(file.location);
+      // A name that came with the model is no licence to replace a file that has nothing to do with
+      // it.
+      const bool is_strangers =
+          may_rename && names_are_inherited_ && !use->by_replaced_model.contains(file.location);
+      if (user != use->by_others.end() || is_strangers) {
+        if (Folder().Holds(file.location) && file.Matches(target)) continue;
+        if (!may_rename) {
+          Fail({utils::Printable(path_), ": the data file ", utils::Quoted(file.location),
+                " belongs to ", utils::Quoted(user->second),
+                ", which new content would ruin; choose another location"});
+        }
+        taken_.erase(file.location);
+        for (const auto& used : use->by_others) taken_.insert(used.first);
+        file.location = FreeName();
+        taken_.insert(file.location);
+        file.MarkTensors();
       }
-      for (const auto& user : *users) taken_.insert(user.first);
-      file.location = FreeName();
-      taken_.insert(file.location);
-      file.MarkTensors();
     }
     to_write.push_back(std::move(file));
   }
@@ -218,6 +229,10 @@ bool Saver::Save(std::string_view external_location) {
       if (Current(tensor).is_marked_external()) Edit(tensor).ClearValues();
     }
   }
+  names_are_inherited_ = std::ranges::any_of(tensors_, [&](const Message* tensor) {
+    const wire::ByteBlock* block = wire::ByteBlock::Of(Current(tensor).raw_data());
+    return block != nullptr && block->from_data_file;
+  });
   substitutes_.RunCallback(message_, options_);
   if (!options_.skip_raw_data) ChooseDestinations(location, keeps_marks);
   Plan();
@@ -237,7 +252,7 @@ bool Saver::Save(std::string_view external_location) {
   uint64_t data_size = 0;
   for (const PlannedFile& file : files_) data_size += file.size;
   if (!files_.empty()) {
-    SpareNeighbours(location.empty());
+    SpareOtherFiles(location.empty());
     serializer.emplace(message_, &options_, &substitutes_);
   }
   if (too_large()) {

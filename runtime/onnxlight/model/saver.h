@@ -46,8 +46,8 @@ class Saver {
   void MoveOutLarge(const std::string& location, bool typed_too);
   void ChooseDestinations(const std::string& location, bool keeps_marks);
   void Plan();
-  // Leaves alone the data files that other models use.
-  void SpareNeighbours(bool may_rename);
+  // Leaves alone the files that are not this model's to replace.
+  void SpareOtherFiles(bool may_rename);
   // FILE.data, or FILE.N.data where that is in use.
   std::string FreeName() const;
 
@@ -60,6 +60,7 @@ class Saver {
   std::optional<DataFolder> folder_;
   std::map<std::string, std::string, std::less<>> destinations_;
   std::string source_model_;
+  bool names_are_inherited_ = false;
   std::set<std::string> staying_;  // Locations that the new model uses as they are.
   std::set<std::string> taken_;
   std::vector<Outgoing> outgoing_;

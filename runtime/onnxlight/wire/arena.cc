@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "onnxlight/wire/os.h"
 
@@ -24,6 +25,20 @@ void Destroy(void* object) {
 }
 
 }  // namespace
+
+void Arena::Reserve(Array& array, uint64_t extra, size_t width) {
+  if (array.header == nullptr && extra * width <= kLargestArray) {
+    const auto bytes = sizeof(ArrayHeader) + static_cast<size_t>(AlignUp(extra * width, 8));
+    MakeRoom(bytes);
+    array.header = reinterpret_cast<ArrayHeader*>(next_);
+    const uint32_t capacity = static_cast<uint32_t>(extra) << ArrayHeader::kOriginBits;
+    *array.header = {0, ArrayHeader::kInBlock | capacity | Take(bytes)};
+  } else if (const uint64_t wanted = array.size() + extra;
+             std::cmp_greater(wanted, array.capacity())) {
+    Charge(std::max<uint64_t>(extra, array.capacity()) * width);
+    array.Grow(wanted, width);
+  }
+}
 
 void Arena::StartBlock(size_t least) {
   Retire();
@@ -56,12 +71,21 @@ void Arena::Retire() noexcept {
   objects_ = 0;
 }
 
-void Releaser::Flush() noexcept {
+[[gnu::noinline]] void Releaser::MoveTo(Block* block) noexcept {
   if (objects_ != 0) Subtract(block_, objects_);
+  block_ = block;
   objects_ = 0;
 }
 
-void Releaser::FreeString(void* slot) {
+[[gnu::always_inline]] inline void Releaser::FreeStringInline(void* slot) {
+  std::string* text = StringAt(slot);
+  const auto address = reinterpret_cast<uintptr_t>(slot);
+  if ((address & kStringPlaceBits) != kStringInHugeBlock) return FreeString(slot);
+  Destroy<std::string>(text);
+  Release(reinterpret_cast<Block*>(static_cast<char*>(slot) - address % kHugePage));
+}
+
+[[gnu::noinline]] void Releaser::FreeString(void* slot) {
   std::string* text = StringAt(slot);
   const uintptr_t place = reinterpret_cast<uintptr_t>(slot) & kStringPlaceBits;
   if (place == kStringOnHeap) {
@@ -69,10 +93,8 @@ void Releaser::FreeString(void* slot) {
     return;
   }
   Destroy<std::string>(text);
-  uint32_t origin = 0;
-  if (place == kStringInHugeBlock) {
-    origin = reinterpret_cast<uintptr_t>(text) % kHugePage / 8;
-  } else {
+  uint32_t origin = reinterpret_cast<uintptr_t>(text) % kHugePage / 8;
+  if (place == kStringBeforeOrigin) {
     std::memcpy(&origin, reinterpret_cast<char*>(text) + Arena::kStringSize, sizeof origin);
   }
   Release(BlockOf(text, origin));
@@ -83,59 +105,66 @@ void Releaser::FreeArray(ArrayHeader* header) {
   Release(BlockOf(header, header->place % (1U << ArrayHeader::kOriginBits)));
 }
 
+void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable* type) {
+  if (type == nullptr) {
+    for (size_t i = 0; i < count; ++i) FreeStringInline(slots[i]);
+  } else {
+    for (size_t i = 0; i < count; ++i) FreeMessage(static_cast<Message*>(slots[i]), *type);
+  }
+}
+
+[[gnu::noinline]] void Releaser::FreeField(Message& message, const FieldEntry& field) {
+  if (field.storage == Storage::kScalar || SlotAs<void*>(message, field) == nullptr) return;
+  void* slot = SlotOf(message, field);
+  void* pointer = *static_cast<void**>(slot);
+  if (field.storage == Storage::kRepeatedString || field.storage == Storage::kRepeatedMessage) {
+    const Array& array = *static_cast<Array*>(slot);
+    FreeElements(array.data<void*>(), array.header->size, ElementTypeOf(field));
+    return FreeArray(array.header);
+  }
+  if (field.storage == Storage::kRepeatedScalar)
+    return FreeArray(static_cast<ArrayHeader*>(pointer));
+  if (field.storage == Storage::kString) return FreeString(pointer);
+  if (field.storage == Storage::kBlob) return Destroy<utils::ByteSpan>(slot);
+  if (field.storage == Storage::kMap) return field.map().clear(slot);
+  FreeMessage(static_cast<Message*>(pointer), field.message());
+}
+
+[[gnu::always_inline]] inline void Releaser::FreeFirstFields(Message& message,
+                                                             const MessageTable& table) {
+  const FieldEntry* const fields = table.fields;
+  uint32_t bits = (*Internals::Bits(message) | table.masks[kOwningFields]) & ~table.scalar_mask;
+  for (; bits != 0; bits &= bits - 1) {
+    const FieldEntry& field = fields[LowestBit(bits)];
+    void* pointer = SlotAs<void*>(message, field);
+    if (pointer == nullptr) continue;
+    if (field.storage == Storage::kString) {
+      FreeStringInline(pointer);
+    } else if (field.storage == Storage::kMessage) {
+      FreeMessage(static_cast<Message*>(pointer), field.message());
+    } else {
+      FreeField(message, field);
+    }
+  }
+}
+
+[[gnu::noinline]] void Releaser::FreeFields(Message& message, const MessageTable& table) {
+  ForEachField(message, table, kOwningFields,
+               [&](const FieldEntry& field) { FreeField(message, field); });
+  delete std::exchange(Internals::Unknown(message), nullptr);
+}
+
 // Generated classes are final, and their destructors do no more than this.
-void Releaser::FreeMessage(Message* message, const MessageTable& table) {
-  FreeFields(*message, table);
+[[gnu::noinline]] void Releaser::FreeMessage(Message* message, const MessageTable& table) {
+  PrefetchNeighbours(message);
+  if (table.Is(kHasManyFields) || Internals::Unknown(*message) != nullptr) [[unlikely]] {
+    FreeFields(*message, table);
+  } else {
+    FreeFirstFields(*message, table);
+  }
   const uint32_t origin = Internals::Origin(*message);
   if (origin == 0) return ::operator delete(message);
   Release(BlockOf(message, origin));
-}
-
-void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable* type) {
-  for (size_t i = 0; i < count; ++i) {
-    if (type == nullptr) {
-      FreeString(slots[i]);
-    } else {
-      FreeMessage(static_cast<Message*>(slots[i]), *type);
-    }
-  }
-}
-
-[[gnu::always_inline]] inline void Releaser::FreeSlot(void* slot, const FieldEntry& field) {
-  void* pointer = *static_cast<void**>(slot);
-  if (pointer == nullptr) return;
-  switch (field.storage) {
-    case Storage::kScalar:
-      return;
-    case Storage::kString:
-      return FreeString(pointer);
-    case Storage::kBlob:
-      return Destroy<utils::ByteSpan>(slot);
-    case Storage::kMessage:
-      return FreeMessage(static_cast<Message*>(pointer), field.message());
-    case Storage::kMap:
-      return field.map().clear(slot);
-    case Storage::kRepeatedString:
-    case Storage::kRepeatedMessage: {
-      const Array& array = *static_cast<Array*>(slot);
-      FreeElements(array.data<void*>(), array.header->size, ElementTypeOf(field));
-      [[fallthrough]];
-    }
-    case Storage::kRepeatedScalar:
-      return FreeArray(static_cast<ArrayHeader*>(pointer));
-  }
-}
-
-void Releaser::FreeField(Message& message, const FieldEntry& field) {
-  if (field.storage != Storage::kScalar) FreeSlot(SlotOf(message, field), field);
-}
-
-void Releaser::FreeFields(Message& message, const MessageTable& table) {
-  PrefetchNeighbours(&message);
-  ForEachField(message, table, kOwningFields, [&](const FieldEntry& field) {
-    if (field.storage != Storage::kScalar) FreeSlot(SlotOf(message, field), field);
-  });
-  delete std::exchange(Internals::Unknown(message), nullptr);
 }
 
 std::string* DetachString(void* slot) {

@@ -87,19 +87,7 @@ class Arena {
   }
 
   // Makes room in `array` for `extra` more elements.
-  void Reserve(Array& array, uint64_t extra, size_t width) {
-    if (array.header == nullptr && extra * width <= kLargestArray) {
-      const auto bytes = static_cast<size_t>(AlignUp(extra * width, 8));
-      MakeRoom(sizeof(ArrayHeader) + bytes);
-      array.header = reinterpret_cast<ArrayHeader*>(next_);
-      *array.header = {0, ArrayHeader::kInBlock |
-                              static_cast<uint32_t>(extra) << ArrayHeader::kOriginBits |
-                              Take(sizeof(ArrayHeader) + bytes)};
-    } else if (const uint64_t wanted = array.size() + extra; wanted > uint64_t(array.capacity())) {
-      Charge(std::max<uint64_t>(extra, array.capacity()) * width);
-      array.Grow(wanted, width);
-    }
-  }
+  void Reserve(Array& array, uint64_t extra, size_t width);
 
   static constexpr size_t kStringSize = (sizeof(std::string) + 7) / 8 * 8;
 
@@ -137,13 +125,11 @@ class Releaser {
   Releaser() = default;
   Releaser(const Releaser&) = delete;
   Releaser& operator=(const Releaser&) = delete;
-  ~Releaser() { Flush(); }
+  ~Releaser() { MoveTo(nullptr); }
 
   void Release(Block* block) {
-    if (block != block_) {
-      Flush();
-      block_ = block;
-    }
+    if (block != block_) [[unlikely]]
+      MoveTo(block);
     ++objects_;
   }
   void FreeString(void* slot);
@@ -156,8 +142,10 @@ class Releaser {
   void FreeElements(void* const* slots, size_t count, const MessageTable* type);
 
  private:
-  void FreeSlot(void* slot, const FieldEntry& field);
-  void Flush() noexcept;
+  void FreeStringInline(void* slot);
+  // The first 32, which for most messages are all.
+  void FreeFirstFields(Message& message, const MessageTable& table);
+  void MoveTo(Block* block) noexcept;
 
   Block* block_ = nullptr;
   int32_t objects_ = 0;

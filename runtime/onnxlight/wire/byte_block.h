@@ -46,6 +46,8 @@ struct ByteBlock {
   Kind kind;
   // A std::string* is in the caller's hands.
   bool exposed = false;
+  // Its tensor's location came with the model, not from the program.
+  bool from_data_file = false;
   // The bytes of a kString; for the other kinds, the copy that str() made.
   std::atomic<std::string*> text{nullptr};
   // What `text` points to, unless it was made by new.

@@ -2,6 +2,8 @@
 // A Pass measures or writes; its Position is a count or a pointer, and travels in a register.
 #pragma once
 
+#include <span>
+
 #include "onnxlight/wire/reflection.h"
 #include "onnxlight/wire/substitutes.h"
 #include "onnxlight/wire/varint.h"
@@ -15,41 +17,131 @@ class Encoder {
  public:
   using Position = typename Pass::Position;
 
-  Encoder(Pass& pass, const SerializeOptions* options, const Substitutes* substitutes)
-      : pass_(pass), options_(options), substitutes_(substitutes) {}
+  // `options` and `substitutes` are null unless they change the output.
+  Encoder(Pass pass, const SerializeOptions* options, const Substitutes* substitutes)
+      : pass_(pass),
+        needs_care_(kHasManyFields |
+                    (options != nullptr || substitutes != nullptr ? kHoldsBlob : 0)),
+        options_(options),
+        substitutes_(substitutes) {}
 
-  Position Fields(Position at, const Message& original, const MessageTable& table) {
-    const Message& message =
-        substitutes_ != nullptr && table.Is(kIsTensor) ? substitutes_->Resolve(original) : original;
+  Pass& pass() { return pass_; }
+
+  [[gnu::noinline]] Position Fields(Position at, const Message& message,
+                                    const MessageTable& table) {
+    if ((table.flags & needs_care_) != 0) [[unlikely]]
+      return FieldsWithCare(at, message, table);
     PrefetchNeighbours(&message);
-    ForEachField(
-        message, table,
-        kRepeatedFields, [&](const FieldEntry& field) __attribute__((always_inline)) {
-          const void* slot = SlotOf(message, field);
-          if (field.is_repeated()) {
-            if (*static_cast<void* const*>(slot) != nullptr) at = Repeated(at, field, slot);
-          } else if (field.Is(kImplicit) && CountValues(message, field) == 0) {
-            return;
-          } else if (field.storage == Storage::kString) {
-            at = Text(at, field, *StringAt(*static_cast<void* const*>(slot)));
-          } else if (field.storage == Storage::kMessage) {
-            at = Child(at, field, **static_cast<Message* const*>(slot));
-          } else if (field.storage == Storage::kScalar) {
-            at = Scalar(at, field, slot);
-          } else {
-            at = Blob(at, field, static_cast<const utils::ByteSpan*>(slot)->view());
-          }
-        });
-    const std::string* unknown = Internals::Unknown(message);
-    return unknown != nullptr ? pass_.Bytes(pass_.Checkpoint(at), *unknown) : at;
+    const FieldEntry* const fields = table.fields;
+    uint32_t bits = *Internals::Bits(message) | table.masks[kRepeatedFields];
+    if constexpr (!Pass::kNeedsOrder) {
+      for (uint32_t texts = bits & table.string_mask; texts != 0; texts &= texts - 1) {
+        at = ShortText(at, *fields, SlotAs<void*>(message, fields[LowestBit(texts)]));
+      }
+      bits &= ~table.string_mask;
+    }
+    for (; bits != 0; bits &= bits - 1) {
+      const FieldEntry& field = fields[LowestBit(bits)];
+      const void* slot = SlotOf(message, field);
+      const auto array = [&]() -> const Array& { return *static_cast<const Array*>(slot); };
+      if (field.is_repeated() && array().header == nullptr) continue;
+      switch (field.route) {
+        case Route::kString:
+          at = ShortText(at, field, *static_cast<void* const*>(slot));
+          break;
+        case Route::kChild:
+          at = ShortChild(at, field, *static_cast<void* const*>(slot));
+          break;
+        case Route::kInt32:
+          at = pass_.Varint(ShortTag(at, field),
+                            static_cast<uint64_t>(int64_t{Access<int32_t>::Get(slot)}));
+          break;
+        case Route::kInt64:
+          at = pass_.Varint(ShortTag(at, field), Access<uint64_t>::Get(slot));
+          break;
+        case Route::kStrings:
+          for (void* element : ElementsOf(array())) at = ShortText(at, field, element);
+          break;
+        case Route::kChildren:
+          for (void* element : ElementsOf(array())) at = ShortChild(at, field, element);
+          break;
+        case Route::kOther:
+          at = AnyField(at, message, field);
+          break;
+        default:
+          __builtin_unreachable();
+      }
+    }
+    return Internals::Unknown(message) != nullptr ? UnknownFields(at, message) : at;
   }
 
  private:
-  [[gnu::always_inline]] Position Tag(Position at, uint32_t tag) {
-    return pass_.Varint(pass_.Checkpoint(at), tag);
+  static std::span<void* const> ElementsOf(const Array& array) {
+    return {reinterpret_cast<void* const*>(array.header + 1), array.header->size};
   }
 
-  [[gnu::always_inline]] Position Scalar(Position at, const FieldEntry& field, const void* value) {
+  [[gnu::always_inline]] Position ShortTag(Position at, const FieldEntry& field) {
+    return pass_.Varint(pass_.Checkpoint(at), field.tag & 0x7F);
+  }
+
+  [[gnu::always_inline]] Position ShortText(Position at, const FieldEntry& field, void* slot) {
+    const std::string_view text = *StringAt(slot);
+    return pass_.Bytes(pass_.Varint(ShortTag(at, field), text.size()), text);
+  }
+
+  [[gnu::always_inline]] Position ShortChild(Position at, const FieldEntry& field, void* slot) {
+    at = ShortTag(at, field);
+    const auto scope = pass_.Open(at, false);
+    return pass_.Close(Fields(at, *static_cast<const Message*>(slot), field.message()), scope);
+  }
+
+  [[gnu::noinline, gnu::cold]] Position FieldsWithCare(Position at, const Message& original,
+                                                       const MessageTable& table) {
+    const Message& message =
+        substitutes_ != nullptr && table.Is(kIsTensor) ? substitutes_->Resolve(original) : original;
+    ForEachField(message, table, kRepeatedFields,
+                 [&](const FieldEntry& field) { at = AnyField(at, message, field); });
+    return Internals::Unknown(message) != nullptr ? UnknownFields(at, message) : at;
+  }
+
+  [[gnu::noinline, gnu::cold]] Position UnknownFields(Position at, const Message& message) {
+    return pass_.Bytes(pass_.Checkpoint(at), *Internals::Unknown(message));
+  }
+
+  [[gnu::noinline]] Position AnyField(Position at, const Message& message,
+                                      const FieldEntry& field) {
+    const void* slot = SlotOf(message, field);
+    if (field.Is(kImplicit) && CountValues(message, field) == 0) return at;
+    switch (field.storage) {
+      case Storage::kScalar:
+        return Scalar(at, field, slot);
+      case Storage::kString:
+        return Text(at, field, Access<std::string>::Get(slot));
+      case Storage::kBlob:
+        return Blob(at, field, Access<utils::ByteSpan>::Get(slot).view());
+      case Storage::kMessage:
+        return Child(at, field, Access<Message>::Get(slot));
+      case Storage::kMap:
+        return MapEntries(at, field, slot);
+      default:
+        break;
+    }
+    const Array& array = *static_cast<const Array*>(slot);
+    if (array.header == nullptr) return at;
+    if (field.storage == Storage::kRepeatedScalar) {
+      return Scalars(at, field, array.data<char>(), static_cast<size_t>(array.size()));
+    }
+    for (void* element : ElementsOf(array)) {
+      at = field.storage == Storage::kRepeatedString
+               ? Text(at, field, *StringAt(element))
+               : Child(at, field, *static_cast<Message*>(element));
+    }
+    return at;
+  }
+
+  Position Tag(Position at, uint32_t tag) { return pass_.Varint(pass_.Checkpoint(at), tag); }
+
+  [[gnu::noinline]] Position Scalar(Position at, const FieldEntry& field, const void* value) {
     at = Tag(at, field.tag);
     if ((field.tag & 7) != kVarint) {
       return pass_.Bytes(at, {static_cast<const char*>(value), field.width});
@@ -57,34 +149,18 @@ class Encoder {
     return pass_.Varint(at, EncodeVarint(field.type, LoadBits(value, field.width)));
   }
 
-  [[gnu::always_inline]] Position Text(Position at, const FieldEntry& field,
-                                       std::string_view text) {
+  [[gnu::noinline]] Position Text(Position at, const FieldEntry& field, std::string_view text) {
     return pass_.Bytes(pass_.Varint(Tag(at, field.tag), text.size()), text);
   }
 
-  [[gnu::always_inline]] Position Child(Position at, const FieldEntry& field,
-                                        const Message& child) {
+  [[gnu::noinline, gnu::cold]] Position Child(Position at, const FieldEntry& field,
+                                              const Message& child) {
     at = Tag(at, field.tag);
     if (field.type == Type::kGroup) [[unlikely]] {
       return Tag(Fields(at, child, field.message()), field.tag + 1);
     }
     const auto scope = pass_.Open(at, options_ != nullptr && HoldsAligned(child, field.message()));
     return pass_.Close(Fields(at, child, field.message()), scope);
-  }
-
-  [[gnu::always_inline]] Position Repeated(Position at, const FieldEntry& field, const void* slot) {
-    if (field.storage == Storage::kMap) return MapEntries(at, field, slot);
-    const Array& array = *static_cast<const Array*>(slot);
-    const size_t count = array.header->size;
-    if (field.storage == Storage::kRepeatedScalar)
-      return Scalars(at, field, array.data<char>(), count);
-    void* const* elements = array.data<void*>();
-    if (field.storage == Storage::kRepeatedString) {
-      for (size_t i = 0; i < count; ++i) at = Text(at, field, *StringAt(elements[i]));
-    } else {
-      for (size_t i = 0; i < count; ++i) at = Child(at, field, *static_cast<Message*>(elements[i]));
-    }
-    return at;
   }
 
   [[gnu::noinline]] Position Scalars(Position at, const FieldEntry& field, const char* values,
@@ -138,8 +214,7 @@ class Encoder {
     return at;
   }
 
-  [[gnu::noinline, gnu::cold]] Position Blob(Position at, const FieldEntry& field,
-                                             std::string_view bytes) {
+  [[gnu::noinline]] Position Blob(Position at, const FieldEntry& field, std::string_view bytes) {
     if (options_ != nullptr && options_->Skips(bytes.size())) return at;
     if (IsAligned(bytes.size())) at = Pad(at, field, bytes.size());
     return Text(at, field, bytes);
@@ -147,7 +222,7 @@ class Encoder {
 
   // Writes the field once more before the real one, which overrides it, with so many zeros that
   // the real payload starts on an aligned offset.
-  Position Pad(Position at, const FieldEntry& field, size_t payload_size) {
+  [[gnu::cold]] Position Pad(Position at, const FieldEntry& field, size_t payload_size) {
     const auto alignment = static_cast<uint64_t>(options_->inline_alignment);
     const size_t tag_size = VarintSize(field.tag);
     uint64_t gap = (0 - (pass_.Offset(at) + tag_size + VarintSize(payload_size))) & (alignment - 1);
@@ -164,7 +239,7 @@ class Encoder {
   }
 
   // The length of such a message gets a fixed width, so that the offsets in it are known at once.
-  bool HoldsAligned(const Message& message, const MessageTable& table) const {
+  [[gnu::cold]] bool HoldsAligned(const Message& message, const MessageTable& table) const {
     if (options_->inline_alignment <= 1 || !table.Is(kHoldsBlob)) return false;
     const Message& shown = substitutes_ != nullptr ? substitutes_->Resolve(message) : message;
     bool found = false;
@@ -178,7 +253,8 @@ class Encoder {
     return found;
   }
 
-  Pass& pass_;
+  Pass pass_;
+  int needs_care_;  // The MessageFlags for which the short ways are not enough.
   const SerializeOptions* options_;
   const Substitutes* substitutes_;
 };

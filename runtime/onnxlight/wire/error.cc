@@ -49,12 +49,14 @@ std::string Quoted(std::string_view text) {
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
+const char Piece::kSigned = 0;
+
 void Piece::AppendTo(std::string& out) const {
-  if (text_ != nullptr) {
+  if (text_ != nullptr && text_ != &kSigned) {
     out.append(text_, static_cast<size_t>(value_));
     return;
   }
-  const bool negative = signed_ && static_cast<int64_t>(value_) < 0;
+  const bool negative = text_ == &kSigned && static_cast<int64_t>(value_) < 0;
   if (negative) out += '-';
   out += std::to_string(negative ? 0 - value_ : value_);
 }

@@ -42,18 +42,22 @@ namespace ONNX_LIGHT_NAMESPACE::wire {
 // Text or an integer. Trivial, so that a call of Fail costs few instructions.
 class Piece {
  public:
-  Piece(const char* text) : Piece(std::string_view(text)) {}
-  Piece(const std::string& text) : Piece(std::string_view(text)) {}
-  Piece(std::string_view text) : text_(text.empty() ? "" : text.data()), value_(text.size()) {}
+  Piece(const char* text) : Piece(text, std::char_traits<char>::length(text)) {}
+  Piece(const std::string& text) : Piece(text.data(), text.size()) {}
+  Piece(std::string_view text) : Piece(text.empty() ? "" : text.data(), text.size()) {}
   template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
-  Piece(T number) : value_(static_cast<uint64_t>(number)), signed_(std::is_signed_v<T>) {}
+  Piece(T number)
+      : Piece(std::is_signed_v<T> ? &kSigned : nullptr, static_cast<uint64_t>(number)) {}
 
   void AppendTo(std::string& out) const;
 
  private:
-  const char* text_ = nullptr;
+  ONNX_LIGHT_PROTO_API static const char kSigned;
+
+  Piece(const char* text, uint64_t value) : text_(text), value_(value) {}
+
+  const char* text_;  // For a number: null, or the address of kSigned.
   uint64_t value_;
-  bool signed_ = false;
 };
 
 ONNX_LIGHT_PROTO_API std::string Concat(std::initializer_list<Piece> pieces);

@@ -74,10 +74,10 @@ void FileTransaction::MakeFolders(const std::string& base, const std::string& lo
                                   std::vector<std::string>& made) {
   for (size_t slash = location.find('/'); slash != std::string::npos;
        slash = location.find('/', slash + 1)) {
-    const std::string folder = Concat({base, "/", location.substr(0, slash)});
+    std::string folder = Concat({base, "/", location.substr(0, slash)});
     if (os::StatLink(folder).kind != FileInfo::kMissing) continue;
-    made.push_back(folder);
-    os::MakeFolder(folder);
+    made.push_back(std::move(folder));
+    os::MakeFolder(made.back());
   }
 }
 
@@ -92,7 +92,7 @@ void FileTransaction::Seal(os::File& file) const {
 }
 
 void FileTransaction::Move(const std::string& from, const std::string& to) {
-  moves_.emplace_back(from, to);
+  moves_.push_back({from, to});
   try {
     os::Rename(from, to);
   } catch (...) {

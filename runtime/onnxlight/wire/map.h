@@ -36,19 +36,19 @@ class Map {
 
   size_t size() const { return tree_ != nullptr ? tree_->size() : 0; }
   bool empty() const { return size() == 0; }
-  iterator begin() { return Write().begin(); }
-  iterator end() { return Write().end(); }
-  const_iterator begin() const { return Read().begin(); }
-  const_iterator end() const { return Read().end(); }
+  iterator begin() { return Existing().begin(); }
+  iterator end() { return Existing().end(); }
+  const_iterator begin() const { return Existing().begin(); }
+  const_iterator end() const { return Existing().end(); }
   const_iterator cbegin() const { return begin(); }
   const_iterator cend() const { return end(); }
 
-  iterator find(const Key& key) { return Write().find(key); }
-  const_iterator find(const Key& key) const { return Read().find(key); }
-  size_t count(const Key& key) const { return Read().count(key); }
+  iterator find(const Key& key) { return Existing().find(key); }
+  const_iterator find(const Key& key) const { return Existing().find(key); }
+  size_t count(const Key& key) const { return Existing().count(key); }
   bool contains(const Key& key) const { return count(key) != 0; }
-  Value& at(const Key& key) { return Write().at(key); }
-  const Value& at(const Key& key) const { return Read().at(key); }
+  Value& at(const Key& key) { return Existing().at(key); }
+  const Value& at(const Key& key) const { return Existing().at(key); }
   Value& operator[](const Key& key) { return Write()[key]; }
 
   std::pair<iterator, bool> insert(const value_type& entry) { return Write().insert(entry); }
@@ -66,17 +66,20 @@ class Map {
     return Write().try_emplace(key, std::forward<Args>(args)...);
   }
 
-  size_t erase(const Key& key) { return Write().erase(key); }
-  iterator erase(iterator position) { return Write().erase(position); }
-  void erase(iterator first, iterator last) { Write().erase(first, last); }
+  size_t erase(const Key& key) { return tree_ != nullptr ? tree_->erase(key) : 0; }
+  iterator erase(iterator position) { return tree_->erase(position); }
+  void erase(iterator first, iterator last) {
+    if (first != last) tree_->erase(first, last);
+  }
   void clear() noexcept { delete std::exchange(tree_, nullptr); }
   void swap(Map& other) noexcept { std::swap(tree_, other.tree_); }
   friend void swap(Map& a, Map& b) noexcept { a.swap(b); }
 
  private:
-  const Tree& Read() const {
-    static const Tree kEmpty;
-    return tree_ != nullptr ? *tree_ : kEmpty;
+  // Empty maps share one tree, which nothing writes to.
+  Tree& Existing() const {
+    static Tree none;
+    return tree_ != nullptr ? *tree_ : none;
   }
   Tree& Write() { return tree_ != nullptr ? *tree_ : *(tree_ = new Tree); }
 

@@ -47,7 +47,7 @@ struct DefaultTag {};
 }  // namespace wire
 
 // The base of every generated class. Threads may call const members at once.
-class ONNX_LIGHT_PROTO_API alignas(8) Message {
+class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
  public:
   constexpr Message() noexcept = default;
   Message(const Message&) = delete;
@@ -88,15 +88,18 @@ class ONNX_LIGHT_PROTO_API alignas(8) Message {
   // These throw a std::runtime_error that names the cause and the place, and the message is then
   // as it was.
   bool ParseFromString(std::string_view bytes, const ParseOptions& options);
-  bool ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options = {});
-  bool ParseFromFile(const utils::PathRef& path, const ParseOptions& options = {});
+  bool ParseFromStream(utils::BinaryStream& stream,
+                       const ParseOptions& options = wire::DefaultParseOptions());
+  bool ParseFromFile(const utils::PathRef& path,
+                     const ParseOptions& options = wire::DefaultParseOptions());
 
   // These throw too. They return false, with nothing written, past max_serialized_size_bytes.
   bool SerializeToString(std::string* out, const SerializeOptions& options) const;
   bool SerializeToStream(utils::BinaryWriteStream& stream,
-                         const SerializeOptions& options = {}) const;
+                         const SerializeOptions& options = wire::DefaultSerializeOptions()) const;
   // All or nothing: after a failure the path holds what it held before.
-  bool SerializeToFile(const utils::PathRef& path, const SerializeOptions& options = {}) const;
+  bool SerializeToFile(const utils::PathRef& path,
+                       const SerializeOptions& options = wire::DefaultSerializeOptions()) const;
 
   // The rest is protobuf's API, which reports failure by returning false.
   bool ParseFromString(std::string_view bytes);

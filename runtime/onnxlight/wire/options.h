@@ -26,6 +26,9 @@ struct TensorBufferOptions {
 
 namespace wire {
 
+class Crew;
+ONNX_LIGHT_PROTO_API Crew* NewCrew(int32_t num_threads);
+
 // What parsing and serializing have in common.
 struct TransferOptions : TensorBufferOptions {
   SerializeFormat format = SerializeFormat::kOnnx;
@@ -38,6 +41,9 @@ struct TransferOptions : TensorBufferOptions {
   // Called on the calling thread as files and streams are read or written. `total` is 0 where it
   // is not known. An exception cancels the work.
   std::function<void(uint64_t done, uint64_t total)> progress_callback;
+  // Not a setting. Threads are reached through this, so that a program that makes no options does
+  // not link them; in a static one they take 50 KB of the C library.
+  Crew* (*_new_crew)(int32_t num_threads) = NewCrew;
 
   bool is_parallel() const { return num_threads > 1 || num_threads < 0; }
   bool Reaches(uint64_t payload_size) const {
@@ -93,6 +99,14 @@ struct SerializeOptions : wire::TransferOptions {
   // (tensor, nullptr, 0, true) returns a size; (tensor, buffer, size, false) fills the buffer.
   std::function<int64_t(TensorProto&, uint8_t*, size_t, bool)> raw_data_callback;
 };
+
+namespace wire {
+
+// The defaults, for calls that are given no options. These cannot be made parallel.
+ONNX_LIGHT_PROTO_API ParseOptions DefaultParseOptions();
+ONNX_LIGHT_PROTO_API SerializeOptions DefaultSerializeOptions();
+
+}  // namespace wire
 
 struct SerializeSizeResult {
   int64_t proto_size = 0;

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -213,7 +215,7 @@ std::vector<std::string> ListFolder(const std::string& path) {
   const std::unique_ptr<DIR, decltype(closer)> folder(opendir(path.c_str()), closer);
   std::vector<std::string> names;
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    names.emplace_back(entry->d_name);
+    names.push_back(entry->d_name);
   }
   return names;
 }
@@ -247,6 +249,14 @@ void AdviseWillFill(void* data, size_t size) noexcept {
   // refuse either advice, which costs only speed.
   constexpr int kPopulateWrite = 23;
   madvise(start, length, length >= kHugePage ? MADV_HUGEPAGE : kPopulateWrite);
+}
+
+void WaitWhile(const std::atomic<uint32_t>& word, uint32_t value) noexcept {
+  while (word == value) syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);
+}
+
+void WakeAll(std::atomic<uint32_t>& word) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
 int AvailableCpus() {

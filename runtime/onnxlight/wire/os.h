@@ -1,6 +1,7 @@
 // Every call of the operating system. Failures throw a std::runtime_error with the path and cause.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -100,6 +101,9 @@ std::string UniqueSuffix();
 // Announces that all of this fresh memory will be written soon.
 void AdviseWillFill(void* data, size_t size) noexcept;
 int AvailableCpus();
+// Sleeps until the word has another value and WakeAll is called on it.
+void WaitWhile(const std::atomic<uint32_t>& word, uint32_t value) noexcept;
+void WakeAll(std::atomic<uint32_t>& word) noexcept;
 
 inline std::string FolderOf(const std::string& path) {
   const size_t slash = path.rfind('/');

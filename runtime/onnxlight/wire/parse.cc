@@ -141,7 +141,7 @@ void FinishPayloads(Message& message, const ParseOptions& options) {
 }
 
 bool CompatibleMerge::Run(Message& message, utils::BinaryStream& stream) {
-  const ParseOptions options;
+  const ParseOptions options = DefaultParseOptions();
   ParseJob job(options);
   job.max_depth = std::min(max_depth, kDeepestSupported);
   job.payloads_as_strings = true;

@@ -2,6 +2,7 @@
 #include "onnxlight/wire/parser.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "onnxlight/wire/utf8.h"
 
@@ -29,14 +30,6 @@ constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
   return length <= static_cast<uint64_t>(end - p) ? p + length : nullptr;
 }
 
-// How many elements to make room for, given that the first ends at `p`. Most repeated fields are
-// short, and an exact fit for them saves more than the look ahead costs.
-[[gnu::always_inline]] inline size_t CountShortRun(Cursor p, Cursor end, uint32_t tag) {
-  size_t count = 1;
-  for (; count < 16 && p != nullptr && p != end && *p == tag; ++count) p = ReadBody(++p, end);
-  return count;
-}
-
 std::string_view View(Cursor p, Cursor end) {
   return {reinterpret_cast<const char*>(p), static_cast<size_t>(end - p)};
 }
@@ -53,15 +46,17 @@ Parser::Parser(ParseJob& job, uint64_t input_size)
     : job_(job),
       arena_(static_cast<size_t>(std::min<uint64_t>(input_size, 400)) * 16,
              job.options.max_memory_bytes > 0 ? &job.budget : nullptr),
-      may_fork_(job.transfer.pool().size() > 1) {}
+      max_depth_(job.max_depth),
+      may_fork_(job.transfer.threads() > 1) {}
 
 size_t Parser::Merge(Message& message, std::string_view bytes, uint64_t offset, int depth,
                      bool ends_input) {
   base_ = reinterpret_cast<Cursor>(bytes.data());
   base_offset_ = offset;
+  serial_until_ = base_;
   const Cursor end = base_ + bytes.size();
   input_end_ = ends_input ? end : nullptr;
-  return static_cast<size_t>(ParseFields(message, message._type(), base_, end, depth, 0) - base_);
+  return static_cast<size_t>(ParseFields(message, message._type(), base_, end, depth) - base_);
 }
 
 Message& Parser::OpenChild(Message& message, const MessageTable& table, const FieldEntry& field) {
@@ -78,10 +73,8 @@ Message& Parser::OpenChild(Message& message, const MessageTable& table, const Fi
   return *child;
 }
 
-[[gnu::always_inline]] inline void Parser::StoreScalarInline(Message& message,
-                                                             const MessageTable& table,
-                                                             const FieldEntry& field,
-                                                             uint64_t value) {
+void Parser::StoreScalar(Message& message, const MessageTable& table, const FieldEntry& field,
+                         uint64_t value) {
   if (field.Is(kClosedEnum) && field.enumeration().Find(static_cast<int>(value)) == nullptr) {
     return KeepUnknownEnum(message, field, value);
   }
@@ -96,112 +89,160 @@ Message& Parser::OpenChild(Message& message, const MessageTable& table, const Fi
   StoreBits(array.data<char>() + size_t{array.header->size++} * field.width, field.width, value);
 }
 
-void Parser::StoreScalar(Message& message, const MessageTable& table, const FieldEntry& field,
-                         uint64_t value) {
-  StoreScalarInline(message, table, field, value);
-}
-
-[[gnu::always_inline]] inline Cursor Parser::ParseChildInline(Message& child,
-                                                              const FieldEntry& field, int index,
-                                                              Cursor p, Cursor end, int depth,
-                                                              uint32_t end_tag) {
+Cursor Parser::ParseChild(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
+                          int depth) {
   try {
     CheckDepth(depth + 1, OffsetOf(p));
-    return ParseFields(child, field.storage == Storage::kMap ? *field.map().entry : field.message(),
-                       p, end, depth + 1, end_tag);
+    if (field.type != Type::kGroup) return ParseFields(child, child._type(), p, end, depth + 1);
+    while (p != nullptr) {
+      if (p == end) ThrowFault(OffsetOf(p), {"a group is not closed"});
+      p = ParseField(child, child._type(), p, end, depth + 1, field.tag + 1);
+    }
+    return group_end_;
   } catch (...) {
     RethrowInside(field, index, OffsetOf(p));
   }
 }
 
-Cursor Parser::ParseChild(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
-                          int depth) {
-  return ParseChildInline(child, field, index, p, end, depth,
-                          field.type == Type::kGroup ? field.tag + 1 : 0);
-}
-
-Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p, Cursor end,
-                           int depth, uint32_t end_tag) {
-  Cursor no_fork_before = p;
+// Takes the first occurrence of a field on a short route itself, and leaves all else to ParseField.
+Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p, const Cursor end,
+                           int depth) {
+  uint32_t& bits = *Internals::Bits(message);
   while (p != end) {
     const Cursor start = p;
-    uint64_t tag = *p++;
-    if (tag >= 0x80) [[unlikely]] {
-      p = ReadLongVarint(start, end, tag, kLongestTag);
-      if (p == nullptr) ThrowBadRecord(nullptr, start, end, depth);
-    }
-    const FieldEntry* const field = table.Find(static_cast<uint32_t>(tag) >> 3);
-    const bool expected = field != nullptr && field->tag == static_cast<uint32_t>(tag);
-
-    if (expected && (tag & 7) == kVarint) {
-      uint64_t value = 0;
-      p = ReadVarint(p, end, value);
-      if (p == nullptr) ThrowBadRecord(field, start, end, depth);
-      StoreScalarInline(message, table, *field, value);
-      continue;
-    }
-    if (!expected || (tag & 7) != kDelimited) [[unlikely]] {
-      p = ParseRare(message, table, start, end, depth, end_tag);
-      if (p == nullptr) return group_end_;
-      continue;
-    }
-
-    const Cursor stop = ReadBody(p, end);
-    if (stop == nullptr) ThrowBadRecord(field, start, end, depth);
-    if (field->Is(kUtf8) && !IsUtf8(View(p, stop))) {
-      throw Fault{"a string is not valid UTF-8", OffsetOf(p), field->name};
-    }
-    switch (field->storage) {
-      case Storage::kString: {
-        Select(message, table, *field);
-        void*& text = SlotAs<void*>(message, *field);
-        if (text == nullptr) [[likely]] {
-          text = arena_.NewString(View(p, stop));
-        } else {
-          arena_.Charge(static_cast<uint64_t>(stop - p));
-          StringAt(text)->assign(View(p, stop));
-        }
-        SetBit(message, table.IndexOf(*field));
-        break;
-      }
-      case Storage::kMessage:
-        ParseChildInline(OpenChild(message, table, *field), *field, -1, p, stop, depth, 0);
-        break;
-      case Storage::kRepeatedString:
-      case Storage::kRepeatedMessage: {
-        auto& array = SlotAs<Array>(message, *field);
-        if (end - start >= kShortestParallelRun && may_fork_ && start >= no_fork_before &&
-            field->storage == Storage::kRepeatedMessage &&
-            ParseRunInParallel(array, *field, start, end, depth, no_fork_before)) {
-          p = no_fork_before;
+    const uint32_t tag = *p++;
+    const uint32_t place = table.by_number[tag >> 3];
+    const FieldEntry* const field = place != 0 && tag < 0x80 ? &table.fields[place - 1] : nullptr;
+    if (field != nullptr && field->tag == tag && field->route != Route::kOther &&
+        (!field->Is(kInOneof) || bits == 0)) [[likely]] {
+      void* const slot = SlotOf(message, *field);
+      const Route route = field->route;
+      if (route == Route::kInt32 || route == Route::kInt64) {
+        uint64_t value = 0;
+        if (p = ReadVarint(p, end, value); p != nullptr) {
+          StoreBits(slot, route == Route::kInt32 ? 4 : 8, value);
+          bits |= 1U << (place - 1);
           continue;
         }
-        arena_.Reserve(array, array.header == nullptr ? CountShortRun(stop, end, field->tag) : 1,
-                       sizeof(void*));
-        const uint32_t index = array.header->size;
-        if (field->storage == Storage::kRepeatedString) {
-          array.data<void*>()[index] = arena_.NewString(View(p, stop));
-          ++array.header->size;
+      } else if (const Cursor stop = ReadBody(p, end); stop != nullptr) {
+        void** target = static_cast<void**>(slot);
+        if (route == Route::kString || route == Route::kChild) {
+          if (*target != nullptr) target = nullptr;
+        } else if (auto& array = *static_cast<Array*>(slot);
+                   may_fork_ && end - p >= kShortestParallelRun) {
+          target = nullptr;
         } else {
-          Message* child = array.data<Message*>()[index] = arena_.NewMessage(field->message());
-          ++array.header->size;
-          ParseChildInline(*child, *field, static_cast<int>(index), p, stop, depth, 0);
+          if (array.header == nullptr || array.header->size == array.header->capacity()) {
+            ReserveRun(array, stop, end, tag);
+          }
+          target = array.data<void*>() + array.header->size;
         }
-        break;
+        const auto keep = [&](void* made) {
+          *target = made;
+          if (target == slot) {
+            bits |= 1U << (place - 1);
+          } else {
+            ++static_cast<Array*>(slot)->header->size;
+          }
+        };
+        if (target != nullptr && (route == Route::kString || route == Route::kStrings)) {
+          keep(arena_.NewString(View(p, stop)));
+          p = stop;
+          continue;
+        }
+        if (target != nullptr && depth < max_depth_) {
+          Message* child = arena_.NewMessage(field->message());
+          keep(child);
+          try {
+            p = ParseFields(*child, field->message(), p, stop, depth + 1);
+          } catch (...) {
+            const int index = field->is_repeated() ? SlotAs<Array>(message, *field).size() - 1 : -1;
+            RethrowInside(*field, index, OffsetOf(start));
+          }
+          continue;
+        }
       }
-      case Storage::kBlob:
-        ParseBlob(message, *field, p, stop);
-        break;
-      case Storage::kMap:
-        ParseMapEntry(message, *field, p, stop, depth);
-        break;
-      default:
-        ParsePacked(message, *field, p, stop);
     }
-    p = stop;
+    p = ParseField(message, table, start, end, depth, 0);
+    if (p == nullptr) return group_end_;
   }
-  if (end_tag != 0) ThrowFault(OffsetOf(p), {"a group is not closed"});
   return p;
+}
+
+// Makes room for the element that ends at `p`. Most repeated fields are short, and an exact fit for
+// them saves more than the look ahead costs.
+void Parser::ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag) {
+  size_t count = 1;
+  for (; count < 16 && p != nullptr && p != end && *p == tag; ++count) p = ReadBody(++p, end);
+  arena_.Reserve(array, count, sizeof(void*));
+}
+
+[[gnu::noinline]] Cursor Parser::ParseField(Message& message, const MessageTable& table,
+                                            const Cursor start, Cursor end, int depth,
+                                            uint32_t end_tag) {
+  uint64_t tag = 0;
+  Cursor p = ReadLongVarint(start, end, tag, kLongestTag);
+  const FieldEntry* const field =
+      p != nullptr ? table.Find(static_cast<uint32_t>(tag) >> 3) : nullptr;
+  if (field == nullptr || field->tag != static_cast<uint32_t>(tag) ||
+      ((tag & 7) != kVarint && (tag & 7) != kDelimited)) {
+    return ParseRare(message, table, start, end, depth, end_tag);
+  }
+  if ((tag & 7) == kVarint) {
+    uint64_t value = 0;
+    p = ReadVarint(p, end, value);
+    if (p == nullptr) ThrowBadRecord(field, start, end, depth);
+    StoreScalar(message, table, *field, value);
+    return p;
+  }
+  const Cursor stop = ReadBody(p, end);
+  if (stop == nullptr) ThrowBadRecord(field, start, end, depth);
+  if (field->Is(kUtf8) && !IsUtf8(View(p, stop))) {
+    throw Fault{"a string is not valid UTF-8", OffsetOf(p), field->name};
+  }
+  switch (field->storage) {
+    case Storage::kString:
+      Select(message, table, *field);
+      if (void*& text = SlotAs<void*>(message, *field); text == nullptr) {
+        text = arena_.NewString(View(p, stop));
+      } else {
+        arena_.Charge(static_cast<uint64_t>(stop - p));
+        StringArg(View(p, stop)).AssignTo(*StringAt(text));
+      }
+      SetBit(message, table.IndexOf(*field));
+      break;
+    case Storage::kRepeatedString: {
+      auto& array = SlotAs<Array>(message, *field);
+      arena_.Reserve(array, 1, sizeof(void*));
+      array.data<void*>()[array.size()] = arena_.NewString(View(p, stop));
+      ++array.header->size;
+      break;
+    }
+    case Storage::kRepeatedMessage:
+      if (may_fork_ && end - start >= kShortestParallelRun && start >= serial_until_ &&
+          ParseRunInParallel(SlotAs<Array>(message, *field), *field, start, end, depth,
+                             serial_until_)) {
+        return serial_until_;
+      }
+      [[fallthrough]];
+    case Storage::kMessage: {
+      const int index = field->is_repeated() ? SlotAs<Array>(message, *field).size() : -1;
+      // A run that was too short to share may still have a long one inside.
+      const Cursor outer_run = std::exchange(serial_until_, p);
+      ParseChild(OpenChild(message, table, *field), *field, index, p, stop, depth);
+      serial_until_ = outer_run;
+      break;
+    }
+    case Storage::kBlob:
+      ParseBlob(message, *field, p, stop);
+      break;
+    case Storage::kMap:
+      ParseMapEntry(message, *field, p, stop, depth);
+      break;
+    default:
+      ParsePacked(message, *field, p, stop);
+  }
+  return stop;
 }
 
 [[gnu::cold]] bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start,
@@ -231,7 +272,7 @@ Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p
   arena_.Reserve(array, size - old_size, sizeof(void*));
   Message** const elements = array.data<Message*>();
   std::fill(elements + old_size, elements + size, nullptr);
-  helpers_.resize(static_cast<size_t>(job_.transfer.pool().size()));
+  helpers_.resize(static_cast<size_t>(job_.transfer.threads()));
   const auto parse_batch = [&](size_t index, int thread) {
     std::unique_ptr<Parser>& helper = helpers_[static_cast<size_t>(thread)];
     if (!helper) helper = std::make_unique<Parser>(job_, kBatchSize);
@@ -247,7 +288,7 @@ Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p
     }
   };
   try {
-    job_.transfer.pool().ParallelFor(batches.size() - 1, parse_batch);
+    job_.transfer.ParallelFor(batches.size() - 1, parse_batch);
   } catch (...) {
     array.set_size(
         static_cast<int>(std::remove(elements + old_size, elements + size, nullptr) - elements));

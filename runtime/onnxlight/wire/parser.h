@@ -62,7 +62,7 @@ class Parser {
 
   // Steps that the stream parser shares. `offset` is for errors.
   void CheckDepth(int depth, uint64_t offset) const {
-    if (depth > job_.max_depth) ThrowTooDeep(offset);
+    if (depth > max_depth_) ThrowTooDeep(offset);
   }
   Message& OpenChild(Message& message, const MessageTable& table, const FieldEntry& field);
   void CheckPackedSize(const Message& message, const FieldEntry& field, uint64_t size,
@@ -80,20 +80,20 @@ class Parser {
   [[noreturn]] void ThrowBadRecord(const FieldEntry* field, Cursor start, Cursor end,
                                    int depth) const;
 
-  Cursor ParseFields(Message& message, const MessageTable& table, Cursor p, Cursor end, int depth,
-                     uint32_t end_tag);
+  Cursor ParseFields(Message& message, const MessageTable& table, Cursor p, Cursor end, int depth);
+  void ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag);
   Cursor ParseChild(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
                     int depth);
-  Cursor ParseChildInline(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
-                          int depth, uint32_t end_tag);
-  // Everything but the common cases. Returns null at the end of a group, and sets group_end_.
+  // Parses one field of any kind. Returns null at the tag that ends the message, and sets
+  // group_end_.
+  Cursor ParseField(Message& message, const MessageTable& table, Cursor start, Cursor end,
+                    int depth, uint32_t end_tag);
+  // The same, for fixed-width scalars, groups, unknown fields and tags of another wire type.
   Cursor ParseRare(Message& message, const MessageTable& table, Cursor start, Cursor end, int depth,
                    uint32_t end_tag);
   Cursor KeepUnknown(Message& message, Cursor start, Cursor end, int depth);
   void StoreScalar(Message& message, const MessageTable& table, const FieldEntry& field,
                    uint64_t value);
-  void StoreScalarInline(Message& message, const MessageTable& table, const FieldEntry& field,
-                         uint64_t value);
   void KeepUnknownEnum(Message& message, const FieldEntry& field, uint64_t value);
   void ParsePacked(Message& message, const FieldEntry& field, Cursor p, Cursor end);
   void ParseBlob(Message& message, const FieldEntry& field, Cursor p, Cursor end);
@@ -109,6 +109,9 @@ class Parser {
   uint64_t base_offset_ = 0;
   Cursor input_end_ = nullptr;
   Cursor group_end_ = nullptr;
+  // The end of the last run that was measured for threads.
+  Cursor serial_until_ = nullptr;
+  int max_depth_;
   bool may_fork_;
   std::vector<std::unique_ptr<Parser>> helpers_;
 };

@@ -79,8 +79,8 @@ bool DecodeVarints(Type type, Cursor p, Cursor end, T* out) {
   return true;
 }
 
-void CheckPayloadSize(const ParseOptions& options, const FieldEntry& field, uint64_t size,
-                      uint64_t offset) {
+[[gnu::noinline]] void CheckPayloadSize(const ParseOptions& options, const FieldEntry& field,
+                                        uint64_t size, uint64_t offset) {
   const int64_t limit = options.max_tensor_size_bytes;
   if (limit > 0 && size > static_cast<uint64_t>(limit)) {
     throw Fault{

@@ -46,12 +46,13 @@ void Parser::ThrowBadRecord(const FieldEntry* field, Cursor start, Cursor end, i
 Cursor Parser::ParseRare(Message& message, const MessageTable& table, Cursor start, Cursor end,
                          int depth, uint32_t end_tag) {
   const Record record = ReadRecord(start, end);
-  if (record.tag == 0 || record.wire_type() == kGroupEnd) {
+  uint64_t tag = 0;
+  const Cursor after_tag = ReadLongVarint(start, end, tag, kLongestTag);
+  if (after_tag != nullptr && (record.tag == 0 || record.wire_type() == kGroupEnd)) {
     const bool stops = depth == 0 && job_.stops_at_end_tag;
     if (stops) job_.stopped = true;
     if (stops || (end_tag != 0 && record.tag == end_tag)) {
-      uint64_t tag = 0;
-      group_end_ = ReadLongVarint(start, end, tag);
+      group_end_ = after_tag;
       return nullptr;
     }
   }

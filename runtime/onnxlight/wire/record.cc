@@ -32,7 +32,8 @@ Record ReadRecord(Cursor p, Cursor end, bool lenient) {
       break;
     }
     case kDelimited:
-      record.body = lenient ? ReadLongVarint(next, end, record.value) : ReadLength(next, end, record.value);
+      record.body =
+          lenient ? ReadLongVarint(next, end, record.value) : ReadLength(next, end, record.value);
       if (record.body == nullptr) {
         return end - next < 6 ? record : malformed("a length is over 5 bytes long");
       }

@@ -1,7 +1,6 @@
 // Access to any message through its table. Internal to onnxlight's own layers.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -65,13 +64,15 @@ inline void Select(Message& message, const MessageTable& table, const FieldEntry
   }
 }
 
+inline size_t LowestBit(uint64_t bits) { return static_cast<size_t>(__builtin_ctzll(bits)); }
+
 // Visits, by number, the fields whose presence bit is set and those of `also`.
 template <class Visit>
 [[gnu::always_inline]] inline void ForEachField(const Message& message, const MessageTable& table,
                                                 FieldSet also, Visit visit) {
   uint32_t bits = *Internals::Bits(message) | table.masks[also];
   for (uint32_t first = 0;;) {
-    for (; bits != 0; bits &= bits - 1) visit(table.fields[first + std::countr_zero(bits)]);
+    for (; bits != 0; bits &= bits - 1) visit(table.fields[first + LowestBit(bits)]);
     first += 32;
     if (first >= table.count) return;
     bits = Internals::Bits(message)[first / 32] | table.MaskOf(also, first);
@@ -80,7 +81,7 @@ template <class Visit>
 
 // What was parsed or copied together lies together, in the order in which a walk meets it.
 inline void PrefetchNeighbours(const void* object) {
-  for (int line = 16; line < 19; ++line)
+  for (int line = 16; line < 18; ++line)
     __builtin_prefetch(static_cast<const char*>(object) + 64 * line);
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <initializer_list>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>  // As in repeated_field.h.
 
 #include "onnxlight/wire/pointer_iterator.h"
 #include "onnxlight/wire/slots.h"

@@ -32,10 +32,10 @@ void MeasureBatch(const T* __restrict values, uint8_t* __restrict sizes) {
 class Sizer {
  public:
   using Position = uint64_t;
+  static constexpr bool kNeedsOrder = false;
   struct Scope {
     uint64_t start;
     uint64_t ordinal;
-    size_t index;
     bool stretched;
   };
 
@@ -44,7 +44,9 @@ class Sizer {
   static Position Checkpoint(Position at) { return at; }
   static uint64_t Offset(Position at) { return at; }
   static Position Varint(Position at, uint64_t value) {
-    return at + (value < 0x80 ? 1 : VarintSize(value));
+    if (value < 0x80) [[likely]]
+      return at + 1;
+    return at + VarintSize(value);
   }
   template <class T>
   static Position Batch(Position at, const T* values) {
@@ -62,23 +64,26 @@ class Sizer {
 
   Scope Open(Position& at, bool stretched) {
     if (stretched) at += kStretchedWidth;
-    return {at, opened_++, lengths_.size(), stretched};
+    return {at, opened_++, stretched};
   }
   Position Close(Position at, const Scope& scope) {
     if (at - scope.start < 0x80 && !scope.stretched) [[likely]]
       return at + 1;
-    return CloseLong(at, scope);
+    return CloseLong(at, scope.start, scope.ordinal, scope.stretched);
   }
 
  private:
-  [[gnu::noinline]] Position CloseLong(Position at, Scope scope) {
-    const uint64_t length = at - scope.start;
-    const size_t width = scope.stretched ? kStretchedWidth : VarintSize(length);
+  [[gnu::noinline]] Position CloseLong(Position at, uint64_t start, uint64_t ordinal,
+                                       bool stretched) {
+    const uint64_t length = at - start;
+    const size_t width = stretched ? kStretchedWidth : VarintSize(length);
     if (VarintSize(length) > width) Fail({"inline_alignment serves messages of up to 32 GiB"});
-    // Before the fields inside it, which were closed first.
-    lengths_.insert(lengths_.begin() + static_cast<ptrdiff_t>(scope.index),
-                    {scope.ordinal, length & (UINT64_MAX >> 4), width & 15});
-    return scope.stretched ? at : at + width;
+    // It goes before the fields inside it, which were closed first.
+    lengths_.emplace_back();
+    LongLength* place = &lengths_.back();
+    for (; place != lengths_.data() && place[-1].ordinal > ordinal; --place) place[0] = place[-1];
+    *place = {ordinal, length & (UINT64_MAX >> 4), width & 15};
+    return stretched ? at : at + width;
   }
 
   std::vector<LongLength>& lengths_;
@@ -90,6 +95,7 @@ class Sizer {
 class Writer {
  public:
   using Position = uint8_t*;
+  static constexpr bool kNeedsOrder = true;
   using Scope = uint8_t*;  // Where a one-byte length is still to be filled in, or null.
 
   // What may be written between two checkpoints, or inside a field with a one-byte length.
@@ -109,7 +115,12 @@ class Writer {
 
   Position Checkpoint(Position at) { return at > full_ && open_short_ == 0 ? Flush(at) : at; }
   uint64_t Offset(Position at) const { return flushed_ + static_cast<uint64_t>(at - buffer_); }
-  static Position Varint(Position at, uint64_t value) { return WriteVarint(at, value); }
+  static Position Varint(Position at, uint64_t value) {
+    if (value >= 0x80) [[unlikely]]
+      return WriteVarint(at, value);
+    *at = static_cast<uint8_t>(value);
+    return at + 1;
+  }
   static Position StretchedVarint(Position at, uint64_t value, size_t width) {
     return WriteStretchedVarint(at, value, width);
   }
@@ -254,8 +265,7 @@ Serializer::Serializer(const Message& message, const SerializeOptions* options,
                    ? options
                    : nullptr),
       substitutes_(substitutes != nullptr && !substitutes->empty() ? substitutes : nullptr) {
-  Sizer sizer(lengths_);
-  size_ = Encoder(sizer, options_, substitutes_).Fields(0, message, message._type());
+  size_ = Encoder(Sizer(lengths_), options_, substitutes_).Fields(0, message, message._type());
 }
 
 void Serializer::WriteTo(uint8_t* target) const {
@@ -279,13 +289,14 @@ void Serializer::WriteTo(utils::BinaryWriteStream& stream, Transfer* transfer) c
   const auto capacity = static_cast<size_t>(std::min<uint64_t>(size_, kBufferSize));
   const std::unique_ptr<uint8_t, FreeBuffer> buffer(
       static_cast<uint8_t*>(AllocateBuffer(capacity + Writer::kSlack)));
-  Writer writer(lengths_, buffer.get(), capacity, &stream, transfer);
-  writer.Flush(
-      Encoder(writer, options_, substitutes_).Fields(buffer.get(), message_, message_._type()));
+  Encoder encoder(Writer(lengths_, buffer.get(), capacity, &stream, transfer), options_,
+                  substitutes_);
+  encoder.pass().Flush(encoder.Fields(buffer.get(), message_, message_._type()));
   if (transfer != nullptr) transfer->Drain();
 }
 
-void WriteBlock(utils::BinaryWriteStream& stream, std::string_view bytes, Transfer& transfer) {
+[[gnu::cold]] void WriteBlock(utils::BinaryWriteStream& stream, std::string_view bytes,
+                              Transfer& transfer) {
   if (!stream.can_write_at()) {
     return transfer.RunNow(bytes.size(), [&](size_t start, size_t count) {
       stream.Write(bytes.data() + start, count);

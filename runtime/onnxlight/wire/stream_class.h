@@ -78,7 +78,7 @@
   (sizeof(::ONNX_LIGHT_NAMESPACE::Message) + offsetof(cls::_storage, slot))
 
 #define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)                                                 \
-  linkage cls::~cls() { _destroy(_table); }                                                   \
+  [[gnu::cold]] linkage cls::~cls() { _destroy(_table); }                                     \
   linkage const ONNX_LIGHT_WIRE::MessageTable& cls::_type() const noexcept { return _table; } \
   linkage const cls& cls::default_instance() {                                                \
     static const ONNX_LIGHT_WIRE::Immortal<cls> _instance;                                    \

@@ -41,15 +41,14 @@ Message& Substitutes::Edit(const Message& tensor) {
 
 void Substitutes::RunCallback(const Message& message, const SerializeOptions& options) {
   if (!options.raw_data_callback) return;
-  // By the block that they were made from, which `sources` keeps from being reused.
+  // By the block that they were made from. Should another block take a freed one's address, the
+  // comparison below still tells them apart.
   std::map<const ByteBlock*, utils::ByteSpan> results;
-  std::vector<utils::ByteSpan> sources;
   ForEachTensor(message, [&](Message& original) {
     const Message& tensor = Resolve(original);
     const FieldEntry& field = *tensor._type().Find(kRawDataNumber);
     const auto& payload = SlotAs<utils::ByteSpan>(tensor, field);
     if (!HasBit(tensor, tensor._type().IndexOf(field)) || options.Skips(payload.size())) return;
-    sources.push_back(payload.Share());
     utils::ByteSpan& result = results[ByteBlock::Of(payload)];
     Message& scratch = Edit(original);
     utils::ByteSpan bytes = Rewrite(scratch, options);

@@ -68,6 +68,7 @@ enum MessageFlag : uint8_t {
   kHoldsBlob = 2,  // Directly or at any depth, as for the next two.
   kHoldsRequired = 4,
   kHoldsItself = 8,
+  kHasManyFields = 16,  // Over 32. The table sets this itself.
 };
 
 constexpr WireType WireTypeOf(Type type) {
@@ -82,6 +83,22 @@ constexpr uint8_t WidthOf(Type type) {
   if (type == Type::kBool) return 1;
   const bool wide = type == Type::kInt64 || type == Type::kUint64 || type == Type::kSint64;
   return wide || WireTypeOf(type) == kFixed64 ? 8 : 4;
+}
+
+// The kinds of field that make up nearly all of a model, which the hot loops have a short way for.
+// All but the first have a tag of one byte.
+enum class Route : uint8_t { kOther, kString, kChild, kInt32, kInt64, kStrings, kChildren };
+
+constexpr Route RouteOf(uint32_t number, Type type, Storage storage, int flags) {
+  if (number < 16 && (flags & (kImplicit | kUtf8)) == 0 && type != Type::kGroup) {
+    if (storage == Storage::kString) return Route::kString;
+    if (storage == Storage::kMessage) return Route::kChild;
+    if (storage == Storage::kScalar && type == Type::kInt32) return Route::kInt32;
+    if (storage == Storage::kScalar && type == Type::kInt64) return Route::kInt64;
+    if (storage == Storage::kRepeatedString) return Route::kStrings;
+    if (storage == Storage::kRepeatedMessage) return Route::kChildren;
+  }
+  return Route::kOther;
 }
 
 struct MessageTable;
@@ -135,6 +152,7 @@ struct FieldEntry {
         storage(field_storage),
         flags(static_cast<uint8_t>(field_flags)),
         width(WidthOf(field_type)),
+        route(RouteOf(number, field_type, field_storage, field_flags)),
         name(field_name),
         detail(field_detail) {}
 
@@ -151,6 +169,7 @@ struct FieldEntry {
   Storage storage;
   uint8_t flags;
   uint8_t width;
+  Route route;
   const char* name;
   const void* detail;
 };
@@ -172,11 +191,13 @@ struct MessageTable {
         construct(constructor),
         count(entry_count),
         size(static_cast<uint32_t>((object_size + 7) / 8 * 8)),
-        flags(static_cast<uint8_t>(message_flags)),
+        flags(static_cast<uint8_t>(message_flags | (entry_count > 32 ? kHasManyFields : 0))),
         name(type_name),
         file_hooks(hooks) {
     for (uint32_t i = 0; i < count && i < 32; ++i) {
       const FieldEntry& field = fields[i];
+      if (field.route == Route::kString) string_mask |= 1U << i;
+      if (field.storage == Storage::kScalar) scalar_mask |= 1U << i;
       if (field.number() < kDirectNumbers) by_number[field.number()] = static_cast<uint8_t>(i + 1);
     }
     for (const FieldSet set : {kRepeatedFields, kCopiedFields, kOwningFields}) {
@@ -213,7 +234,9 @@ struct MessageTable {
   Message* (*construct)(void* memory);
   uint32_t count;
   uint32_t size;
-  uint32_t masks[3] = {};  // MaskOf each FieldSet, for the first 32 fields.
+  uint32_t masks[3] = {};    // MaskOf each FieldSet, for the first 32 fields.
+  uint32_t string_mask = 0;  // Those on Route::kString.
+  uint32_t scalar_mask = 0;  // Those with Storage::kScalar.
   uint8_t flags;
   uint8_t by_number[kDirectNumbers] = {};  // The index plus one.
   const char* name;

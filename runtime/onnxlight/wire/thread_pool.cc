@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -26,38 +24,38 @@ struct Loop {
 
 }  // namespace
 
+// Waits on futexes, since a condition variable adds 8 KB to a static program.
 struct ThreadPool::Workers {
   ~Workers() {
-    {
-      const std::lock_guard lock(mutex);
-      stopping = true;
-    }
-    posted.notify_all();
+    Post(nullptr);
     for (std::thread& thread : threads) thread.join();
+  }
+
+  // No loop tells the threads to end.
+  void Post(Loop* next) {
+    loop = next;
+    working = static_cast<uint32_t>(threads.size());
+    ++generation;
+    if (!threads.empty()) wire::os::WakeAll(generation);
   }
 
   void Start(size_t wanted) {
     try {
       while (threads.size() < wanted) {
-        threads.emplace_back([this, id = static_cast<int>(threads.size()) + 1] { Serve(id); });
+        threads.emplace_back([this, id = static_cast<int>(threads.size()) + 1,
+                              seen = generation.load()] { Serve(id, seen); });
       }
-    } catch (const std::system_error&) {
+    } catch (const std::exception&) {
       // The threads that exist share the work.
     }
   }
 
-  void Serve(int thread) {
-    std::unique_lock lock(mutex);
-    for (uint64_t seen = 0;;) {
-      posted.wait(lock, [&] { return stopping || (loop != nullptr && generation != seen); });
-      if (stopping) return;
-      seen = generation;
-      Loop& current = *loop;
-      ++working;
-      lock.unlock();
-      Work(current, thread);
-      lock.lock();
-      if (--working == 0) idle.notify_one();
+  void Serve(int thread, uint32_t seen) {
+    for (;; ++seen) {
+      wire::os::WaitWhile(generation, seen);
+      if (loop == nullptr) return;
+      Work(*loop, thread);
+      if (--working == 0) wire::os::WakeAll(working);
     }
   }
 
@@ -78,30 +76,21 @@ struct ThreadPool::Workers {
 
   // Returns false, with nothing done, if another loop is running.
   bool TryRun(Loop& current, size_t helpers) {
-    std::unique_lock lock(mutex);
-    if (busy) return false;
+    if (busy.exchange(true)) return false;
     Start(helpers);
-    busy = true;
-    loop = &current;
-    ++generation;
-    lock.unlock();
-    posted.notify_all();
+    Post(&current);
     Work(current, 0);
-    lock.lock();
-    loop = nullptr;
-    idle.wait(lock, [&] { return working == 0; });
+    while (const uint32_t left = working) wire::os::WaitWhile(working, left);
     busy = false;
     return true;
   }
 
-  std::mutex mutex;
-  std::condition_variable posted, idle;
+  std::mutex mutex;  // Guards the error of a loop.
   std::vector<std::thread> threads;
   Loop* loop = nullptr;
-  uint64_t generation = 0;
-  int working = 0;
-  bool busy = false;
-  bool stopping = false;
+  std::atomic<uint32_t> generation{0};
+  std::atomic<uint32_t> working{0};
+  std::atomic<bool> busy{false};
 };
 
 ThreadPool::ThreadPool(int num_threads)

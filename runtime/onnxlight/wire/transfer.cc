@@ -13,6 +13,11 @@ constexpr size_t kPiece = 4 * kHugePage;
 
 }  // namespace
 
+void Transfer::ParallelFor(size_t count, Crew::Task task) {
+  if (crew_) return crew_->ParallelFor(count, task);
+  for (size_t index = 0; index < count; ++index) task(index, 0);
+}
+
 void Transfer::Add(size_t size, Work work) {
   if (!options_.AllowsWorkers(size)) return RunNow(size, work);
   const std::lock_guard lock(mutex_);
@@ -32,7 +37,7 @@ void Transfer::Drain() {
   for (const Pending& block : pending_) {
     for (size_t start = 0; start < block.size; start += kPiece) pieces.emplace_back(&block, start);
   }
-  pool_.ParallelFor(pieces.size(), [&](size_t index, int /*thread*/) {
+  ParallelFor(pieces.size(), [&](size_t index, int /*thread*/) {
     const auto& [block, start] = pieces[index];
     const size_t count = std::min(kPiece, block->size - start);
     block->work(start, count);

@@ -3,14 +3,25 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "onnxlight/wire/function_ref.h"
 #include "onnxlight/wire/options.h"
-#include "onnxlight/wire/thread_pool.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
+
+// A thread pool behind an interface; TransferOptions::_new_crew tells why.
+class Crew {
+ public:
+  using Task = utils::FunctionRef<void(size_t index, int thread)>;
+
+  virtual ~Crew() = default;
+  virtual int size() const = 0;
+  virtual void ParallelFor(size_t count, Task task) = 0;
+};
 
 // The bulk reads, writes and copies of one call: their threads and their progress.
 class Transfer {
@@ -18,9 +29,12 @@ class Transfer {
   using Work = std::function<void(size_t start, size_t count)>;
 
   explicit Transfer(const TransferOptions& options)
-      : options_(options), pool_(options.num_threads) {}
+      : options_(options),
+        crew_(options.is_parallel() ? options._new_crew(options.num_threads) : nullptr) {}
 
-  utils::ThreadPool& pool() { return pool_; }
+  int threads() const { return crew_ ? crew_->size() : 1; }
+  // As ThreadPool::ParallelFor.
+  void ParallelFor(size_t count, Crew::Task task);
 
   // Calls `work` for the pieces of a block: at once, or on the pool during Drain, as the options
   // say. So `work` must own what it touches. Any thread may call this and Advance.
@@ -46,7 +60,7 @@ class Transfer {
   std::atomic<uint64_t> done_{0};
   uint64_t total_ = 0;
   std::thread::id caller_ = std::this_thread::get_id();
-  utils::ThreadPool pool_;
+  std::unique_ptr<Crew> crew_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -20,7 +20,8 @@ std::string Run(const std::string& step, const std::string& path) {
     return "";
   }
   if (step == "infer") {
-    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), {true, 1, true});
+    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
+                                       onnx::ShapeInferenceOptions(true, 1, true));
   } else if (step == "inline") {
     onnx::inliner::InlineLocalFunctions(model, true);
   } else {
