@@ -153,13 +153,7 @@ void Message::CopyFrom(const Message& other) {
 void Message::MergeFrom(const Message& other) { wire::CheckedMerge(*this, other, false); }
 
 void Message::_construct_from(const Message& other) {
-  const wire::MessageTable& table = other._type();
-  try {
-    wire::Merger().Merge(*this, other, table);
-  } catch (...) {
-    _destroy(table);
-    throw;
-  }
+  wire::Merger().Merge(*this, other, other._type());
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE

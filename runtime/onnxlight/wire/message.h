@@ -40,6 +40,9 @@ union Immortal {
 
 ONNX_LIGHT_PROTO_API const std::string& EmptyString();
 
+// Selects the constructor that others delegate to, so that the destructor runs if they throw.
+struct Blank {};
+
 // Selects the default value of field `Number`, by overloading.
 template <int Number, class T>
 struct DefaultTag {};
@@ -166,7 +169,6 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   void _select(uint32_t index) noexcept {
     if (!_has(index)) _free_field(index);
   }
-  // Fills a message that was just constructed; frees what it copied if it throws.
   void _construct_from(const Message& other);
   void _swap(Message& other) noexcept;
   void _destroy(const wire::MessageTable& table) noexcept;

@@ -96,20 +96,19 @@
 #define FIELD_FIXED32 5
 
 #undef BEGIN_PROTO_NOINIT
-#define BEGIN_PROTO_NOINIT(cls, doc)                                                             \
-  class ONNX_LIGHT_PROTO_API cls final : public ::ONNX_LIGHT_NAMESPACE::Message {                \
-    using _self = cls;                                                                           \
-    template <int _number, class _t>                                                             \
-    static typename ONNX_LIGHT_WIRE::Access<_t>::Result _default(                                \
-        ONNX_LIGHT_WIRE::DefaultTag<_number, _t>) {                                              \
-      return ONNX_LIGHT_WIRE::Access<_t>::Default();                                             \
-    }                                                                                            \
-                                                                                                 \
-   public:                                                                                       \
-    cls(const cls& _other) : ::ONNX_LIGHT_NAMESPACE::Message(), _fields() {                      \
-      _construct_from(_other);                                                                   \
-    }                                                                                            \
-    cls(cls&& _other) noexcept : ::ONNX_LIGHT_NAMESPACE::Message(), _fields() { _swap(_other); } \
+#define BEGIN_PROTO_NOINIT(cls, doc)                                                    \
+  class ONNX_LIGHT_PROTO_API cls final : public ::ONNX_LIGHT_NAMESPACE::Message {       \
+    using _self = cls;                                                                  \
+    constexpr explicit cls(ONNX_LIGHT_WIRE::Blank) noexcept : _fields() {}              \
+    template <int _number, class _t>                                                    \
+    static typename ONNX_LIGHT_WIRE::Access<_t>::Result _default(                       \
+        ONNX_LIGHT_WIRE::DefaultTag<_number, _t>) {                                     \
+      return ONNX_LIGHT_WIRE::Access<_t>::Default();                                    \
+    }                                                                                   \
+                                                                                        \
+   public:                                                                              \
+    cls(const cls& _other) : cls(ONNX_LIGHT_WIRE::Blank()) { _construct_from(_other); } \
+    cls(cls&& _other) noexcept : cls(ONNX_LIGHT_WIRE::Blank()) { _swap(_other); }       \
     ~cls() override;
 
 #undef BEGIN_PROTO
