@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
 
-need_build_packages
+need_build_packages binutils
 need_python
 build_release --target onnxlight_benchmarks onnxlight_command
 peers=()

@@ -25,7 +25,7 @@ cross() {
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple"
 }
 
-need_build_packages
+need_build_packages binutils
 build_release --target protoc-gen-onnxlight
 (($#)) || set -- clang shared-as-onnx protobuf-35 aarch64 armhf
 for setting in "$@"; do

@@ -14,7 +14,7 @@ need_build_packages clang libclang-rt-dev graphviz git pkg-config dpkg-dev file
 need_python
 
 say "Building"
-build_release
+build_release --target all
 say "C++ tests"
 ctest --preset release --parallel "$(nproc)"
 say "Python tests"

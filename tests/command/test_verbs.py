@@ -66,7 +66,8 @@ def test_text_is_that_of_protoc(model, tmp_path):
     assert onnxlight("dump", model, "--full") == decoded
     onnxlight("convert", model, tmp_path / "m.textproto")
     assert (tmp_path / "m.textproto").read_text() == decoded
-    onnxlight("convert", tmp_path / "m.textproto", tmp_path / "m.onnx")
+    (tmp_path / "M.TEXTPROTO").write_text("\ufeff" + decoded, newline="\r\n")
+    onnxlight("convert", tmp_path / "M.TEXTPROTO", tmp_path / "m.onnx")
     assert (tmp_path / "m.onnx").read_bytes() == model.read_bytes()
 
 

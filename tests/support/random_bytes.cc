@@ -140,7 +140,7 @@ std::string SerializeSorted(const google::protobuf::Message& message) {
     google::protobuf::io::StringOutputStream stream(&bytes);
     google::protobuf::io::CodedOutputStream coded(&stream);
     coded.SetSerializationDeterministic(true);
-    message.SerializePartialToCodedStream(&coded);
+    if (!message.SerializePartialToCodedStream(&coded)) throw std::runtime_error("not serialized");
   }
   return bytes;
 }

@@ -36,10 +36,10 @@ TEST_P(TextFormat, PrintsAndReadsAsLibprotobufDoes) {
     printer.SetSingleLineMode(options.single_line);
     printer.SetUseShortRepeatedPrimitives(options.short_repeated);
     std::string expected;
-    printer.PrintToString(*theirs, &expected);
+    ASSERT_TRUE(printer.PrintToString(*theirs, &expected));
     EXPECT_EQ(text::ToString(*ours, options), expected) << "seed " << seed;
     theirs->DiscardUnknownFields();
-    printer.PrintToString(*theirs, &expected);
+    ASSERT_TRUE(printer.PrintToString(*theirs, &expected));
     ParseAlike(expected);
   }
 }

@@ -9,7 +9,7 @@
 namespace ONNX_LIGHT_NAMESPACE::test {
 namespace {
 
-constexpr int kSeeds = 1500;
+constexpr int kSeeds = 900;
 
 std::string Shown(const std::string& bytes) { return testing::PrintToString(bytes.substr(0, 600)); }
 

@@ -106,7 +106,7 @@ ExitStatus Draw(const Input& input, const DrawSettings& settings) {
     wire::Fail({utils::Printable(input.path), ": no node of the main graph matches the selection"});
   }
   const DotGraph dot = ToDot(model.graph(), chosen);
-  const std::string format = settings.output.substr(settings.output.rfind('.') + 1);
+  const std::string format = ExtensionOf(settings.output).substr(1);
   if (format != "dot" && std::cmp_greater(dot.boxes, settings.max_nodes)) {
     wire::Fail({utils::Printable(input.path), ": ", dot.boxes,
                 " nodes are too many to read; choose a "

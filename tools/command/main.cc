@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "onnxlight/wire/error.h"
+#include "tools/command/model_file.h"
 #include "tools/command/verbs.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -51,8 +52,8 @@ void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
   verb->add_option("-o,--output", settings.output, "A .svg, .png, .pdf or .dot file")
       ->required()
       ->check([](const std::string& path) {
-        const bool known = path.ends_with(".svg") || path.ends_with(".png") ||
-                           path.ends_with(".pdf") || path.ends_with(".dot");
+        const std::string kind = ExtensionOf(path);
+        const bool known = kind == ".svg" || kind == ".png" || kind == ".pdf" || kind == ".dot";
         return known ? "" : "must end in .svg, .png, .pdf or .dot";
       });
   verb->add_option("--match", settings.match, "Only nodes whose name or outputs contain this text");

@@ -1,8 +1,8 @@
 #include "tools/command/model_file.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <locale>
 
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
@@ -28,13 +28,19 @@ ModelProto ReadText(const Input& input) {
 
 }  // namespace
 
+std::string ExtensionOf(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  for (char& c : extension) c = std::tolower(c, std::locale::classic());
+  return extension;
+}
+
 bool IsTextFile(const std::string& path) {
-  return std::ranges::any_of(std::array{".textproto", ".txtpb", ".pbtxt", ".prototxt"},
-                             [&](const char* extension) { return path.ends_with(extension); });
+  constexpr std::string_view kExtensions[] = {".textproto", ".txtpb", ".pbtxt", ".prototxt"};
+  return std::ranges::count(kExtensions, ExtensionOf(path)) != 0;
 }
 
 SerializeFormat FormatOf(const std::string& path) {
-  return path.ends_with(".ort") ? SerializeFormat::kOrtFlatbuffers : SerializeFormat::kOnnx;
+  return ExtensionOf(path) == ".ort" ? SerializeFormat::kOrtFlatbuffers : SerializeFormat::kOnnx;
 }
 
 ModelProto ReadModel(const Input& input, Payloads payloads) {

@@ -16,6 +16,8 @@ enum class Payloads : uint8_t {
   kTouched,  // All, and each page is read.
 };
 
+// With its dot, in lower case.
+std::string ExtensionOf(const std::string& path);
 bool IsTextFile(const std::string& path);
 SerializeFormat FormatOf(const std::string& path);
 
