@@ -56,7 +56,7 @@ void EmitField(const FieldDescriptor& field, const Schema& schema, Printer& out)
 }
 
 void EmitOneof(const OneofDescriptor& oneof, Printer& out) {
-  const std::string name(oneof.name());
+  const std::string name = absl::StrCat(oneof.name());
   const auto case_of = [](const FieldDescriptor* field) {
     return "k" + CamelCase(std::string(field->name()));
   };

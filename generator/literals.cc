@@ -57,7 +57,7 @@ std::string DefaultLiteral(const FieldDescriptor& field) {
     case FieldDescriptor::CPPTYPE_BOOL:
       return field.default_value_bool() ? "true" : "false";
     default:
-      const std::string bytes(field.default_value_string());
+      const std::string bytes = absl::StrCat(field.default_value_string());
       return absl::StrCat("::std::string(", StringLiteral(bytes), ", ", bytes.size(), ")");
   }
 }

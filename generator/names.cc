@@ -85,7 +85,7 @@ std::string SlotName(const FieldDescriptor& field) {
 }
 
 std::string OutputPath(const FileDescriptor& file, const std::string& extension) {
-  const std::string name(file.name());
+  const std::string name = absl::StrCat(file.name());
   return absl::StrCat(absl::StripSuffix(absl::StripSuffix(name, ".proto"), ".proto3"), ".onnxlight",
                       extension);
 }
@@ -111,7 +111,7 @@ absl::Status CheckMemberNames(const Descriptor& message) {
   owners[TypeName(message)] = "the class";
   absl::Status status;
   const auto claim = [&](const std::string& member, const auto& claimant) {
-    const std::string name(claimant.full_name());
+    const std::string name = absl::StrCat(claimant.full_name());
     if (const auto [owner, is_new] = owners.emplace(member, name); !is_new) {
       status.Update(absl::InvalidArgumentError(absl::StrCat(
           name, " needs the C++ name ", member, ", which ", owner->second, " has; rename it")));

@@ -43,7 +43,7 @@ void ReadRawData(const onnx::TensorProto& tensor, std::ostream& log) {
   const char* pointer = tensor.raw_data().c_str();
   log << tensor.raw_data().size() << tensor.raw_data().empty() << Measure(tensor.raw_data())
       << assigned.size() << (copied == tensor.raw_data()) << (tensor.raw_data() != direct)
-      << (tensor.raw_data() == "") << (bound.data() == BytesOf(tensor).data()) << (view == kept[0])
+      << (tensor.raw_data() == "x") << (bound.data() == BytesOf(tensor).data()) << (view == kept[0])
       << characters.size() << std::strlen(pointer) << tensor.raw_data().substr(0, 3)
       << (tensor.raw_data() + "x").size();
 }

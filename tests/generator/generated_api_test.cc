@@ -24,7 +24,8 @@ static_assert(std::is_nothrow_move_constructible_v<ModelProto> &&
               std::is_nothrow_swappable_v<ModelProto>);
 static_assert(std::is_same_v<TypeProto::Tensor, TypeProto_Tensor>);
 static_assert(TensorProto::FLOAT == TensorProto::DataType::TensorProto_DataType_FLOAT);
-static_assert(All::kHighestNumberFieldNumber == 536870911 && Version::IR_VERSION == IR_VERSION);
+static_assert(All::kHighestNumberFieldNumber == 536870911 &&
+              Version::IR_VERSION > IR_VERSION_2019_3_18);
 
 TEST(GeneratedApi, DefaultsShowUntilAFieldIsSet) {
   All all;

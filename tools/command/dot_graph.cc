@@ -197,10 +197,9 @@ class DotWriter {
       rows.resize(kMostRows);
     }
     std::string label =
-        Concat({"label=<<table border=\"1\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"2\" "
-                "color=\"#777777\">"
-                "<tr><td bgcolor=\"",
-                ColourOf(node), "\"><b>", Escape(OperatorText(node)), "</b></td></tr>"});
+        Concat({R"(label=<<table border="1" cellborder="0" cellspacing="0" cellpadding="2" )",
+                R"(color="#777777"><tr><td bgcolor=")", ColourOf(node), "\"><b>",
+                Escape(OperatorText(node)), "</b></td></tr>"});
     const auto add_row = [&](const std::string& text, const char* colour) {
       label += Concat({"<tr><td align=\"left\"><font point-size=\"9\" color=\"", colour, "\">",
                        Escape(text), "</font></td></tr>"});
