@@ -61,4 +61,4 @@ def code_blocks(page, language):
 
 def assert_no_protobuf(program):
     assert not re.search(r"google::protobuf|absl::", run("nm", "-C", program))
-    assert not re.search("protobuf|absl", run("ldd", program))
+    assert not re.search("libproto|libabsl", run("ldd", program))
