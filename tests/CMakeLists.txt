@@ -79,6 +79,12 @@ else()
   target_link_libraries(fuzz_model PRIVATE onnxlight::onnx)
 endif()
 
+foreach(part core kernels ir weights passes cpu ort)
+  if(TARGET onnxlight::${part})
+    onnxlight_add_part(${part})
+  endif()
+endforeach()
+
 onnxlight_require("the tests against libprotobuf" "it was not found for this machine"
   TARGET protobuf::libprotobuf AND TARGET protobuf::protoc AND NOT CMAKE_CROSSCOMPILING)
 onnxlight_require("the tests against libprotobuf" "its classes and ours are both in onnx::"

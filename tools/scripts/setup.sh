@@ -34,7 +34,8 @@ need_plugin_packages() {
 # Everything that the release preset builds, with a compiler cache.
 need_build_packages() {
   need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
-    python3-venv ca-certificates "$@"
+    libhwy-dev libre2-dev libutf8proc-dev libflatbuffers-dev flatbuffers-compiler \
+    libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 }
 
