@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::core::symbolic {
+
+// A value from 0 up is the GPU of that number.
+enum class Device : int32_t { kUndefined = -2, kCPU = -1, kGPU0 = 0 };
+
+constexpr Device Gpu(int32_t number) { return static_cast<Device>(number); }
+constexpr bool IsHost(Device device) { return device < Device::kGPU0; }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::core::symbolic

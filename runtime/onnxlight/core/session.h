@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/onnx.h"
+
+namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+
+using NamedValues = std::map<std::string, Value, std::less<>>;
+
+// An input or output of a session.
+struct Port {
+  std::string name;
+  const TypeProto* type = nullptr;  // Null if none is declared. It lives as long as the session.
+  bool has_default = false;         // An initializer serves where no value is given.
+};
+
+// Runs a model, graph or function. Threads may share a session, each with its own context.
+// Failures are a std::runtime_error.
+class ONNX_LIGHT_PROTO_API RuntimeSession {
+ public:
+  // Weights are shared with the argument, not copied.
+  explicit RuntimeSession(ModelProto model);
+  // A name that the graph reads and does not define is taken from the context.
+  explicit RuntimeSession(GraphProto graph);
+  explicit RuntimeSession(FunctionProto function);
+  // Maps the file and its external data.
+  static RuntimeSession Load(const utils::PathRef& path);
+
+  RuntimeSession(RuntimeSession&&) noexcept;
+  RuntimeSession& operator=(RuntimeSession&&) noexcept;
+  ~RuntimeSession();
+
+  const std::vector<Port>& inputs() const;
+  const std::vector<Port>& outputs() const;
+
+  // Makes the plan and the kernels, which the first Run does otherwise. The error lists all the
+  // operators that have no kernel.
+  void Prepare(RuntimeContext& rt) const;
+
+  // Reads the inputs from the context by name, and sets the outputs there.
+  void Run(RuntimeContext& rt) const;
+  NamedValues Run(const NamedValues& inputs, RuntimeContext& rt) const;
+  // With a new context.
+  NamedValues Run(const NamedValues& inputs) const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// Runs one node on values named in the context, and sets its outputs there.
+ONNX_LIGHT_PROTO_API void RunNode(const NodeProto& node, RuntimeContext& rt);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::core::runtime
