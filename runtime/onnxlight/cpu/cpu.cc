@@ -1,0 +1,15 @@
+#include "onnxlight/cpu/cpu.h"
+
+#include "onnxlight/cpu/support/instruction_set.h"
+#include "onnxlight/kernels/kernels.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+void RegisterBackend() {
+  CurrentInstructionSet();  // Throws for a wrong ONNXLIGHT_CPU, here and not in a kernel.
+  onnx_kernels::RegisterKernelFunctions();
+}
+
+const char* InstructionSetName() { return NameOf(CurrentInstructionSet()); }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

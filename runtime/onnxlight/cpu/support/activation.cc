@@ -1,0 +1,121 @@
+#include "onnxlight/cpu/support/activation.h"
+
+#include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/wire/error.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onnxlight/cpu/support/activation.cc"
+#include "hwy/foreach_target.h"
+#include "onnxlight/cpu/support/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace {
+
+template <Activation::Kind kKind>
+HWY_INLINE Floats Apply(Floats x, Floats alpha, Floats beta) {
+  using enum Activation::Kind;
+  switch (kKind) {
+    case kClamp:
+      return Clamped(x, alpha, beta);
+    case kLeakyRelu:
+      return hn::IfThenElse(hn::Lt(x, Zeros()), x * alpha, x);
+    case kHardSigmoid:
+      return Clamped(hn::MulAdd(x, alpha, beta), Zeros(), Splat(1));
+    case kHardSwish:
+      return x * Clamped(hn::MulAdd(x, alpha, beta), Zeros(), Splat(1));
+    case kSigmoid:
+      return Sigmoid(x);
+    case kSilu:
+      return x * Sigmoid(x * alpha);
+    case kTanh:
+      return Tanh(x);
+    case kGelu:
+      return Gelu(x);
+    case kGeluTanh:
+      return GeluTanh(x);
+    case kErf:
+      return Erf(x);
+    case kExp:
+      return Exp(x);
+    case kSqrt:
+      return hn::Sqrt(x);
+  }
+}
+
+template <Activation::Kind kKind>
+void ActivateRows(const Activation& activation, const float* in, float* out, int64_t count,
+                  int64_t rows, int64_t stride) {
+  const Floats alpha = Splat(activation.alpha);
+  const Floats beta = Splat(activation.beta);
+  for (int64_t row = 0; row < rows; ++row) {
+    const float* from = in + row * stride;
+    float* to = out + row * stride;
+    int64_t i = 0;
+    // Two at a time, as each is a long chain of steps that wait for each other.
+    for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+      const Floats first = Apply<kKind>(Load(from + i), alpha, beta);
+      const Floats second = Apply<kKind>(Load(from + i + kLanes), alpha, beta);
+      Store(first, to + i);
+      Store(second, to + i + kLanes);
+    }
+    for (; i < count; i += kLanes) {
+      StoreUpTo(Apply<kKind>(LoadUpTo(from + i, count - i), alpha, beta), to + i, count - i);
+    }
+  }
+}
+
+auto* LoopOf(Activation::Kind kind) {
+  using enum Activation::Kind;
+  static constexpr decltype(&ActivateRows<kClamp>) kLoops[] = {
+      ActivateRows<kClamp>,     ActivateRows<kLeakyRelu>, ActivateRows<kHardSigmoid>,
+      ActivateRows<kHardSwish>, ActivateRows<kSigmoid>,   ActivateRows<kSilu>,
+      ActivateRows<kTanh>,      ActivateRows<kGelu>,      ActivateRows<kGeluTanh>,
+      ActivateRows<kErf>,       ActivateRows<kExp>,       ActivateRows<kSqrt>};
+  return kLoops[kind];
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+std::optional<Activation> Activation::Of(std::string_view op_type,
+                                         core::runtime::Attributes& attrs) {
+  if (op_type == "Relu") return Activation{kClamp, 0};
+  if (op_type == "LeakyRelu") return Activation{kLeakyRelu, attrs.Float("alpha", 0.01F)};
+  if (op_type == "HardSigmoid") {
+    return Activation{kHardSigmoid, attrs.Float("alpha", 0.2F), attrs.Float("beta", 0.5F)};
+  }
+  if (op_type == "HardSwish") return Activation{kHardSwish, 1.0F / 6, 0.5F};
+  if (op_type == "Sigmoid") return Activation{kSigmoid};
+  if (op_type == "Swish") return Activation{kSilu, attrs.Float("alpha", 1)};
+  if (op_type == "Tanh") return Activation{kTanh};
+  if (op_type == "Gelu") {
+    return Activation{attrs.Choice("approximate", {"none", "tanh"}) == 0 ? kGelu : kGeluTanh};
+  }
+  if (op_type == "Erf") return Activation{kErf};
+  if (op_type == "Exp") return Activation{kExp};
+  if (op_type == "Sqrt") return Activation{kSqrt};
+  return std::nullopt;
+}
+
+Activation Activation::Read(core::runtime::Attributes& attrs) {
+  const std::vector<float> values = attrs.Floats("activation");
+  if (values.empty()) return {};
+  if (values.size() != 3 || !(values[0] >= 0 && values[0] <= static_cast<float>(kSqrt))) {
+    wire::Fail({"the attribute activation names no function"});
+  }
+  return {static_cast<Kind>(values[0]), values[1], values[2]};
+}
+
+void Activate(const Activation& activation, const float* in, float* out, int64_t count,
+              int64_t rows, int64_t stride) {
+  if (in == out && activation.is_identity()) return;
+  ONNXLIGHT_DISPATCH(LoopOf)(activation.kind)(activation, in, out, count, rows, stride);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
+#endif
