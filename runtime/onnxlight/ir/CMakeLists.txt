@@ -1,0 +1,21 @@
+onnxlight_require(onnxlight::ir "ONNXLIGHT_BUILD_IR is off" ONNXLIGHT_BUILD_IR)
+onnxlight_require(onnxlight::ir "it needs onnxlight::onnx" TARGET onnxlight::onnx)
+find_package(absl CONFIG QUIET)
+onnxlight_require(onnxlight::ir "Abseil was not found" TARGET absl::flat_hash_map)
+
+onnxlight_add_library(ir
+  attribute.cc
+  copy.cc
+  decoder.cc
+  encoder.cc
+  graph.cc
+  graph_values.cc
+  model.cc
+  node.cc
+  order.cc
+  shape.cc
+  value.cc)
+target_compile_options(onnxlight_ir PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(onnxlight_ir PUBLIC onnxlight::onnx PRIVATE absl::flat_hash_map)
+# g++ inlines Message's operator new but not its operator delete, and then takes them for a mismatch.
+target_compile_options(onnxlight_ir PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)

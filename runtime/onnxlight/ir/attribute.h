@@ -1,0 +1,85 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "onnxlight/onnx.h"
+
+namespace ONNX_LIGHT_NAMESPACE::ir {
+
+class Graph;
+
+// A fixed argument of a node. Braces make one: {"axis", 1}, {"perm", {1, 0}}, {"mode", "edge"}.
+class ONNX_LIGHT_PROTO_API Attribute {
+ public:
+  template <std::integral T>
+  Attribute(std::string_view name, T value) : Attribute(AttributeProto::INT, name) {
+    proto_->set_i(static_cast<int64_t>(value));
+  }
+  template <std::floating_point T>
+  Attribute(std::string_view name, T value) : Attribute(AttributeProto::FLOAT, name) {
+    proto_->set_f(static_cast<float>(value));
+  }
+  // Any bytes; they need not be UTF-8.
+  Attribute(std::string_view name, std::string_view bytes);
+  Attribute(std::string_view name, TensorProto tensor);
+  template <class T>
+  Attribute(std::string_view name, std::initializer_list<T> values)
+      : Attribute(name, std::vector<T>(values)) {}
+  template <class T>
+  Attribute(std::string_view name, const std::vector<T>& values)
+      : Attribute(std::is_integral_v<T>         ? AttributeProto::INTS
+                  : std::is_floating_point_v<T> ? AttributeProto::FLOATS
+                                                : AttributeProto::STRINGS,
+                  name) {
+    for (const T& value : values) {
+      if constexpr (std::is_integral_v<T>) {
+        proto_->add_ints(static_cast<int64_t>(value));
+      } else if constexpr (std::is_floating_point_v<T>) {
+        proto_->add_floats(static_cast<float>(value));
+      } else {
+        proto_->add_strings(value);
+      }
+    }
+  }
+  // Any other kind. Graphs in it become subgraphs when a node takes the attribute.
+  explicit Attribute(AttributeProto proto);
+
+  // A copy refers to the same subgraphs, until a node takes it and copies them.
+  Attribute(const Attribute& other);
+  Attribute& operator=(const Attribute& other) { return *this = Attribute(other); }
+  Attribute(Attribute&&) noexcept = default;
+  Attribute& operator=(Attribute&&) noexcept = default;
+  ~Attribute();
+
+  const std::string& name() const { return proto_->name(); }
+  void set_name(std::string_view name) { proto_->set_name(name); }
+  AttributeProto::AttributeType type() const { return proto_->type(); }
+  // Inside a function: whether it stands for an attribute of the caller.
+  bool is_reference() const { return !proto_->ref_attr_name().empty(); }
+  // Everything but the subgraphs.
+  const AttributeProto& proto() const { return *proto_; }
+  std::span<Graph* const> graphs() const { return graphs_; }
+
+ private:
+  friend class Copier;
+  friend class Decoder;
+  friend class Encoder;
+  friend class Node;
+
+  Attribute(AttributeProto::AttributeType type, std::string_view name);
+  explicit Attribute(std::unique_ptr<AttributeProto> proto) : proto_(std::move(proto)) {}
+
+  std::unique_ptr<AttributeProto> proto_;
+  std::vector<Graph*> graphs_;  // That of the field `g`, if has_g_, then those of `graphs`.
+  bool has_g_ = false;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -1,0 +1,126 @@
+#include "onnxlight/ir/copy.h"
+
+#include "onnxlight/ir/subgraph_attributes.h"
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::ir {
+
+class Copier {
+ public:
+  explicit Copier(ValueMap& values) : values_(values) {}
+
+  // `prefix` is null within a subgraph, whose values keep their names.
+  std::vector<Node*> CopyNodes(const std::vector<Node*>& nodes, Graph& target, Node* position,
+                               const std::string_view* prefix) {
+    if (position != nullptr) target.RequireOwn(position);
+    std::vector<Node*> copies;
+    copies.reserve(nodes.size());
+    try {
+      // Outputs first, since the nodes may be in any order.
+      for (const Node* node : nodes) {
+        node->RequireLive();
+        copies.push_back(target.NewNode(std::make_unique<NodeProto>(node->details()), position));
+        for (size_t i = 0; i < node->outputs_.size(); ++i) {
+          const Value* output = node->outputs_[i];
+          copies.back()->SetOutput(
+              i, output != nullptr ? CopyValue(*output, target, prefix) : nullptr);
+        }
+      }
+      for (size_t i = 0; i < nodes.size(); ++i) CopyArguments(*nodes[i], *copies[i]);
+    } catch (...) {
+      for (Node* copy : copies) target.Discard(copy);
+      throw;
+    }
+    return copies;
+  }
+
+  void CopySubgraphs(Node& owner, Attribute& attribute) {
+    const std::vector<Graph*> sources = std::exchange(attribute.graphs_, {});
+    for (const Graph* source : sources) {
+      attribute.graphs_.push_back(&owner.graph_->NewSubgraph(owner));
+      CopyGraph(*source, *attribute.graphs_.back());
+    }
+  }
+
+  Value* Mapped(Value* value) const {
+    const auto found = values_.find(value);
+    return found != values_.end() ? found->second : value;
+  }
+
+  Value* CopyValue(const Value& source, Graph& target, const std::string_view* prefix) {
+    Value* copy = target.NewValue(
+        prefix != nullptr ? target.FreshName(std::string(*prefix) + source.name_) : source.name_);
+    if (source.info_) copy->mutable_info() = *source.info_;
+    copy->pinned_ = source.pinned_ && prefix == nullptr;
+    return values_[&source] = copy;
+  }
+
+  static void CopyTensor(const Value& source, Value& copy) {
+    Graph& target = *copy.graph_;
+    if (!source.tensor_ && !source.sparse_) return;
+    if (target.is_function_body_) {
+      if (source.sparse_) wire::Fail({"a function cannot hold ", utils::Quoted(source.name_)});
+      return target.MakeInitializer(&copy, *source.tensor_);
+    }
+    if (source.tensor_) copy.tensor_ = std::make_unique<TensorProto>(*source.tensor_);
+    if (source.sparse_) copy.sparse_ = std::make_unique<SparseTensorProto>(*source.sparse_);
+    target.ListInitializer(copy);
+    target.MarkEdited();
+  }
+
+  void CopyArguments(const Node& source, Node& copy) {
+    std::vector<Value*> inputs = source.inputs_;
+    for (Value*& input : inputs) input = Mapped(input);
+    copy.SetInputs(std::move(inputs));
+    copy.op_is_new_ = source.op_is_new_;
+    for (const Attribute& attribute : source.attributes_) {
+      CopySubgraphs(copy, copy.attributes_.emplace_back(attribute));
+    }
+  }
+
+  void CopyGraph(const Graph& source, Graph& target) {
+    target.details_ = source.details_;
+    for (const Value* input : source.inputs_) target.MakeInput(CopyValue(*input, target, nullptr));
+    for (Value* value : source.initializers()) {
+      CopyTensor(*value, *(value->is_input_ ? Mapped(value) : CopyValue(*value, target, nullptr)));
+    }
+    CopyNodes({source.nodes().begin(), source.nodes().end()}, target, nullptr, nullptr);
+    for (const auto& [value, own] : source.outputs_) {
+      if (Mapped(value) == nullptr) {
+        wire::Fail({"a subgraph returns ", utils::Quoted(value->name_), ", which is skipped"});
+      }
+      target.AddOutput(Mapped(value));
+      if (own) target.outputs_.back().own = std::make_unique<ValueInfoProto>(*own);
+    }
+  }
+
+ private:
+  ValueMap& values_;
+};
+
+void CopySubgraphs(Node& node, Attribute& attribute) {
+  ValueMap values;
+  Copier(values).CopySubgraphs(node, attribute);
+}
+
+std::vector<Node*> CopyNodes(const std::vector<Node*>& nodes, Graph& target, Node* position,
+                             ValueMap& values, std::string_view prefix) {
+  return Copier(values).CopyNodes(nodes, target, position, &prefix);
+}
+
+Value* CopyValue(const Value& value, Graph& target, ValueMap& values) {
+  if (value.producer() != nullptr || value.is_removed()) {
+    wire::Fail({utils::Quoted(value.name()), " is neither an input nor an initializer"});
+  }
+  const std::string_view no_prefix;
+  Value* copy = Copier(values).CopyValue(value, target, &no_prefix);
+  if (value.is_input()) target.MakeInput(copy);
+  Copier::CopyTensor(value, *copy);
+  return copy;
+}
+
+void CopyGraph(const Graph& source, Graph& target, ValueMap& values) {
+  Copier(values).CopyGraph(source, target);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::ir

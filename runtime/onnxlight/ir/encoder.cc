@@ -1,0 +1,222 @@
+#include "onnxlight/ir/encoder.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "onnxlight/ir/names.h"
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::ir {
+
+using utils::Quoted;
+
+class Encoder {
+ public:
+  // If it `consumes`, the model is not really const, and is left without its protos.
+  explicit Encoder(bool consumes) : consumes_(consumes) {}
+
+  ModelProto EncodeModel(const Model& model) {
+    ModelProto proto = model.details();
+    EncodeGraph(model.graph(), *proto.mutable_graph());
+    for (const Function* function : model.functions()) {
+      try {
+        EncodeFunction(*function, *proto.add_functions());
+      } catch (const std::runtime_error& error) {
+        wire::Fail({function->Describe(), ": ", error.what()});
+      }
+    }
+    EncodeMetadata(model.metadata(), proto);
+    return proto;
+  }
+
+  std::unique_ptr<NodeProto> EncodeNode(const Node& node) {
+    if (node.op_is_new_ && node.opset() == 0) {
+      wire::Fail({node.Describe(), " is of the domain ", Quoted(node.domain()),
+                  ", for which no opset is imported"});
+    }
+    for (const Value* value : node.inputs_) {
+      if (value != nullptr && !value->is_defined()) {
+        wire::Fail({node.Describe(), " reads ", Quoted(value->name_), ", which nothing defines"});
+      }
+    }
+    std::unique_ptr<NodeProto> proto = Obtain(node.details_);
+    for (const Value* value : node.inputs_) proto->add_input(NameOf(value));
+    for (const Value* value : node.outputs_) proto->add_output(NameOf(value));
+    for (const Attribute& attribute : node.attributes_) {
+      std::unique_ptr<AttributeProto> encoded = Obtain(attribute.proto_);
+      for (size_t i = 0; i < attribute.graphs_.size(); ++i) {
+        EncodeGraph(*attribute.graphs_[i],
+                    i == 0 && attribute.has_g_ ? *encoded->mutable_g() : *encoded->add_graphs());
+      }
+      proto->mutable_attribute()->AddAllocated(encoded.release());
+    }
+    return proto;
+  }
+
+ private:
+  template <class T>
+  std::unique_ptr<T> Obtain(const std::unique_ptr<T>& source) const {
+    if (consumes_) return std::move(const_cast<std::unique_ptr<T>&>(source));
+    return std::make_unique<T>(*source);
+  }
+
+  // A field is set only where it changed, which keeps an empty one as present or absent as it was.
+  void EncodeMetadata(const ModelMetadata& metadata, ModelProto& proto) const {
+    proto.set_ir_version(metadata.ir_version != 0 ? metadata.ir_version : DEFAULT_IR_VERSION);
+    if (needs_ir_version_4_ && proto.ir_version() < 4) proto.set_ir_version(4);
+    if (proto.producer_name() != metadata.producer_name) {
+      proto.set_producer_name(metadata.producer_name);
+    }
+    if (proto.producer_version() != metadata.producer_version) {
+      proto.set_producer_version(metadata.producer_version);
+    }
+    if (proto.domain() != metadata.domain) proto.set_domain(metadata.domain);
+    if (proto.model_version() != metadata.model_version) {
+      proto.set_model_version(metadata.model_version);
+    }
+    if (proto.doc_string() != metadata.doc_string) proto.set_doc_string(metadata.doc_string);
+    proto.mutable_opset_import()->MergeFrom(metadata.opset_imports);
+    proto.mutable_metadata_props()->MergeFrom(metadata.metadata_props);
+  }
+
+  void EncodeFunction(const Function& function, FunctionProto& proto) {
+    proto = function.details();
+    GraphProto body;
+    EncodeGraph(function.body(), body);
+    for (const ValueInfoProto& info : body.input()) proto.add_input(info.name());
+    for (const ValueInfoProto& info : body.output()) proto.add_output(info.name());
+    proto.mutable_node()->Swap(body.mutable_node());
+    proto.mutable_value_info()->Swap(body.mutable_value_info());
+  }
+
+  void EncodeGraph(const Graph& graph, GraphProto& proto) {
+    const bool edited = graph.root_->edited_;
+    proto = graph.details_;
+    if (edited && graph.owner_ != nullptr) RenameHidingValues(graph);
+    for (const Value* value : graph.inputs_) *proto.add_input() = Declare(*value, nullptr);
+    for (const Graph::Declaration& output : graph.outputs_) {
+      if (!output.value->is_defined()) {
+        wire::Fail({"nothing defines the output ", Quoted(output.value->name_)});
+      }
+      *proto.add_output() = Declare(*output.value, output.own.get());
+    }
+    proto.mutable_node()->Reserve(static_cast<int>(graph.node_count_));
+    const auto add = [&](const auto& nodes) {
+      for (const Node* node : nodes)
+        proto.mutable_node()->AddAllocated(EncodeNode(*node).release());
+    };
+    edited ? add(graph.TopologicalOrder()) : add(graph.nodes());
+    EncodeValueInfo(graph, proto);
+    // Last, since taking a tensor leaves its value undefined.
+    for (const Value* value : graph.initializers()) {
+      needs_ir_version_4_ |= edited && !value->is_input_;
+      if (value->tensor_) {
+        std::unique_ptr<TensorProto> tensor = Obtain(value->tensor_);
+        tensor->set_name(NameOf(value));
+        proto.mutable_initializer()->AddAllocated(tensor.release());
+      } else {
+        std::unique_ptr<SparseTensorProto> tensor = Obtain(value->sparse_);
+        tensor->mutable_values()->set_name(NameOf(value));
+        proto.mutable_sparse_initializer()->AddAllocated(tensor.release());
+      }
+    }
+  }
+
+  ValueInfoProto Declare(const Value& value, const ValueInfoProto* own) const {
+    ValueInfoProto info = own != nullptr ? *own : value.info_ ? *value.info_ : ValueInfoProto();
+    if (own != nullptr && value.retyped_ && value.type() != nullptr) {
+      *info.mutable_type() = *value.type();
+    }
+    info.set_name(NameOf(&value));
+    return info;
+  }
+
+  void EncodeValueInfo(const Graph& graph, GraphProto& proto) const {
+    std::unordered_set<const Value*> outputs;
+    for (const Graph::Declaration& output : graph.outputs_) outputs.insert(output.value);
+    const auto add = [&](const Value& value) {
+      if (!value.info_ || !value.is_defined()) return;
+      const bool in_signature = value.is_input_ || (value.is_output() && outputs.contains(&value));
+      if (in_signature && !graph.is_function_body_) return;
+      // A later entry for the same value may need its type.
+      std::unique_ptr<ValueInfoProto> info =
+          value.retyped_ ? std::make_unique<ValueInfoProto>(*value.info_) : Obtain(value.info_);
+      if (info->name() != NameOf(&value)) info->set_name(NameOf(&value));
+      proto.mutable_value_info()->AddAllocated(info.release());
+    };
+    for (const auto& [value, own] : graph.value_info_) {
+      if (value == nullptr) {
+        // Unless a value has since taken the name, and so would get a wrong type.
+        if (graph.FindValue(own->name()) == nullptr) *proto.add_value_info() = *own;
+      } else if (!own) {
+        add(*value);
+      } else if (value->is_defined()) {
+        *proto.add_value_info() = Declare(*value, own.get());
+      }
+    }
+    for (const Value& value : graph.value_storage_) {
+      if (value.pinned_ && !value.is_defined()) {
+        wire::Fail({"nothing defines the pinned value ", Quoted(value.name_)});
+      }
+      if (!value.in_value_info_) add(value);
+    }
+  }
+
+  // ONNX forbids a subgraph to define a name that it can see, and the name would catch the uses of
+  // the outer value. Only positions bind a subgraph to its node, so its names are free to change.
+  void RenameHidingValues(const Graph& graph) {
+    for (const Value& value : graph.value_storage_) {
+      if (value.removed_) continue;
+      if (graph.parent()->FindValue(value.name_) == nullptr && !new_names_.contains(value.name_)) {
+        continue;
+      }
+      if (value.pinned_) {
+        wire::Fail({"the pinned value ", Quoted(value.name_), " hides an outer one of that name"});
+      }
+      std::string name;
+      do {
+        name = wire::Concat({value.name_, "_inner", ++counter_});
+      } while (graph.IsNameTaken(name) || !new_names_.insert(name).second);
+      renamed_[&value] = std::move(name);
+    }
+  }
+
+  const std::string& NameOf(const Value* value) const {
+    if (value == nullptr) return wire::EmptyString();
+    if (renamed_.empty()) return value->name_;
+    const auto found = renamed_.find(value);
+    return found != renamed_.end() ? found->second : value->name_;
+  }
+
+  bool consumes_;
+  bool needs_ir_version_4_ = false;  // Before it, every initializer had to be an input.
+  std::unordered_map<const Value*, std::string> renamed_;
+  std::set<std::string> new_names_;
+  uint64_t counter_ = 0;
+};
+
+ModelProto encode_model_proto(const Model& model) { return Encoder(false).EncodeModel(model); }
+
+ModelProto encode_model_proto(Model&& model) {
+  const Model taken = std::move(model);
+  return Encoder(true).EncodeModel(taken);
+}
+
+std::string encode_model(const Model& model) {
+  ModelProto proto = encode_model_proto(model);
+  InlineExternalData(proto);
+  std::string bytes;
+  proto.SerializeToString(&bytes, wire::DefaultSerializeOptions());
+  return bytes;
+}
+
+bool write_model(const Model& model, const utils::PathRef& path, const SerializeOptions& options,
+                 std::string_view external_location) {
+  return SaveModel(encode_model_proto(model), path, options, external_location);
+}
+
+NodeProto encode_node_proto(const Node& node) {
+  return std::move(*Encoder(false).EncodeNode(node));
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -1,0 +1,7 @@
+// The editable graph, with its decoder and encoder. docs/ir.md shows their use.
+#pragma once
+
+#include "onnxlight/ir/copy.h"
+#include "onnxlight/ir/decoder.h"
+#include "onnxlight/ir/encoder.h"
+#include "onnxlight/ir/model.h"
