@@ -8,6 +8,10 @@
 #include "onnxlight/wire/error.h"
 #include "tools/command/progress_bar.h"
 
+#ifdef ONNXLIGHT_WITH_ORT
+#include "onnxlight/ort/ort.h"
+#endif
+
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
@@ -40,7 +44,13 @@ bool IsTextFile(const std::string& path) {
 }
 
 SerializeFormat FormatOf(const std::string& path) {
-  return ExtensionOf(path) == ".ort" ? SerializeFormat::kOrtFlatbuffers : SerializeFormat::kOnnx;
+  if (ExtensionOf(path) != ".ort") return SerializeFormat::kOnnx;
+#ifdef ONNXLIGHT_WITH_ORT
+  ort::RegisterFormat();
+#else
+  wire::Fail({utils::Printable(path), ": this build has no onnxlight::ort, which .ort files need"});
+#endif
+  return SerializeFormat::kOrtFlatbuffers;
 }
 
 ModelProto ReadModel(const Input& input, Payloads payloads) {

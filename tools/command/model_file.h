@@ -19,6 +19,7 @@ enum class Payloads : uint8_t {
 // With its dot, in lower case.
 std::string ExtensionOf(const std::string& path);
 bool IsTextFile(const std::string& path);
+// Also registers the format.
 SerializeFormat FormatOf(const std::string& path);
 
 // Payloads are mapped, not copied.

@@ -33,7 +33,7 @@ constexpr Signature kSignatures[] = {
     {0, "\x80\x04\x95", kPickle},
     {0, "\x80\x05\x95", kPickle},
     {0, "GGUF", "a GGUF file"},
-    {4, "ORTM", "a model in onnxruntime's .ort format"},
+    {4, "ORTM", "a model in onnxruntime's .ort format; name it *.ort, or use kOrtFlatbuffers"},
     {4, "TFL3", "a TensorFlow Lite model"},
     {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
     {0, "\x93NUMPY", "a NumPy array"},

@@ -6,6 +6,7 @@
 #include "onnxlight/model/neighbours.h"
 #include "onnxlight/model/origin.h"
 #include "onnxlight/model/tensor_values.h"
+#include "onnxlight/wire/format_codec.h"
 #include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
@@ -213,7 +214,21 @@ void Saver::SpareOtherFiles(bool may_rename) {
   files_ = std::move(to_write);
 }
 
+bool Saver::SaveWithCodec(std::string_view external_location) {
+  if (!external_location.empty()) {
+    Fail({utils::Printable(path_), ": the .ort format has no external data"});
+  }
+  if (!options_.skip_raw_data) FetchUnloaded(false);
+  substitutes_.RunCallback(message_, options_);
+  std::optional<utils::FileWriteStream> stream;
+  const auto open = [&]() -> auto& { return stream.emplace(path_, options_.fsync); };
+  const bool fits = wire::WriteWithCodec(message_, substitutes_, options_, path_, open);
+  if (stream) stream->Close();
+  return fits;
+}
+
 bool Saver::Save(std::string_view external_location) {
+  if (options_.format != SerializeFormat::kOnnx) return SaveWithCodec(external_location);
   const bool is_stream = wire::FileTransaction::IsPipeOrDevice(path_);
   if (is_stream && !external_location.empty()) {
     Fail({utils::Printable(path_), ": a pipe or device can have no external data beside it"});

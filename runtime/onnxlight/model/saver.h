@@ -50,6 +50,7 @@ class Saver {
   void SpareOtherFiles(bool may_rename);
   // FILE.data, or FILE.N.data where that is in use.
   std::string FreeName() const;
+  bool SaveWithCodec(std::string_view external_location);
 
   const Message& message_;
   const std::string& path_;

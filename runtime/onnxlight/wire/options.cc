@@ -1,8 +1,26 @@
 #include "onnxlight/wire/options.h"
 
+#include <atomic>
+
 #include "onnxlight/wire/error.h"
+#include "onnxlight/wire/format_codec.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
+namespace {
+
+std::atomic<const FormatCodec*> ort_codec{nullptr};
+
+}  // namespace
+
+void RegisterOrtCodec(const FormatCodec& codec) { ort_codec = &codec; }
+
+const FormatCodec& OrtCodec() {
+  const FormatCodec* codec = ort_codec;
+  if (codec == nullptr) {
+    Fail({"for kOrtFlatbuffers (.ort), link onnxlight::ort and call ort::RegisterFormat()"});
+  }
+  return *codec;
+}
 
 // Flattened, so that no trace of NewCrew remains.
 [[gnu::flatten]] ParseOptions DefaultParseOptions() {
@@ -25,9 +43,7 @@ void CheckAlignment(int64_t alignment, const char* option) {
 
 void CheckOptions(const TransferOptions& options) {
   CheckAlignment(options.alignment, "alignment");
-  if (options.format != SerializeFormat::kOnnx) {
-    Fail({"the format kOrtFlatbuffers (.ort) is not available: no codec for it is registered"});
-  }
+  if (options.format != SerializeFormat::kOnnx) OrtCodec();
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -3,6 +3,7 @@
 #include "onnxlight/wire/byte_block.h"
 #include "onnxlight/wire/file_hooks.h"
 #include "onnxlight/wire/file_transaction.h"
+#include "onnxlight/wire/format_codec.h"
 #include "onnxlight/wire/stream_parser.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -37,18 +38,23 @@ utils::MemoryRange LoadAll(utils::BinaryStream& stream, ParseJob& job) {
   return {bytes->view(), bytes};
 }
 
+// Makes bytes in memory the input of the job.
+std::string_view Adopt(utils::MemoryRange input, ParseJob& job) {
+  job.input_is_stable = true;
+  job.owner = std::move(input.owner);
+  job.transfer.Expect(input.bytes.size());
+  return input.bytes;
+}
+
 // Returns how many bytes were taken from the stream but not parsed.
 size_t Merge(Message& message, utils::BinaryStream& stream, ParseJob& job) {
   utils::MemoryRange input;
   size_t unparsed = 0;
   const bool in_memory = stream.TakeRest(input);
   if (in_memory || job.options.no_copy) {
-    if (!in_memory) input = LoadAll(stream, job);
-    job.input_is_stable = true;
-    job.owner = std::move(input.owner);
-    job.transfer.Expect(input.bytes.size());
-    Parser parser(job, input.bytes.size());
-    unparsed = input.bytes.size() - parser.Merge(message, input.bytes, 0, 0, true);
+    const std::string_view bytes = Adopt(in_memory ? std::move(input) : LoadAll(stream, job), job);
+    Parser parser(job, bytes.size());
+    unparsed = bytes.size() - parser.Merge(message, bytes, 0, 0, true);
   } else {
     StreamParser parser(job, stream);
     parser.Merge(message);
@@ -71,11 +77,30 @@ size_t Merge(Message& message, utils::BinaryStream& stream, ParseJob& job) {
   throw utils::ParseError(Concat({name, name.empty() ? "" : ": ", what}), fault.offset, path);
 }
 
+void DecodeWithCodec(Message& fresh, utils::BinaryStream& stream, ParseJob& job) {
+  utils::MemoryRange rest;
+  if (!stream.TakeRest(rest)) rest = LoadAll(stream, job);
+  const std::string_view input = Adopt(std::move(rest), job);
+  Parser parser(job, 0);
+  const auto store = [&](Message& tensor, std::string_view payload) {
+    parser.StorePayload(tensor, input, payload);
+  };
+  const auto spend = [&](uint64_t bytes) { job.budget.Spend(bytes); };
+  const auto fail = [&](const std::string& cause, uint64_t offset, const std::string& path) {
+    ThrowParseError({cause, offset, path}, stream, "");
+  };
+  if (!OrtCodec().decode(fresh, {input, job.options, store, spend, fail})) {
+    ThrowFault(4, {"truncated, or not in the .ort format: there is no \"ORTM\""});
+  }
+  job.transfer.Finish();
+}
+
 void ParseOrThrow(Message& fresh, utils::BinaryStream& stream, const ParseOptions& options,
                   bool is_file) {
   CheckOptions(options);
   try {
     ParseJob job(options);
+    if (options.format != SerializeFormat::kOnnx) return DecodeWithCodec(fresh, stream, job);
     Merge(fresh, stream, job);
     if (!fresh.IsInitialized()) {
       ThrowFault(0, {"required fields are missing: ", fresh.InitializationErrorString()});
@@ -123,9 +148,11 @@ void ParseFileOnly(Message& fresh, const std::string& path, const ParseOptions& 
   };
   CheckOptions(options);
   FileTransaction::ThrowIfInterrupted(path);
-  // Copies are faster from read() than from a mapping, which would also double the peak.
+  // Copies are faster from read() than from a mapping, which would also double the peak. But a
+  // codec needs the whole file at once.
   const FileLoadMode mode = options.file_load_mode;
-  if (mode == FileLoadMode::kMmap || (mode == FileLoadMode::kAuto && options.no_copy)) {
+  const bool stays_whole = options.no_copy || options.format != SerializeFormat::kOnnx;
+  if (mode == FileLoadMode::kMmap || (mode == FileLoadMode::kAuto && stays_whole)) {
     parse(utils::MmapFileStream(path));
   } else {
     parse(utils::FileStream(path));

@@ -72,6 +72,12 @@ class Parser {
                             uint64_t offset);
   bool KeepsAsString(uint64_t payload_size) const;
   utils::ByteSpan AllocateBlob(uint64_t size);
+  // For a codec: makes a range of `input` the raw_data of a tensor.
+  void StorePayload(Message& tensor, std::string_view input, std::string_view payload) {
+    base_ = reinterpret_cast<Cursor>(input.data());
+    const auto* start = reinterpret_cast<Cursor>(payload.data());
+    ParseBlob(tensor, *tensor._type().Find(kRawDataNumber), start, start + payload.size());
+  }
 
  private:
   uint64_t OffsetOf(Cursor p) const { return base_offset_ + static_cast<uint64_t>(p - base_); }

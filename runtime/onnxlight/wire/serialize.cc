@@ -1,5 +1,8 @@
 // Message's serialize methods.
+#include <optional>
+
 #include "onnxlight/wire/file_hooks.h"
+#include "onnxlight/wire/format_codec.h"
 #include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -7,15 +10,19 @@ namespace {
 
 using wire::Serializer;
 
-// Calls `write` unless the message passes the size limit.
+// Writes to the stream that `open` returns, unless the message passes the size limit. If that is a
+// stream over `text`, the serializer goes straight there.
 bool Serialize(const Message& message, const SerializeOptions& options,
-               utils::FunctionRef<void(const Serializer&, wire::Transfer&)> write) {
+               utils::FunctionRef<utils::BinaryWriteStream&()> open, std::string* text = nullptr) {
   wire::CheckSerializeOptions(options);
   wire::Substitutes substitutes;
   if (const wire::FileHooks* hooks = message._type().file_hooks) {
     hooks->before_serialize(message, options, substitutes);
   }
   substitutes.RunCallback(message, options);
+  if (options.format != SerializeFormat::kOnnx) {
+    return wire::WriteWithCodec(message, substitutes, options, "", open);
+  }
   const Serializer serializer(message, &options, &substitutes);
   if (!EnforceMaxSerializedSize({static_cast<int64_t>(serializer.size()), 0}, options,
                                 "serialize")) {
@@ -23,39 +30,60 @@ bool Serialize(const Message& message, const SerializeOptions& options,
   }
   wire::Transfer transfer(options);
   transfer.Expect(serializer.size());
-  write(serializer, transfer);
+  if (text != nullptr) {
+    serializer.AppendTo(*text);
+  } else {
+    serializer.WriteTo(open(), &transfer);
+  }
+  transfer.Finish();
   return true;
 }
 
 }  // namespace
 
+bool wire::WriteWithCodec(const Message& message, const Substitutes& substitutes,
+                          const SerializeOptions& options, const std::string& name,
+                          utils::FunctionRef<utils::BinaryWriteStream&()> open) {
+  const std::vector<utils::ByteSpan> pieces =
+      OrtCodec().encode(message, substitutes, options, name);
+  uint64_t size = 0;
+  for (const utils::ByteSpan& piece : pieces) size += piece.size();
+  if (!EnforceMaxSerializedSize({static_cast<int64_t>(size), 0}, options, "serialize")) {
+    return false;
+  }
+  utils::BinaryWriteStream& stream = open();
+  stream.Reserve(size);
+  Transfer transfer(options);
+  transfer.Expect(size);
+  for (const utils::ByteSpan& piece : pieces) WriteBlock(stream, piece.view(), transfer);
+  transfer.Finish();
+  return true;
+}
+
 bool Message::SerializeToString(std::string* out, const SerializeOptions& options) const {
-  return Serialize(*this, options, [&](const Serializer& serializer, wire::Transfer& transfer) {
-    std::string bytes;
-    serializer.AppendTo(bytes);
-    transfer.Finish();
-    out->swap(bytes);
-  });
+  std::string bytes;
+  utils::StringWriteStream stream(&bytes);
+  const auto open = [&]() -> auto& { return stream; };
+  if (!Serialize(*this, options, open, &bytes)) return false;
+  out->swap(bytes);
+  return true;
 }
 
 bool Message::SerializeToStream(utils::BinaryWriteStream& stream,
                                 const SerializeOptions& options) const {
-  return Serialize(*this, options, [&](const Serializer& serializer, wire::Transfer& transfer) {
-    serializer.WriteTo(stream, &transfer);
-    transfer.Finish();
-  });
+  return Serialize(
+      *this, options, [&]() -> auto& { return stream; });
 }
 
 bool Message::SerializeToFile(const utils::PathRef& path, const SerializeOptions& options) const {
   if (const wire::FileHooks* hooks = _type().file_hooks) {
     return hooks->serialize_to_file(*this, path.str(), options);
   }
-  return Serialize(*this, options, [&](const Serializer& serializer, wire::Transfer& transfer) {
-    utils::FileWriteStream stream(path, options.fsync);
-    serializer.WriteTo(stream, &transfer);
-    transfer.Finish();
-    stream.Close();
-  });
+  std::optional<utils::FileWriteStream> stream;
+  const auto open = [&]() -> auto& { return stream.emplace(path, options.fsync); };
+  const bool fits = Serialize(*this, options, open);
+  if (stream) stream->Close();
+  return fits;
 }
 
 size_t Message::ByteSizeLong() const {

@@ -1,0 +1,118 @@
+"""Write the table of operators that the .ort writer needs.
+
+The schemas come from onnx.defs, and from onnxruntime for its own operators. Which of them have
+CPU kernels comes from onnxruntime for x86-64. runtime/onnxlight/ort/operators.cc has the notation.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnxruntime.capi import _pybind_state as runtime
+
+TABLE = Path(__file__).resolve().parents[2] / "runtime/onnxlight/ort/operator_table.inc"
+DOMAINS = {
+    "": "kStandard",
+    "ai.onnx.ml": "kMl",
+    "com.microsoft": "kMicrosoft",
+    "com.microsoft.nchwc": "kNchwc",
+}
+# onnxruntime's mark for a kernel whose last version is not yet known.
+OPEN_END = 2**31 - 1
+
+
+def words(items):
+    items = list(items)
+    assert not any(set(item) & set('|"\\') for item in items), items
+    return "|".join(items)
+
+
+def spell_parameters(schema, parameters, with_types):
+    allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
+    for parameter in parameters:
+        type_str = getattr(parameter, "type_str", None) or parameter.typeStr
+        types = allowed.get(type_str, [type_str])
+        word = f"{parameter.name}:{type_str if type_str in allowed else ''}"
+        if with_types and len(types) == 1 and types[0].startswith("tensor("):
+            word += f":{onnx.TensorProto.DataType.Value(types[0][7:-1].upper())}"
+        yield word + ("*" if parameter.option.name == "Variadic" else "")
+
+
+def spell_defaults(schema):
+    for name, attribute in sorted(schema.attributes.items()):
+        default = onnx.AttributeProto.FromString(attribute._default_value)
+        if default.type == default.UNDEFINED:
+            continue
+        kind, values = {
+            default.INT: ("i", [default.i]),
+            default.FLOAT: ("f", [np.float32(default.f)]),
+            default.STRING: ("s", [default.s.decode()]),
+            default.INTS: ("I", default.ints),
+            default.FLOATS: ("F", map(np.float32, default.floats)),
+            default.STRINGS: ("S", [text.decode() for text in default.strings]),
+        }[default.type]
+        yield f"{name}:{kind}:{','.join(map(str, values))}"
+
+
+def serves(kernel, version):
+    first, last = kernel.version_range
+    return first == version or first < version <= last < OPEN_END
+
+
+def lacking_float16(kernels):
+    types = defaultdict(set)
+    for kernel in kernels:
+        for constraint, allowed in kernel.type_constraints.items():
+            types[constraint].update(allowed)
+    return sorted(
+        constraint
+        for constraint, allowed in types.items()
+        if "tensor(float)" in allowed and "tensor(float16)" not in allowed
+    )
+
+
+def status(schema, kernels):
+    if schema.deprecated:
+        return "kRemoved"
+    is_function = isinstance(schema, onnx.defs.OpSchema) and (
+        schema.has_function or schema.has_context_dependent_function
+    )
+    return "kFunction" if is_function and not kernels else "kPlain"
+
+
+def make_table():
+    schemas = {
+        (schema.domain, schema.name, schema.since_version): schema
+        for schema in runtime.get_all_operator_schema() + onnx.defs.get_all_schemas_with_history()
+        if schema.domain in DOMAINS
+    }
+    all_kernels = defaultdict(list)
+    for kernel in runtime.get_all_opkernel_def():
+        if kernel.provider == "CPUExecutionProvider":
+            all_kernels[kernel.domain, kernel.op_name].append(kernel)
+    rows = defaultdict(list)
+    for (domain, name, version), schema in sorted(schemas.items()):
+        kernels = [kernel for kernel in all_kernels[domain, name] if serves(kernel, version)]
+        lists = (
+            spell_parameters(schema, schema.inputs, with_types=False),
+            spell_parameters(schema, schema.outputs, with_types=True),
+            spell_defaults(schema),
+            lacking_float16(kernels),
+        )
+        rest = ", ".join([status(schema, kernels), *(f'"{words(items)}"' for items in lists)])
+        rows[domain, name, rest].append(str(version))
+    lines = [
+        f"// Made by tools/scripts/{Path(__file__).name} from onnx {onnx.__version__}"
+        f" and onnxruntime {onnxruntime.__version__}.",
+        *(
+            f'{{{DOMAINS[domain]}, "{name}", "{words(versions)}", {rest}}},'
+            for (domain, name, rest), versions in rows.items()
+        ),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    TABLE.write_text(make_table())
