@@ -1,0 +1,1 @@
+add_runtime_test(ir_test ir_test.cc LIBRARIES onnxlight::ir)
