@@ -1,0 +1,27 @@
+onnxlight_require(onnxlight::passes "ONNXLIGHT_BUILD_PASSES is off" ONNXLIGHT_BUILD_PASSES)
+onnxlight_require(onnxlight::passes "it needs onnxlight::ir" TARGET onnxlight::ir)
+onnxlight_require(onnxlight::passes "it needs onnxlight::core" TARGET onnxlight::core)
+
+onnxlight_add_library(passes
+  common_subexpressions.cc
+  dead_code.cc
+  duplicate_initializers.cc
+  ep_context.cc
+  ep_context_files.cc
+  extract.cc
+  fold_batch_normalization.cc
+  fold_branches.cc
+  fold_constants.cc
+  function_table.cc
+  identities.cc
+  inline_functions.cc
+  lift_constants.cc
+  optimize.cc
+  probe_types.cc
+  splice.cc)
+target_compile_options(onnxlight_passes PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(onnxlight_passes PUBLIC onnxlight::ir onnxlight::core)
+if(TARGET onnxlight::weights AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/externalize.cc")
+  target_sources(onnxlight_passes PRIVATE externalize.cc)
+  target_link_libraries(onnxlight_passes PUBLIC onnxlight::weights)
+endif()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "onnxlight/ir/ir.h"
+
+namespace ONNX_LIGHT_NAMESPACE::passes {
+
+// A model of what lies between values of the main graph, with the functions that it calls. Weights
+// are shared. Its inputs are `inputs`, then those of the model's own that it still needs. Training
+// info is not carried over. Throws for a value that is listed twice or is of another graph.
+ONNX_LIGHT_PROTO_API ir::Model ExtractModel(const ir::Model& model,
+                                            const std::vector<ir::Value*>& inputs,
+                                            const std::vector<ir::Value*>& outputs);
+
+// A model's inputs and outputs need a type and a rank, which few files declare for inner values.
+// This declares them for those of `values` that lack them, by running the model on made-up inputs
+// with the kernels that are registered. The sizes stay unknown. Throws if no such run succeeds.
+ONNX_LIGHT_PROTO_API void ProbeTypes(ir::Model& model, const std::vector<ir::Value*>& values);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::passes
