@@ -13,6 +13,20 @@ namespace ONNX_LIGHT_NAMESPACE::utils {
 namespace {
 
 constexpr int kMostThreads = 256;
+constexpr int kSpins = 1 << 16;
+
+void Pause() {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+struct Signal {
+  std::atomic<uint32_t> count{0};
+  std::atomic<uint32_t> sleepers{0};
+};
 
 struct Loop {
   size_t count;
@@ -27,35 +41,47 @@ struct Loop {
 // Waits on futexes, since a condition variable adds 8 KB to a static program.
 struct ThreadPool::Workers {
   ~Workers() {
-    Post(nullptr);
+    is_ending = true;
+    Announce(generation);
     for (std::thread& thread : threads) thread.join();
   }
 
-  // No loop tells the threads to end.
-  void Post(Loop* next) {
-    loop = next;
-    working = static_cast<uint32_t>(threads.size());
-    ++generation;
-    if (!threads.empty()) wire::os::WakeAll(generation);
+  static void Announce(Signal& signal) {
+    ++signal.count;
+    if (signal.sleepers != 0) wire::os::WakeAll(signal.count);
+  }
+
+  void Await(Signal& signal, uint32_t seen) {
+    for (int spin = 1; spin < kSpins && awake != 0; ++spin) {
+      if (signal.count != seen) return;
+      // Yielding lets the thread that we wait for run, should it be on this CPU.
+      spin % 256 == 0 ? wire::os::YieldCpu() : Pause();
+    }
+    ++signal.sleepers;
+    wire::os::WaitWhile(signal.count, seen);
+    --signal.sleepers;
   }
 
   void Start(size_t wanted) {
     try {
       while (threads.size() < wanted) {
         threads.emplace_back([this, id = static_cast<int>(threads.size()) + 1,
-                              seen = generation.load()] { Serve(id, seen); });
+                              seen = generation.count.load()] { Serve(id, seen); });
       }
     } catch (const std::exception&) {
       // The threads that exist share the work.
     }
   }
 
+  // A thread that comes late finds no loop, and nobody has waited for it.
   void Serve(int thread, uint32_t seen) {
-    for (;; ++seen) {
-      wire::os::WaitWhile(generation, seen);
-      if (loop == nullptr) return;
-      Work(*loop, thread);
-      if (--working == 0) wire::os::WakeAll(working);
+    while (true) {
+      Await(generation, seen);
+      seen = generation.count;
+      if (is_ending) return;
+      ++arrivals;
+      if (Loop* current = loop) Work(*current, thread);
+      Announce(departures);
     }
   }
 
@@ -78,20 +104,35 @@ struct ThreadPool::Workers {
   bool TryRun(Loop& current, size_t helpers) {
     if (busy.exchange(true)) return false;
     Start(helpers);
-    Post(&current);
+    loop = &current;
+    Announce(generation);
     Work(current, 0);
-    while (const uint32_t left = working) wire::os::WaitWhile(working, left);
+    loop = nullptr;
+    for (uint32_t gone = departures.count; gone != arrivals; gone = departures.count) {
+      Await(departures, gone);
+    }
     busy = false;
     return true;
   }
 
   std::mutex mutex;  // Guards the error of a loop.
   std::vector<std::thread> threads;
-  Loop* loop = nullptr;
-  std::atomic<uint32_t> generation{0};
-  std::atomic<uint32_t> working{0};
+  std::atomic<Loop*> loop{nullptr};
+  Signal generation;
+  Signal departures;
+  std::atomic<uint32_t> arrivals{0};
+  std::atomic<int> awake{0};
   std::atomic<bool> busy{false};
+  std::atomic<bool> is_ending{false};
 };
+
+ThreadPool::Awake::Awake(ThreadPool& pool) : pool_(pool) {
+  if (pool_.workers_) ++pool_.workers_->awake;
+}
+
+ThreadPool::Awake::~Awake() {
+  if (pool_.workers_) --pool_.workers_->awake;
+}
 
 ThreadPool::ThreadPool(int num_threads)
     : size_(std::clamp(num_threads < 0 ? wire::os::AvailableCpus() : num_threads, 1, kMostThreads)),

@@ -25,6 +25,19 @@ class ONNX_LIGHT_PROTO_API ThreadPool {
   // the lowest index is rethrown. While the pool is busy, a further loop runs on its caller alone.
   void ParallelFor(size_t count, FunctionRef<void(size_t index, int thread)> task);
 
+  // While one lives, threads look out for the next loop for about a millisecond before they sleep,
+  // so that a loop starts in under a microsecond.
+  class ONNX_LIGHT_PROTO_API Awake {
+   public:
+    explicit Awake(ThreadPool& pool);
+    Awake(const Awake&) = delete;
+    Awake& operator=(const Awake&) = delete;
+    ~Awake();
+
+   private:
+    ThreadPool& pool_;
+  };
+
  private:
   struct Workers;
   int size_;
