@@ -13,8 +13,8 @@ std::string ReadHead(const wire::os::File& file);
 
 // Both return a phrase such as "an HTML page", or null.
 // What a download leaves when it fetched the wrong thing.
-const char* IdentifyPlaceholder(std::string_view head);
-const char* IdentifyFormat(std::string_view head);
+ONNX_LIGHT_PROTO_API const char* IdentifyPlaceholder(std::string_view head);
+ONNX_LIGHT_PROTO_API const char* IdentifyFormat(std::string_view head);
 
 // "not an ONNX model, but ...", or nothing. Reads only a regular file.
 ONNX_LIGHT_PROTO_API std::string IdentifyForeign(const std::string& path);

@@ -49,6 +49,8 @@ Message::~Message() {
   asm volatile("" : : "r"(this) : "memory");
 }
 
+void* Message::operator new(size_t size) { return ::operator new(size); }
+
 void Message::operator delete(void* memory) noexcept {
   if (memory == nullptr) return;
   const uint32_t origin =

@@ -58,7 +58,8 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   virtual ~Message();
 
   // A message may sit in a block that it shares with those parsed or copied with it.
-  static void* operator new(size_t size) { return ::operator new(size); }
+  // Not inline, or g++ takes the pair with operator delete for a mismatch.
+  static void* operator new(size_t size);
   static void* operator new(size_t size, const std::nothrow_t& tag) noexcept {
     return ::operator new(size, tag);
   }

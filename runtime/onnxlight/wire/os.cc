@@ -177,6 +177,17 @@ void File::Close() {
   if (descriptor >= 0 && close(descriptor) != 0) FailWithErrno("close", path_);
 }
 
+namespace {
+
+struct Unmap {
+  void operator()(char* start) const { munmap(start, length); }
+
+  size_t length;
+  bool writable;
+};
+
+}  // namespace
+
 std::shared_ptr<char> File::Map(uint64_t size, bool writable) const {
   if (size > kLargestBuffer) {
     Fail({utils::Printable(path_), ": ", size, " bytes are too large for this address space"});
@@ -185,7 +196,7 @@ std::shared_ptr<char> File::Map(uint64_t size, bool writable) const {
   void* data = mmap(nullptr, length, writable ? PROT_READ | PROT_WRITE : PROT_READ,
                     writable ? MAP_SHARED : MAP_PRIVATE, descriptor_, 0);
   if (data == MAP_FAILED) FailWithErrno("map", path_);  // NOLINT(performance-no-int-to-ptr)
-  return {static_cast<char*>(data), [length](char* start) { munmap(start, length); }};
+  return {static_cast<char*>(data), Unmap{length, writable}};
 }
 
 FileInfo Stat(const std::string& path) {
@@ -250,6 +261,33 @@ void AdviseWillFill(void* data, size_t size) noexcept {
   constexpr int kPopulateWrite = 23;
   madvise(start, length, length >= kHugePage ? MADV_HUGEPAGE : kPopulateWrite);
 }
+
+void ReleasePages(const std::shared_ptr<const void>& owner, const void* data,
+                  size_t size) noexcept {
+  const Unmap* mapping = std::get_deleter<Unmap>(owner);
+  if (mapping == nullptr || mapping->writable) return;
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  const uintptr_t offset = address - reinterpret_cast<uintptr_t>(owner.get());
+  const auto page = static_cast<size_t>(getpagesize());
+  const size_t lead = (0 - address) & (page - 1);
+  if (offset > mapping->length || size > mapping->length - offset || size < lead + page) return;
+  madvise(const_cast<char*>(static_cast<const char*>(data)) + lead, (size - lead) & ~(page - 1),
+          MADV_DONTNEED);
+}
+
+uint64_t PhysicalMemory() {
+  return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
+}
+
+// getrusage would count what the process had before it was replaced by exec.
+uint64_t PeakResidentMemory() {
+  char status[4096] = {};
+  File::OpenToRead("/proc/self/status").Read(status, sizeof status - 1);
+  const char* line = std::strstr(status, "VmHWM:");
+  return line != nullptr ? std::strtoull(line + std::strlen("VmHWM:"), nullptr, 10) << 10 : 0;
+}
+
+void YieldCpu() noexcept { sched_yield(); }
 
 void WaitWhile(const std::atomic<uint32_t>& word, uint32_t value) noexcept {
   while (word == value) syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);

@@ -100,7 +100,15 @@ std::string UniqueSuffix();
 
 // Announces that all of this fresh memory will be written soon.
 void AdviseWillFill(void* data, size_t size) noexcept;
+// If `owner` is a read-only result of File::Map, drops the whole pages in the range from the
+// process's resident memory. They are read again when needed.
+ONNX_LIGHT_PROTO_API void ReleasePages(const std::shared_ptr<const void>& owner, const void* data,
+                                       size_t size) noexcept;
+ONNX_LIGHT_PROTO_API uint64_t PhysicalMemory();
+// The most that this process has had resident, in bytes.
+ONNX_LIGHT_PROTO_API uint64_t PeakResidentMemory();
 int AvailableCpus();
+void YieldCpu() noexcept;
 // Sleeps until the word has another value and WakeAll is called on it.
 void WaitWhile(const std::atomic<uint32_t>& word, uint32_t value) noexcept;
 void WakeAll(std::atomic<uint32_t>& word) noexcept;
