@@ -20,5 +20,5 @@ onnxlight_add_program(onnxlight_command
 set_source_files_properties(main.cc info.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(onnxlight_command PRIVATE ONNXLIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(onnxlight_command PRIVATE onnxlight::onnx CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(onnxlight_command PRIVATE onnxlight::core CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(onnxlight_command PROPERTIES OUTPUT_NAME onnxlight EXPORT_NAME command)

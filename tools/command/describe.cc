@@ -4,23 +4,6 @@
 #include <sstream>
 
 namespace ONNX_LIGHT_NAMESPACE::command {
-namespace {
-
-template <class Shaped>
-std::string ShapedText(const Shaped& type, size_t longest_name) {
-  std::string text = tensors::NameOf(type.elem_type());
-  if (!type.has_shape()) return text;
-  text += '[';
-  for (const TensorShapeProto::Dimension& dim : type.shape().dim()) {
-    if (&dim != &type.shape().dim(0)) text += ',';
-    text += dim.has_dim_value() ? std::to_string(dim.dim_value())
-            : dim.dim_param().empty() || dim.dim_param().size() > longest_name ? "?"
-                                                                               : dim.dim_param();
-  }
-  return text + ']';
-}
-
-}  // namespace
 
 std::string SizeText(uint64_t bytes) {
   if (bytes < 1024) return CountText(bytes, "byte");
@@ -40,26 +23,6 @@ std::string NumberText(double value) {
   std::ostringstream text;
   text << value;
   return text.str();
-}
-
-std::string TypeText(const TypeProto& type, size_t longest_name) {
-  switch (type.value_case()) {
-    case TypeProto::kTensorType:
-      return ShapedText(type.tensor_type(), longest_name);
-    case TypeProto::kSparseTensorType:
-      return "sparse " + ShapedText(type.sparse_tensor_type(), longest_name);
-    case TypeProto::kSequenceType:
-      return "sequence<" + TypeText(type.sequence_type().elem_type(), longest_name) + ">";
-    case TypeProto::kOptionalType:
-      return "optional<" + TypeText(type.optional_type().elem_type(), longest_name) + ">";
-    case TypeProto::kMapType:
-      return "map<" + tensors::NameOf(type.map_type().key_type()) + "," +
-             TypeText(type.map_type().value_type(), longest_name) + ">";
-    case TypeProto::VALUE_NOT_SET:
-      return "?";
-    default:
-      return "opaque";
-  }
 }
 
 std::string TypeText(const TensorProto& tensor) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/core/type_check.h"
 #include "onnxlight/onnx.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -14,8 +15,7 @@ std::string SizeText(uint64_t bytes);
 // Such as "1 node" or "2 nodes".
 std::string CountText(uint64_t count, const std::string& noun);
 std::string NumberText(double value);
-// Such as "float[batch,3,?]" or "sequence<int64[2]>". An axis with a longer name is shown as "?".
-std::string TypeText(const TypeProto& type, size_t longest_name = SIZE_MAX);
+using core::runtime::TypeText;
 std::string TypeText(const TensorProto& tensor);
 std::string DomainText(const std::string& domain);
 // With its domain, unless that is the standard one.

@@ -1,0 +1,34 @@
+onnxlight_require(onnxlight::core "ONNXLIGHT_BUILD_CORE is off" ONNXLIGHT_BUILD_CORE)
+onnxlight_require(onnxlight::core "it needs onnxlight::onnx, from the project's own schemas"
+  TARGET onnxlight::onnx AND NOT ONNXLIGHT_ONNX_PROTOS)
+find_package(absl CONFIG QUIET)
+onnxlight_require(onnxlight::core "Abseil was not found" TARGET absl::flat_hash_map)
+
+onnxlight_add_library(core
+  attributes.cc
+  dlpack_exchange.cc
+  element_copy.cc
+  exchange.cc
+  kernel_factory.cc
+  memory_pool.cc
+  plan/control_flow.cc
+  plan/executor.cc
+  plan/functions.cc
+  plan/iteration.cc
+  plan/layout.cc
+  plan/node_order.cc
+  plan/resolution.cc
+  plan/scan.cc
+  plan/slot_sharing.cc
+  registry.cc
+  runtime_context.cc
+  session.cc
+  shape.cc
+  tensor.cc
+  type_check.cc
+  value.cc)
+target_compile_features(onnxlight_core PUBLIC cxx_std_20)
+target_compile_options(onnxlight_core PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(onnxlight_core PUBLIC onnxlight::onnx
+  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
+add_library(onnx_core ALIAS onnxlight_core)

@@ -1,0 +1,240 @@
+// Turns names into operands, and nodes into steps.
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "onnxlight/core/plan/context_state.h"
+#include "onnxlight/core/plan/control_flow.h"
+#include "onnxlight/core/plan/functions.h"
+#include "onnxlight/core/plan/node_order.h"
+#include "onnxlight/core/plan/planner.h"
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+namespace {
+
+// The names of one graph, or of one call of a function.
+struct Scope {
+  const Operand* Find(std::string_view name) const {
+    const auto found = names.find(name);
+    if (found != names.end()) return &found->second;
+    return outer != nullptr ? outer->Find(name) : nullptr;
+  }
+
+  const Scope* outer = nullptr;
+  const FunctionProto* function = nullptr;
+  const Call* call = nullptr;
+  int depth = 0;
+  absl::flat_hash_map<std::string_view, Operand> names{};
+};
+
+// 0 if the domain is not among them.
+int ImportedVersion(const utils::RepeatedPtrField<OperatorSetIdProto>& imports,
+                    std::string_view domain) {
+  int64_t version = 0;
+  for (const OperatorSetIdProto& import : imports) {
+    if (DomainName(import.domain()) == domain) version = std::max(version, import.version());
+  }
+  return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
+}
+
+class Layout {
+ public:
+  Layout(Plan& plan, const ModelProto& model, const RuntimeContext& rt)
+      : plan_(plan), model_(model), rt_(rt) {
+    functions_.Add(model);
+  }
+
+  void AddMain(const std::vector<Port>& inputs) {
+    Scope scope;
+    AddInitializers(model_.graph(), scope);
+    for (const Port& input : inputs) {
+      const Operand* initializer = scope.Find(input.name);
+      plan_.defaults.push_back(initializer != nullptr ? initializer->constant : nullptr);
+      AddInput(input.name, scope, plan_.main);
+    }
+    AddBody(model_.graph(), scope, plan_.main);
+  }
+
+ private:
+  void AddInitializers(const GraphProto& graph, Scope& scope) {
+    const auto add = [&](const std::string& name) -> Constant& {
+      Constant& constant = plan_.constants.emplace_back();
+      if (!scope.names.emplace(name, Operand{&constant}).second) {
+        wire::Fail({"initializer ", utils::Quoted(name), " is defined twice"});
+      }
+      constant.may_empty_message = plan_.rewritten != nullptr && scope.depth == 0;
+      return constant;
+    };
+    scope.names.reserve(graph.node_size() + graph.initializer_size() + graph.input_size());
+    for (const TensorProto& tensor : graph.initializer()) add(tensor.name()).dense = &tensor;
+    for (const auto& sparse : graph.sparse_initializer()) {
+      add(sparse.values().name()).sparse = &sparse;
+    }
+  }
+
+  void AddInput(const std::string& name, Scope& scope, Block& block) {
+    Operand& operand = scope.names[name];
+    if (operand.slot != kNoSlot) wire::Fail({"input ", utils::Quoted(name), " is defined twice"});
+    operand = {.slot = plan_.slot_count++};
+    block.inputs.push_back(operand.slot);
+  }
+
+  void AddBody(const GraphProto& graph, Scope& scope, Block& block) {
+    block.graph = &graph;
+    block.steps.reserve(graph.node_size());
+    for (const NodeProto* node : SortedNodes(graph.node())) AddNode(*node, scope, block);
+    for (const ValueInfoProto& output : graph.output()) {
+      const Operand* operand = scope.Find(output.name());
+      if (operand == nullptr || !operand->exists()) {
+        wire::Fail({"nothing defines output ", utils::Quoted(output.name()), " of graph ",
+                    utils::Quoted(graph.name())});
+      }
+      block.outputs.push_back(*operand);
+    }
+  }
+
+  std::unique_ptr<Block> MakeSubgraph(const GraphProto& graph, const Scope& outer) {
+    auto block = std::make_unique<Block>();
+    Scope scope{&outer, outer.function, outer.call, outer.depth + 1};
+    AddInitializers(graph, scope);
+    for (const ValueInfoProto& input : graph.input()) {
+      // Before IR version 4, each initializer had to be listed as an input too.
+      const auto initializer = scope.names.find(input.name());
+      if (initializer != scope.names.end() && initializer->second.constant != nullptr) continue;
+      AddInput(input.name(), scope, *block);
+    }
+    AddBody(graph, scope, *block);
+    return block;
+  }
+
+  static Operand Read(const NodeProto& node, const std::string& name, const Scope& scope) {
+    if (name.empty()) return {};
+    const Operand* operand = scope.Find(name);
+    if (operand == nullptr)
+      Refuse(node, scope, {"nothing defines its input ", utils::Quoted(name)});
+    return *operand;
+  }
+
+  static void Define(const NodeProto& node, const std::string& name, Operand operand,
+                     Scope& scope) {
+    if (!scope.names.emplace(name, operand).second) {
+      Refuse(node, scope, {"its output ", utils::Quoted(name), " is defined twice"});
+    }
+  }
+
+  [[noreturn]] static void Refuse(const NodeProto& node, const Scope& scope,
+                                  std::initializer_list<wire::Piece> cause) {
+    wire::Fail({DescribeNode(node, 0, scope.call), ": ", wire::Concat(cause)});
+  }
+
+  void AddNode(const NodeProto& node, Scope& scope, Block& block) {
+    if (scope.depth > kDeepestNesting) {
+      Refuse(node, {}, {"it is nested more than ", kDeepestNesting, " deep"});
+    }
+    if (scope.call != nullptr) CheckInlinedSize(node, ++inlined_nodes_);
+    if (const FunctionProto* function = functions_.Find(node)) {
+      return Inline(node, *function, scope, block);
+    }
+    Step& step = block.steps.emplace_back();
+    step.node = &node;
+    step.call = scope.call;
+    step.opset = OpsetOf(DomainName(node.domain()), scope);
+    for (const std::string& name : node.input()) step.inputs.push_back(Read(node, name, scope));
+    if (IsControlFlow(node)) {
+      ForEachSubgraph(node, [&](const GraphProto& graph) {
+        step.blocks.push_back(MakeSubgraph(graph, scope));
+      });
+    } else {
+      step.op = OperatorOf(node);
+    }
+    for (const std::string& name : node.output()) {
+      step.outputs.push_back(name.empty() ? kNoSlot : plan_.slot_count++);
+      if (!name.empty()) Define(node, name, {.slot = step.outputs.back()}, scope);
+    }
+  }
+
+  static void CheckInlinedSize(const NodeProto& node, int64_t count) {
+    if (count > kMostInlinedNodes) {
+      Refuse(node, {}, {"functions expand to more than ", kMostInlinedNodes, " nodes"});
+    }
+  }
+
+  void Inline(const NodeProto& node, const FunctionProto& function, Scope& caller, Block& block) {
+    CheckInlinedSize(node, inlined_nodes_ + functions_.InlinedSize(function));
+    if (node.input_size() > function.input_size() || node.output_size() > function.output_size()) {
+      Refuse(node, caller,
+             {"its function has only ", function.input_size(), " inputs and ",
+              function.output_size(), " outputs"});
+    }
+    plan_.calls.push_back({&node, caller.call});
+    Scope scope{nullptr, &function, &plan_.calls.back(), caller.depth + 1};
+    for (int index = 0; index < function.input_size(); ++index) {
+      scope.names[function.input(index)] =
+          index < node.input_size() ? Read(node, node.input(index), caller) : Operand{};
+    }
+    for (const NodeProto* inner : SortedNodes(function.node())) {
+      if (HasAttributeReferences(*inner)) {
+        BindAttributes(plan_.bound_nodes.emplace_back(*inner), node, function);
+        inner = &plan_.bound_nodes.back();
+      }
+      AddNode(*inner, scope, block);
+    }
+    for (int index = 0; index < node.output_size(); ++index) {
+      if (node.output(index).empty()) continue;
+      const Operand* result = scope.Find(function.output(index));
+      if (result == nullptr || !result->exists()) {
+        Refuse(node, caller,
+               {"its function never defines ", utils::Quoted(function.output(index))});
+      }
+      Define(node, node.output(index), *result, caller);
+    }
+  }
+
+  int OpsetOf(std::string_view domain, const Scope& scope) const {
+    int version =
+        scope.function != nullptr ? ImportedVersion(scope.function->opset_import(), domain) : 0;
+    if (version == 0) version = ImportedVersion(model_.opset_import(), domain);
+    if (version != 0) return version;
+    // Imports came with IR version 3. A bare graph has no version, and follows the context.
+    if (model_.ir_version() == 0) return rt_.state().DefaultOpset(domain);
+    return model_.ir_version() < 3 || domain != kDefaultOnnxDomain ? 1 : 0;
+  }
+
+  int32_t OperatorOf(const NodeProto& node) {
+    const auto [entry, is_new] = ops_.try_emplace({DomainName(node.domain()), node.op_type()},
+                                                  static_cast<int32_t>(plan_.ops.size()));
+    if (is_new) plan_.ops.push_back({KernelKey(node.domain(), node.op_type())});
+    return entry->second;
+  }
+
+  Plan& plan_;
+  const ModelProto& model_;
+  const RuntimeContext& rt_;
+  FunctionTable functions_;
+  int64_t inlined_nodes_ = 0;
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, int32_t> ops_;
+};
+
+}  // namespace
+
+std::string DescribeNode(const NodeProto& node, int opset, const Call* call) {
+  std::string text = "node ";
+  if (!node.name().empty()) {
+    text += utils::Quoted(node.name()) + " ";
+  } else if (node.output_size() != 0) {
+    text += "for " + utils::Quoted(node.output(0)) + " ";
+  }
+  const bool is_standard = DomainName(node.domain()) == kDefaultOnnxDomain;
+  text += "(" +
+          utils::Printable(is_standard ? node.op_type() : KernelKey(node.domain(), node.op_type()));
+  text += opset > 0 ? wire::Concat({", opset ", opset, ")"}) : ")";
+  return call != nullptr ? text + " in " + DescribeNode(*call->node, 0, call->caller) : text;
+}
+
+void LayOutSteps(Plan& plan, const ModelProto& model, const std::vector<Port>& inputs,
+                 const RuntimeContext& rt) {
+  Layout(plan, model, rt).AddMain(inputs);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -1,0 +1,95 @@
+// A graph made ready to run: names are slots, functions are inlined, and subgraphs share the slots
+// of the graph around them. Nothing in this folder is public.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "onnxlight/core/kernel.h"
+#include "onnxlight/core/value.h"
+#include "onnxlight/onnx.h"
+
+namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+
+using Slot = int32_t;
+inline constexpr Slot kNoSlot = -1;
+inline constexpr int32_t kControlFlow = -1;
+
+// An initializer. It is loaded for its first reader, and dropped if all of them release it.
+struct Constant {
+  Value value;
+  const TensorProto* dense = nullptr;
+  const SparseTensorProto* sparse = nullptr;
+  bool may_empty_message = false;  // The plan owns it, and it has no other use.
+  int64_t readers = 0;
+};
+
+// Neither a constant nor a slot: a skipped input.
+struct Operand {
+  bool exists() const { return constant != nullptr || slot != kNoSlot; }
+
+  Constant* constant = nullptr;
+  Slot slot = kNoSlot;
+  bool is_last_read = false;
+};
+
+// The call of a function, kept for messages.
+struct Call {
+  const NodeProto* node;
+  const Call* caller;
+};
+
+struct Block;
+
+struct Step {
+  std::unique_ptr<KernelBase> kernel;
+  absl::InlinedVector<Operand, 2> inputs;
+  absl::InlinedVector<Slot, 2> outputs;  // kNoSlot for a skipped one.
+  absl::InlinedVector<Slot, 2> dead;     // What no later step reads.
+  int32_t op = kControlFlow;             // Or an index into Plan::ops.
+  int32_t opset = 0;                     // 0 if the model imports none.
+  const NodeProto* node = nullptr;
+  const Call* call = nullptr;
+  std::vector<std::unique_ptr<Block>> blocks;
+};
+
+// A graph or subgraph.
+struct Block {
+  const GraphProto* graph = nullptr;
+  std::vector<Slot> inputs;
+  std::vector<Step> steps;
+  std::vector<Operand> outputs;
+  std::vector<Slot> dead;  // What is still set when the last step has run.
+};
+
+struct Operator {
+  std::string key;
+  // A context's custom kernel stood for it when the plan was made, so its steps have no kernels.
+  bool is_deferred = false;
+};
+
+struct Plan {
+  // What the steps point into comes first, so that it outlives their kernels.
+  std::unique_ptr<ModelProto> rewritten;
+  std::deque<NodeProto> bound_nodes;
+  std::deque<Call> calls;
+  std::deque<Constant> constants;
+
+  Block main;
+  // For each input of the main block, the initializer that stands in for it, or null.
+  std::vector<Constant*> defaults;
+  std::vector<Operator> ops;
+  Slot slot_count = 0;
+  // Rewritten, or with constants released, so that it cannot run other kernels than its own.
+  bool is_specialized = false;
+};
+
+// Such as `node "probs" (Softmax, opset 13)`.
+std::string DescribeNode(const NodeProto& node, int opset = 0, const Call* call = nullptr);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::core::runtime
