@@ -13,7 +13,7 @@ struct ONNX_LIGHT_PROTO_API BuiltInFactory {
   std::unique_ptr<KernelBase> operator()(const NodeProto& node, RuntimeContext& rt) const;
 
   KernelFactory factory;
-  void (*run)(RuntimeContext&) = nullptr;  // In place of factory.make.
+  void (*run)(RuntimeContext&) = nullptr;  // Set for an operator that is a plain function.
 };
 
 // `name` is "op_type" in the default domain, or "domain:op_type".

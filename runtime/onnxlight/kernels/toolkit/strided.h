@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <span>
 
+#include "onnxlight/core/element_copy.h"
 #include "onnxlight/kernels/toolkit/types.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
@@ -45,10 +46,8 @@ struct Layout {
   int64_t offset = 0;
 };
 
-// These two copy between tensors of one type whose elements are whole bytes, or strings. The
-// caller has checked the bounds.
-ONNX_LIGHT_PROTO_API void CopyElements(const Tensor& from, int64_t from_offset, Tensor& to,
-                                       int64_t to_offset, int64_t count);
+// Copies between tensors of one type whose elements are whole bytes, or strings. The caller has
+// checked the bounds.
 ONNX_LIGHT_PROTO_API void CopyStrided(RuntimeContext& rt, const Shape& shape, const Tensor& from,
                                       const Layout& from_layout, Tensor& to,
                                       const Layout& to_layout);

@@ -1,0 +1,19 @@
+onnxlight_require(onnxlight::kernels "ONNXLIGHT_BUILD_KERNELS is off" ONNXLIGHT_BUILD_KERNELS)
+onnxlight_require(onnxlight::kernels "it needs onnxlight::core" TARGET onnxlight::core)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+onnxlight_add_library(kernels kernels.cc ${sources})
+# Without contraction, results are the same whether or not the CPU has fused multiply-add.
+target_compile_options(onnxlight_kernels PRIVATE -ffp-contract=off -fno-math-errno
+  $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
+target_link_libraries(onnxlight_kernels PUBLIC onnxlight::core PRIVATE absl::strings)
+add_library(onnx_kernels ALIAS onnxlight_kernels)
+
+file(GLOB dependency_files CONFIGURE_DEPENDS */dependencies.cmake)
+foreach(file IN LISTS dependency_files)
+  include("${file}")
+endforeach()
+
+file(GLOB families CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */register.cc)
+list(TRANSFORM families REPLACE "(.*)/register.cc" "HAS_\\1")
+set_source_files_properties(kernels.cc PROPERTIES COMPILE_DEFINITIONS "${families}")
