@@ -1,6 +1,8 @@
 onnxlight_require(onnxlight::kernels "ONNXLIGHT_BUILD_KERNELS is off" ONNXLIGHT_BUILD_KERNELS)
 onnxlight_require(onnxlight::kernels "it needs onnxlight::core" TARGET onnxlight::core)
 
+find_package(absl CONFIG REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 onnxlight_add_library(kernels kernels.cc ${sources})
 # Without contraction, results are the same whether or not the CPU has fused multiply-add.
