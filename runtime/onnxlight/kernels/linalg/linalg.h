@@ -1,0 +1,11 @@
+#pragma once
+
+#include "onnxlight/kernels/toolkit/toolkit.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+void RegisterProductKernels();
+void RegisterEinsumKernel();
+void RegisterDetKernel();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -1,0 +1,11 @@
+#include "onnxlight/kernels/linalg/linalg.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+void RegisterLinalgKernels() {
+  RegisterProductKernels();
+  RegisterEinsumKernel();
+  RegisterDetKernel();
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
