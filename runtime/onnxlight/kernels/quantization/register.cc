@@ -1,0 +1,10 @@
+#include "onnxlight/kernels/quantization/quantization.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+void RegisterQuantizationKernels() {
+  RegisterLinearQuantizationKernels();
+  RegisterQuantizedProductKernels();
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
