@@ -1,0 +1,53 @@
+#include "onnxlight/kernels/attention/heads.h"
+
+#include "onnxlight/kernels/toolkit/toolkit.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+Tensor SplitHeads(RuntimeContext& rt, const Tensor& x, int64_t heads, const char* what) {
+  RequireRank(x, 3, what);
+  Require(heads > 0 && x.dim(2) % heads == 0,
+          {"the ", x.dim(2), " features of ", what, " do not split into ", heads, " heads"});
+  return Transposed(rt, x.Reshaped({x.dim(0), x.dim(1), heads, x.dim(2) / heads}), {0, 2, 1, 3});
+}
+
+Tensor MergeHeads(RuntimeContext& rt, const Tensor& x) {
+  return Transposed(rt, x, {0, 2, 1, 3}).Reshaped({x.dim(0), x.dim(2), x.dim(1) * x.dim(3)});
+}
+
+Tensor SomeHeads(RuntimeContext& rt, const Tensor& x, int64_t first, int64_t count) {
+  const Shape strides = StridesOf(x.shape());
+  return Compacted(rt, x, {x.dim(0), count, x.dim(2), x.dim(3)}, {strides, first * strides[1]});
+}
+
+Tensor AppendedToPast(RuntimeContext& rt, const Tensor* past, const Tensor& recent,
+                      const char* what) {
+  if (past == nullptr) return recent;
+  RequireRank(*past, 4, what);
+  RequireType(*past, recent.type(), what);
+  Shape shape = recent.shape();
+  shape[2] = past->dim(2);
+  RequireShape(*past, shape, what);
+  shape[2] += recent.dim(2);
+  Tensor joined = rt.Allocate(recent.type(), shape);
+  const Shape strides = StridesOf(shape);
+  CopyStrided(rt, past->shape(), *past, {StridesOf(past->shape())}, joined, {strides});
+  CopyStrided(rt, recent.shape(), recent, {StridesOf(recent.shape())}, joined,
+              {strides, past->dim(2) * shape[3]});
+  return joined;
+}
+
+void CheckHeads(const Tensor& query, const Tensor& key, const Tensor& value) {
+  RequireRank(query, 4, "the query");
+  RequireRank(key, 4, "the key");
+  RequireRank(value, 4, "the value");
+  RequireType(key, query.type(), "the key");
+  RequireShape(key, {query.dim(0), key.dim(1), key.dim(2), query.dim(3)}, "the key");
+  RequireShape(value, {key.dim(0), key.dim(1), key.dim(2), value.dim(3)}, "the value");
+  Require(key.dim(1) > 0 && query.dim(1) % key.dim(1) == 0,
+          {query.dim(1), " query heads cannot share ", key.dim(1), " key heads"});
+  if (!IsReal(query.type())) FailType(query.type());
+  if (!IsReal(value.type())) FailType(value.type());
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

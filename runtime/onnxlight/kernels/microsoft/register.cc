@@ -1,0 +1,18 @@
+#include "onnxlight/kernels/microsoft/register.h"
+
+#include "onnxlight/kernels/kernels.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+void RegisterMicrosoftKernels() {
+  RegisterFusedOperators();
+  RegisterGelus();
+  RegisterGroupQueryAttention();
+  RegisterMatMulNBits();
+  RegisterMicrosoftRotaryEmbedding();
+  RegisterMultiHeadAttention();
+  RegisterQuantizedProducts();
+  RegisterSkipLayerNorm();
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -1,0 +1,51 @@
+#include "onnxlight/kernels/microsoft/steps.h"
+
+#include <numeric>
+#include <utility>
+
+#include "onnxlight/kernels/toolkit/toolkit.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+namespace {
+
+template <class Operation>
+void Update(RuntimeContext& rt, Tensor& y, const Tensor& x, const Operation& operation) {
+  const StridedLoop loop(y.shape(), {StridesOf(y.shape()), BroadcastStrides(x.shape(), y.shape())});
+  Dispatch(Reals(), y.type(), [&]<class T>() {
+    const Tensor wide = Convert(rt, x, kTypeOf<T>);
+    loop.Run(rt, 1, [&](const StridedLoop::Offsets& offsets, int64_t count) {
+      T* out = y.MutableData<T>() + offsets[0];
+      const T* in = wide.Data<T>() + offsets[1];
+      const int64_t step = loop.step(1);
+      for (int64_t i = 0; i < count; ++i) out[i] = operation(out[i], in[i * step]);
+    });
+  });
+}
+
+}  // namespace
+
+Tensor WideCopy(RuntimeContext& rt, const Tensor& x) {
+  if (!IsReal(x.type())) FailType(x.type());
+  if (Widened(x.type()) != x.type()) return Convert(rt, x, Widened(x.type()));
+  Tensor copy = rt.Allocate(x.type(), x.shape());
+  CopyElements(x, 0, copy, 0, x.size());
+  return copy;
+}
+
+void AddTo(RuntimeContext& rt, Tensor& y, const Tensor& x, float factor) {
+  Update(rt, y, x, [factor](auto a, auto b) { return a + factor * b; });
+}
+
+void MultiplyBy(RuntimeContext& rt, Tensor& y, const Tensor& x) {
+  Update(rt, y, x, [](auto a, auto b) { return a * b; });
+}
+
+Tensor MaybeTransposed(RuntimeContext& rt, const Tensor& x, bool transpose) {
+  if (!transpose || x.rank() < 2) return x;
+  Shape order = x.shape();
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[x.rank() - 2], order[x.rank() - 1]);
+  return Transposed(rt, x, order);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
