@@ -1,24 +1,43 @@
 onnxlight_require("the command" "ONNXLIGHT_BUILD_COMMAND is off" ONNXLIGHT_BUILD_COMMAND)
-onnxlight_require("the command" "it needs onnxlight::onnx" TARGET onnxlight::onnx)
+foreach(part kernels)
+  onnxlight_require("the command" "it needs onnxlight::${part}" TARGET onnxlight::${part})
+endforeach()
+find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG QUIET)
 onnxlight_require("the command" "CLI11 was not found" TARGET CLI11::CLI11)
 find_package(nlohmann_json CONFIG QUIET)
 onnxlight_require("the command" "nlohmann/json was not found" TARGET nlohmann_json::nlohmann_json)
+find_library(ONNXLIGHT_UTF8PROC_LIBRARY utf8proc)
+onnxlight_require("the command" "utf8proc was not found" ONNXLIGHT_UTF8PROC_LIBRARY)
 
-onnxlight_add_program(onnxlight_command
-  check.cc
-  convert.cc
-  describe.cc
-  diff.cc
-  dot_graph.cc
-  draw.cc
-  dump.cc
-  info.cc
-  main.cc
-  model_file.cc
-  progress_bar.cc)
-set_source_files_properties(main.cc info.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+onnxlight_add_program(onnxlight_command ${sources})
+target_compile_options(onnxlight_command PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(diff.cc compare_values.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")
-target_compile_definitions(onnxlight_command PRIVATE ONNXLIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(onnxlight_command PRIVATE onnxlight::core CLI11::CLI11 nlohmann_json::nlohmann_json)
+set(definitions ONNXLIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(onnxlight_command PRIVATE onnxlight::kernels absl::str_format CLI11::CLI11
+  nlohmann_json::nlohmann_json "${ONNXLIGHT_UTF8PROC_LIBRARY}")
+target_link_options(onnxlight_command PRIVATE LINKER:--gc-sections)
+foreach(part ir passes weights cpu ort)
+  if(TARGET onnxlight::${part})
+    target_link_libraries(onnxlight_command PRIVATE onnxlight::${part})
+  endif()
+endforeach()
+if(TARGET onnxlight::cpu)
+  set_property(SOURCE run_inputs.cc APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_WITH_CPU)
+endif()
+if(TARGET onnxlight::ort)
+  set_property(SOURCE model_file.cc APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_WITH_ORT)
+endif()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/weight_inputs.cc")
+  set_property(SOURCE run_inputs.cc info.cc APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_WITH_WEIGHTS)
+endif()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/extract.cc")
+  set_property(SOURCE main.cc convert.cc APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_WITH_PASSES)
+endif()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/externalize.cc")
+  set_property(SOURCE main.cc APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_WITH_EXTERNALIZE)
+endif()
+set_property(SOURCE main.cc APPEND PROPERTY COMPILE_DEFINITIONS ${definitions})
 set_target_properties(onnxlight_command PROPERTIES OUTPUT_NAME onnxlight EXPORT_NAME command)

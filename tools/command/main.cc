@@ -1,4 +1,6 @@
 // The arguments of the onnxlight command.
+#include <absl/strings/numbers.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
@@ -46,6 +48,68 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
           "Go on in NAME.1, NAME.2, ... past this size, such as 2GB")
       ->excludes(one_file);
   verb->add_flag("--fsync", save.fsync, "Wait until the files are on the disk");
+  verb->add_flag("--via-ir", settings.via_ir, "Decode into the editable graph, and encode again");
+  verb->add_flag("--optimize", settings.optimize, "Fold constants, prune, and print what changed");
+}
+
+// Each use of such an option takes one word, so that MODEL may follow it.
+CLI::Option* AddRepeated(CLI::App* verb, const char* name, std::vector<std::string>& values,
+                         const char* help) {
+  return verb->add_option(name, values, help)->allow_extra_args(false);
+}
+
+void AddExtractOptions(CLI::App* verb, ExtractSettings& settings) {
+  verb->add_option("OUT", settings.output, "Where to write")->required();
+  AddRepeated(verb, "--input", settings.inputs, "A value at which the part starts")
+      ->type_name("NAME");
+  AddRepeated(verb, "--output", settings.outputs, "A value at which it ends")->type_name("NAME");
+}
+
+void AddExternalizeOptions(CLI::App* verb, ExternalizeSettings& settings) {
+  verb->add_option("DIR", settings.folder, "Gets model.onnx, config.json and the weights")
+      ->required();
+  AddSize(verb, "--min-size", settings.min_size,
+          "Smaller initializers stay in the model (1024, or 0 with --match)");
+  AddRepeated(verb, "--match", settings.patterns,
+              "Only names that fit a pattern, such as 'encoder.*'")
+      ->type_name("GLOB");
+  AddSize(verb, "--max-shard-size", settings.max_shard_size, "Start another file past this size");
+}
+
+void AddReference(CLI::App* verb, bool& reference) {
+  verb->add_flag("--reference", reference, "Use the plain kernels, not the tuned ones");
+}
+
+void AddRunOptions(CLI::App* verb, RunSettings& settings) {
+  AddRepeated(verb, "--input", settings.inputs, "An input, from a .npy or .pb file")
+      ->type_name("NAME=FILE")
+      ->check([](const std::string& text) {
+        return text.find('=') != text.npos ? "" : "must be NAME=FILE";
+      });
+  verb->add_option("--weights", settings.weights, "The config.json of external weights")
+      ->type_name("CONFIG");
+  AddReference(verb, settings.reference);
+}
+
+void AddBenchOptions(CLI::App* verb, BenchSettings& settings) {
+  AddRunOptions(verb, settings);
+  const auto set_dims = [&settings](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const size_t split = text.rfind('=');
+      int64_t& size = settings.dims[text.substr(0, split)];
+      if (split == text.npos || !absl::SimpleAtoi(text.substr(split + 1), &size) || size < 0) {
+        throw CLI::ValidationError("--dim", "must be NAME=N");
+      }
+    }
+  };
+  verb->add_option_function<std::vector<std::string>>("--dim", set_dims,
+                                                      "The size of a named dimension; else 1")
+      ->allow_extra_args(false)
+      ->type_name("NAME=N");
+  verb->add_option("--runs", settings.runs, "Timed runs; else as many as fit in a second")
+      ->check(AtLeast(1));
+  verb->add_flag("--json", settings.as_json, "Write JSON");
+  verb->add_flag("--profile", settings.profile, "Also show the time of each operator");
 }
 
 void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
@@ -70,24 +134,24 @@ void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
       ->check(AtLeast(1));
 }
 
-int Run(int argc, char** argv) {
-  CLI::App app("Inspects and converts ONNX models.", "onnxlight");
+int Main(int argc, char** argv) {
+  CLI::App app("Inspects, converts and runs ONNX models.", "onnxlight");
   app.set_version_flag("--version", "onnxlight " ONNXLIGHT_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 fine, 1 bad input or a difference, 2 wrong usage.");
   Input input;
   const auto add_verb = [&](const char* name, const char* help, const char* argument = "MODEL") {
     CLI::App* verb = app.add_subcommand(name, help);
-    verb->add_option(argument, input.path, "A .onnx or .textproto file")->required();
-    verb->add_option("--threads", input.threads,
-                     "Threads for reading and writing; -1 for one a CPU")
+    if (argument != nullptr) {
+      verb->add_option(argument, input.path, "A .onnx, .ort or .textproto file")->required();
+    }
+    verb->add_option("--threads", input.threads, "Threads to work with; -1 for one a CPU")
         ->capture_default_str();
     verb->add_option("--max-depth", input.max_depth,
                      "How deep messages may nest (max_recursion_depth)")
         ->capture_default_str()
         ->check(CLI::Range(1, 1000).description(""));
-    AddSize(verb, "--max-memory", input.max_memory,
-            "Refuse a model that needs more (max_memory_bytes)");
+    AddSize(verb, "--max-memory", input.max_memory, "Refuse a model, or a run, that needs more");
     return verb;
   };
   bool flag = false;
@@ -107,6 +171,23 @@ int Run(int argc, char** argv) {
   diff->add_flag("--all", flag, "List every difference, not just the first 100");
   CLI::App* draw = add_verb("draw", "Draw the graph, or a part of it");
   AddDrawOptions(draw, drawing);
+  ExtractSettings extracting;
+  CLI::App* extract = add_verb("extract", "Cut out the part between named values", "IN");
+  AddExtractOptions(extract, extracting);
+  ExternalizeSettings externalizing;
+  CLI::App* externalize = add_verb("externalize", "Move weights to safetensors files, as inputs");
+  AddExternalizeOptions(externalize, externalizing);
+  BenchSettings running;
+  CLI::App* run = add_verb("run", "Run the model");
+  AddRunOptions(run, running);
+  run->add_option("--output-dir", running.output_dir, "Write the outputs here, as .npy files")
+      ->type_name("DIR");
+  std::vector<std::string> cases;
+  CLI::App* test = add_verb("test", "Run cases in the ONNX test layout", nullptr);
+  test->add_option("DIR", cases, "A case, its model file, or a folder of cases")->required();
+  AddReference(test, running.reference);
+  CLI::App* bench = add_verb("bench", "Time the model, on random inputs where none is given");
+  AddBenchOptions(bench, running);
 
   try {
     app.parse(argc, argv);
@@ -119,6 +200,15 @@ int Run(int argc, char** argv) {
   if (*convert) return Convert(input, converting);
   if (*diff) return Diff(input, other, flag);
   if (*draw) return Draw(input, drawing);
+#ifdef ONNXLIGHT_WITH_PASSES
+  if (*extract) return Extract(input, extracting);
+#endif
+#ifdef ONNXLIGHT_WITH_EXTERNALIZE
+  if (*externalize) return Externalize(input, externalizing);
+#endif
+  if (*run) return Run(input, running);
+  if (*test) return Test(input, cases, running.reference);
+  if (*bench) return Bench(input, running);
   std::cerr << app.help();
   return kWrongUsage;
 }
@@ -130,7 +220,7 @@ int main(int argc, char** argv) {
   // A file size limit then fails the write, which is rolled back, and does not kill the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
-    const int status = ONNX_LIGHT_NAMESPACE::command::Run(argc, argv);
+    const int status = ONNX_LIGHT_NAMESPACE::command::Main(argc, argv);
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const std::bad_alloc&) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "onnxlight/wire/options.h"
 
@@ -23,6 +25,35 @@ struct ConvertSettings {
   bool make_inline = false;
   std::string external_data;
   SerializeOptions save;
+  bool via_ir = false;
+  bool optimize = false;
+};
+
+struct ExtractSettings {
+  std::string output;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
+struct ExternalizeSettings {
+  std::string folder;
+  int64_t min_size = -1;  // Not given.
+  std::vector<std::string> patterns;
+  int64_t max_shard_size = 0;
+};
+
+struct RunSettings {
+  std::vector<std::string> inputs;  // Each is NAME=FILE.
+  std::string weights;
+  std::string output_dir;
+  bool reference = false;
+};
+
+struct BenchSettings : RunSettings {
+  std::map<std::string, int64_t> dims;
+  int runs = 0;  // As many as fit in a second.
+  bool as_json = false;
+  bool profile = false;
 };
 
 struct DrawSettings {
@@ -41,5 +72,10 @@ ExitStatus Check(const Input& input);
 ExitStatus Convert(const Input& input, const ConvertSettings& settings);
 ExitStatus Diff(const Input& input, const std::string& other_path, bool all);
 ExitStatus Draw(const Input& input, const DrawSettings& settings);
+ExitStatus Extract(const Input& input, const ExtractSettings& settings);
+ExitStatus Externalize(const Input& input, const ExternalizeSettings& settings);
+ExitStatus Run(const Input& input, const RunSettings& settings);
+ExitStatus Test(const Input& input, const std::vector<std::string>& paths, bool reference);
+ExitStatus Bench(const Input& input, const BenchSettings& settings);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

@@ -1,0 +1,6 @@
+onnxlight_add_program(session_server session_server.cc)
+target_link_libraries(session_server PRIVATE onnxlight::kernels)
+if(TARGET onnxlight::cpu)
+  target_link_libraries(session_server PRIVATE onnxlight::cpu)
+  target_compile_definitions(session_server PRIVATE ONNXLIGHT_WITH_CPU)
+endif()
