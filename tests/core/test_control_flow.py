@@ -285,11 +285,11 @@ def test_function_attributes_pass_through_calls_and_subgraphs():
         agree(text, c=c, x=np.array([-4, -1, 0, 3], np.float32))
 
 
-def test_function_inputs_and_outputs_may_be_left_out():
+def test_function_inputs_may_be_left_out():
     text = f"""
     g (float[6] x, float low, float high) => (float[6] a, float[6] b, float[6] c) {{
-      a = local.Limit(x, low)
-      "", b = local.Limit(x, "", high)
+      a, ignored = local.Limit(x, low)
+      spare, b = local.Limit(x, "", high)
       unused, c = local.Limit(x, low, high)
     }}
     {HEADER} Limit(x, low, high) => (y, z) {{

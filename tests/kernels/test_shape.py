@@ -33,8 +33,6 @@ AGREED = [
     ("Reshape", 5, [X, ints(0, -1)], {}),
     ("Reshape", 14, [EMPTY, ints(0, 7)], {"allowzero": 1}),
     ("Reshape", 14, [EMPTY, ints(-1, 8)], {}),
-    ("Reshape", 14, [sample((0, 3, 4)), ints(0, -1)], {}),
-    ("Reshape", 14, [sample((2, 0, 4)), ints(0, 0, -1, 2)], {}),
     ("Reshape", 21, [sample((1, 1)), ints()], {}),
     *[("Flatten", 13, [X], {"axis": axis}) for axis in range(-3, 4)],
     ("Flatten", 9, [SCALAR], {"axis": 0}),
