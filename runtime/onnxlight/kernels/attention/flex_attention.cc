@@ -15,15 +15,21 @@ class Modifier {
  public:
   Modifier(Attributes& attrs, const char* name, RuntimeContext& rt) : name_(name) {
     if (!attrs.Has(name)) return;
-    session_.emplace(attrs.Graph(name));
-    Require(session_->inputs().size() == 1 && session_->outputs().size() == 1,
+    const GraphProto& graph = attrs.Graph(name);
+    Require(graph.input_size() == 1 && graph.output_size() == 1,
             {name, " must have one input and one output"});
+    session_.emplace(graph);
     session_->Prepare(rt);
   }
 
   Tensor Apply(RuntimeContext& rt, const Tensor& x) const {
     if (!session_) return x;
-    const NamedValues outputs = session_->Run({{session_->inputs()[0].name, x}}, rt);
+    // The inputs after the first are what the subgraph reads from the graph around it.
+    NamedValues inputs;
+    for (const Port& port : session_->inputs()) {
+      inputs.emplace(port.name, inputs.empty() ? Value(x) : rt.Get(port.name));
+    }
+    const NamedValues outputs = session_->Run(inputs, rt);
     const Tensor& y = outputs.begin()->second.tensor();
     RequireType(y, x.type(), name_);
     RequireShape(y, x.shape(), name_);
