@@ -1,0 +1,26 @@
+include_guard(GLOBAL)
+
+# Links the kernels to the pkg-config `module` and defines ONNXLIGHT_HAS_<name> for the sources of
+# `family`, or says that `part` is left out. ONNXLIGHT_USE_<name>=OFF leaves it out too.
+function(onnxlight_link_optional family name module part)
+  option(ONNXLIGHT_USE_${name} "Build ${part}, if ${module} is installed" ON)
+  if(NOT ONNXLIGHT_USE_${name})
+    message(STATUS "onnxlight: leaving out ${part}: ONNXLIGHT_USE_${name} is off")
+    return()
+  endif()
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(ONNXLIGHT_${name} QUIET "${module}")
+  endif()
+  if(NOT ONNXLIGHT_${name}_FOUND)
+    message(STATUS "onnxlight: leaving out ${part}: pkg-config does not find ${module}")
+    return()
+  endif()
+  # Plain paths, so that the installed package needs no imported targets for them.
+  target_link_libraries(onnxlight_kernels PRIVATE ${ONNXLIGHT_${name}_LINK_LIBRARIES})
+  file(GLOB sources "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${family}/*.cc")
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_DEFINITIONS ONNXLIGHT_HAS_${name})
+  foreach(folder IN LISTS ONNXLIGHT_${name}_INCLUDE_DIRS)
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS "-isystem${folder}")
+  endforeach()
+endfunction()

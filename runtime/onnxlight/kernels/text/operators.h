@@ -1,0 +1,14 @@
+// Each file of operators registers its own.
+#pragma once
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::text {
+
+void RegisterConcatAndSplit();
+void RegisterTfIdfVectorizer();
+// These two do nothing in a build without their library.
+void RegisterRegexFullMatch();
+void RegisterStringNormalizer();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::text

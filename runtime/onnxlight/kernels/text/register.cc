@@ -1,0 +1,13 @@
+#include "onnxlight/kernels/kernels.h"
+#include "onnxlight/kernels/text/operators.h"
+
+namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
+
+void RegisterTextKernels() {
+  text::RegisterConcatAndSplit();
+  text::RegisterRegexFullMatch();
+  text::RegisterStringNormalizer();
+  text::RegisterTfIdfVectorizer();
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
