@@ -29,6 +29,10 @@ def words(items):
     return "|".join(items)
 
 
+def type_number(text):
+    return str(onnx.TensorProto.DataType.Value(text.removeprefix("tensor(")[:-1].upper()))
+
+
 def spell_parameters(schema, parameters, with_types):
     allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
     for parameter in parameters:
@@ -36,7 +40,7 @@ def spell_parameters(schema, parameters, with_types):
         types = allowed.get(type_str, [type_str])
         word = f"{parameter.name}:{type_str if type_str in allowed else ''}"
         if with_types and len(types) == 1 and types[0].startswith("tensor("):
-            word += f":{onnx.TensorProto.DataType.Value(types[0][7:-1].upper())}"
+            word += f":{type_number(types[0])}"
         yield word + ("*" if parameter.option.name == "Variadic" else "")
 
 
@@ -73,13 +77,28 @@ def lacking_float16(kernels):
     )
 
 
+def is_function(schema):
+    return isinstance(schema, onnx.defs.OpSchema) and (
+        schema.has_function or schema.has_context_dependent_function
+    )
+
+
+def expanded_types(schema, kernels):
+    """Return the types of the first input for which onnxruntime falls back on the function."""
+    if not is_function(schema) or not schema.inputs:
+        return []
+    name = schema.inputs[0].type_str
+    covered = {text for kernel in kernels for text in kernel.type_constraints.get(name, [])}
+    allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
+    # The CPU has no arithmetic in these, so a function would be no help.
+    halves = {"tensor(float16)", "tensor(bfloat16)"}
+    return sorted(map(type_number, set(allowed[name]) - covered - halves)) if covered else []
+
+
 def status(schema, kernels):
     if schema.deprecated:
         return "kRemoved"
-    is_function = isinstance(schema, onnx.defs.OpSchema) and (
-        schema.has_function or schema.has_context_dependent_function
-    )
-    return "kFunction" if is_function and not kernels else "kPlain"
+    return "kFunction" if is_function(schema) and not kernels else "kPlain"
 
 
 def make_table():
@@ -100,6 +119,7 @@ def make_table():
             spell_parameters(schema, schema.outputs, with_types=True),
             spell_defaults(schema),
             lacking_float16(kernels),
+            expanded_types(schema, kernels),
         )
         rest = ", ".join([status(schema, kernels), *(f'"{words(items)}"' for items in lists)])
         rows[domain, name, rest].append(str(version))

@@ -16,6 +16,7 @@ add_custom_command(OUTPUT "${generated}/layout_generated.h"
 
 onnxlight_add_library(ort
   "${generated}/layout_generated.h"
+  activations.cc
   constants.cc
   decode.cc
   encode.cc

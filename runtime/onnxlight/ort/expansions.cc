@@ -9,24 +9,8 @@ namespace {
 
 using tensors::kFloat;
 
-// Each leaves the first output in its last node, unless it names the outputs itself.
+// Each leaves the first output in its last node, and names any others itself.
 using Expansion = void (*)(const NodeProto& node, const InputTypes& types, NodeList& out);
-
-void HardSwish(const NodeProto& node, const InputTypes& /*types*/, NodeList& out) {
-  const std::string x = InputOf(node, 0);
-  out.Add("Mul", {x, out.Add("HardSigmoid", {x}, {FloatAttribute("alpha", 1.0F / 6)})});
-}
-
-void Mish(const NodeProto& node, const InputTypes& /*types*/, NodeList& out) {
-  const std::string x = InputOf(node, 0);
-  out.Add("Mul", {x, out.Add("Tanh", {out.Add("Softplus", {x})})});
-}
-
-void Swish(const NodeProto& node, const InputTypes& types, NodeList& out) {
-  const std::string x = InputOf(node, 0);
-  const std::string alpha = out.Real(AttributeOf(node, "alpha").f(), ElementType(types, 0));
-  out.Add("Mul", {x, out.Add("Sigmoid", {out.Add("Mul", {x, alpha})})});
-}
 
 void CastLike(const NodeProto& node, const InputTypes& types, NodeList& out) {
   out.Add("Cast", {InputOf(node, 0)},
@@ -178,31 +162,70 @@ void SequenceMap(const NodeProto& node, const InputTypes& types, NodeList& out) 
   out.nodes().push_back(std::move(loop));
 }
 
+// The node in float, in its own domain or as onnxruntime's operator of the same name.
+void AddInFloat(const NodeProto& node, std::string_view domain, const InputTypes& types,
+                NodeList& out) {
+  NodeProto inner = node;
+  inner.clear_name();
+  inner.set_domain(domain);
+  for (std::string& name : *inner.mutable_input()) {
+    if (!name.empty()) name = out.Cast(name, kFloat);
+  }
+  for (std::string& name : *inner.mutable_output()) name = out.names().Make(node.op_type());
+  out.nodes().push_back(inner);
+  if (node.output_size() > 1 && !node.output(1).empty()) {
+    // The new state has the type of the old one, which both operators take fourth.
+    const int32_t state_type = ElementType(types, 3);
+    out.Cast(inner.output(1), state_type != 0 ? state_type : ElementType(types, 0));
+    out.NameResult(node.output(1));
+  }
+  out.Cast(inner.output(0), ElementType(types, 0));
+}
+
+void WithState(const NodeProto& node, const InputTypes& types, NodeList& out) {
+  NodeProto whole = node;
+  if (whole.output_size() == 1) whole.add_output("");
+  AddInFloat(whole, "com.microsoft", types, out);
+}
+
+void Range(const NodeProto& node, const InputTypes& types, NodeList& out) {
+  AddInFloat(node, "", types, out);
+}
+
 constexpr std::pair<std::string_view, Expansion> kExpansions[] = {
     {"Bernoulli", Bernoulli},
     {"CastLike", CastLike},
+    {"CausalConvWithState", WithState},
     {"CenterCropPad", CenterCropPad},
     {"GroupNormalization", GroupNormalization},
-    {"HardSwish", HardSwish},
-    {"Mish", Mish},
+    {"LinearAttention", WithState},
     {"NegativeLogLikelihoodLoss", NegativeLogLikelihoodLoss},
+    {"Range", Range},
     {"SequenceMap", SequenceMap},
     {"SoftmaxCrossEntropyLoss", SoftmaxCrossEntropyLoss},
-    {"Swish", Swish},
 };
 
 }  // namespace
 
+bool NeedsExpansion(const NodeProto& node, const Operator& op, const InputTypes& inputs) {
+  const int32_t type = ElementType(inputs, 0);
+  // The standard has Range count in float for bfloat16.
+  return op.support != Support::kPlain || std::ranges::count(op.expanded_types, type) != 0 ||
+         (node.op_type() == "Range" && type == tensors::kBfloat16);
+}
+
 bool Expand(const NodeProto& node, const InputTypes& inputs, NodeList& out) {
-  for (const auto& [op_type, expand] : kExpansions) {
-    if (op_type != node.op_type()) continue;
-    if (node.output_size() == 0) wire::Fail({"it has no output"});
-    expand(node, inputs, out);
-    out.NameResult(node.output(0));
-    out.nodes().back().set_name(node.name());
-    return true;
+  if (node.output_size() == 0) wire::Fail({"it has no output"});
+  const auto* found = std::ranges::find_if(
+      kExpansions, [&](const auto& entry) { return entry.first == node.op_type(); });
+  if (found != std::end(kExpansions)) {
+    found->second(node, inputs, out);
+  } else if (!ExpandActivation(node, ElementType(inputs, 0), out)) {
+    return false;
   }
-  return false;
+  out.NameResult(node.output(0));
+  out.nodes().back().set_name(node.name());
+  return true;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ort

@@ -40,6 +40,11 @@ fb::Offset<fb::String> FileBuilder::Text(std::string_view text) {
 
 fb::Offset<layout::Tensor> FileBuilder::Tensor(const TensorProto& tensor) {
   const tensors::TensorView view(tensor);
+  const bool is_complex =
+      tensors::InfoOf(tensor.data_type()).category == tensors::Category::kComplex;
+  if (is_complex || tensor.data_type() > tensors::kFloat8E5M2FNUZ) {
+    view.Refuse({"onnxruntime reads no tensor of this type from an .ort file"});
+  }
   Offset<fb::Vector<uint8_t>> raw_data;
   Offset<fb::Vector<Offset<fb::String>>> string_data;
   std::optional<utils::ByteSpan> trailing;

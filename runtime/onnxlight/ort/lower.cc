@@ -136,7 +136,7 @@ class GraphLowering {
     const InputTypes inputs = TypesOfInputs(node, *op);
     AddDefaults(node, *op);
     LowerSubgraphs(node, *op, inputs, depth);
-    if (op->support != Support::kPlain) return AddExpansion(node, *op, inputs, depth);
+    if (NeedsExpansion(node, *op, inputs)) return AddExpansion(node, *op, inputs, depth);
 
     // onnxruntime's own schemas are looser than its kernels, so there a declared type wins.
     const bool is_certain = !node.domain().starts_with("com.microsoft");
@@ -176,7 +176,8 @@ class GraphLowering {
     NodeList steps(context_.names, context_.opsets[node.domain()]);
     if (!Expand(node, inputs, steps)) {
       if (op.support == Support::kRemoved) Fail({"it was removed in opset ", op.since_version});
-      Fail({"onnxruntime has no kernel for it, and expands it only in ONNX files"});
+      Fail({"onnxruntime has no kernel for it in ", tensors::NameOf(ElementType(inputs, 0)),
+            ", and expands it only in ONNX files"});
     }
     for (NodeProto& step : steps.nodes()) Add(step, depth + 1);
   }
@@ -199,6 +200,8 @@ void Lower(ModelProto& model) {
   Context context(model);
   GraphLowering(context, *model.mutable_graph(), nullptr, 0).Run([](int) { return TypeProto(); });
   if (context.lists_initializers) model.set_ir_version(4);
+  // onnxruntime may put operators of its own in place of others as it loads the file.
+  context.opsets.emplace("com.microsoft", 1);
   model.clear_functions();
   model.clear_opset_import();
   for (const auto& [domain, version] : context.opsets) {

@@ -23,6 +23,7 @@ struct Row {
   const char* outputs;   // The same, or NAME:CONSTRAINT:ELEMENT_TYPE.
   const char* defaults;  // NAME:KIND:VALUE, of kind i, f or s; a capital takes a list with commas.
   const char* lacking_float16;
+  const char* expanded_types;
 };
 
 constexpr Row kRows[] = {
@@ -94,8 +95,13 @@ struct Table {
 
   Table() {
     for (const Row& row : kRows) {
-      Operator entry{0,  row.support, ReadParameters(row.inputs), ReadParameters(row.outputs),
-                     {}, {}};
+      Operator entry;
+      entry.support = row.support;
+      entry.inputs = ReadParameters(row.inputs);
+      entry.outputs = ReadParameters(row.outputs);
+      for (std::string_view list = row.expanded_types; !list.empty();) {
+        entry.expanded_types.push_back(Number<int32_t>(TakeUntil(list, '|')));
+      }
       for (std::string_view list = row.defaults; !list.empty();) {
         entry.defaults.push_back(ReadDefault(TakeUntil(list, '|')));
       }

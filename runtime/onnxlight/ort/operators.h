@@ -32,6 +32,8 @@ struct Operator {
   std::vector<AttributeProto> defaults;
   // The constraints for which onnxruntime's CPU kernels take float, but not float16.
   std::vector<std::string_view> lacking_float16;
+  // The element types of the first input for which it is a kFunction after all.
+  std::vector<int32_t> expanded_types;
 };
 
 // The formal parameter of a node's input or output, or null if the node has too many.

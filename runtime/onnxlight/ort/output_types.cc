@@ -176,7 +176,12 @@ TypeProto SubgraphInputType(const NodeProto& node, const Operator& op, const Inp
                             int index) {
   const auto number = static_cast<size_t>(index);
   if (!node.domain().empty()) return {};
-  if (node.op_type() == "Loop" && index < 2) return TensorOf(index == 0 ? kInt64 : tensors::kBool);
+  if (node.op_type() == "Loop" && index < 2) {
+    TypeProto scalar = TensorOf(index == 0 ? kInt64 : tensors::kBool);
+    // onnxruntime's kernel asks for the rank of these two.
+    scalar.mutable_tensor_type()->mutable_shape();
+    return scalar;
+  }
   if (node.op_type() == "Scan" && op.since_version == 8) {
     return WithoutShapes(At(inputs, number + 1));
   }
