@@ -134,7 +134,7 @@ def test_we_derive_what_onnxruntime_derives(name, tmp_path):
     theirs = open_ort(tmp_path / "theirs.ort")
     ours = open_ort(convert(tmp_path / "m.onnx", tmp_path / "ours.ort"))
     assert spell_graph(ours.Model().Graph()) == spell_graph(theirs.Model().Graph())
-    assert spell_resolver(ours).items() <= spell_resolver(theirs).items()
+    assert spell_resolver(ours) == spell_resolver(theirs)
     assert ours.OrtVersion() == theirs.OrtVersion()
 
 

@@ -131,7 +131,7 @@ def checkpoint_tensor(c):
         (valueless_attribute, "in graph.node[0].attribute[0]"),
         (checkpoint_tensor, "in another file"),
         (lambda c: c.graph_of(c.table("Node", Type=1)), "compiled by an execution provider"),
-        (lambda c: c.table("Graph", Inputs=c.list([c.text("x\x1b")])), r'"x\x1B" has no type'),
+        (lambda c: c.table("Graph", Inputs=c.list([c.text("x\x1b")])), r'"x\x1b" has no type'),
     ],
 )
 def test_crafted_files(make, message, tmp_path):

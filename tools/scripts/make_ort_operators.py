@@ -38,7 +38,7 @@ def spell_parameters(schema, parameters, with_types):
     for parameter in parameters:
         type_str = getattr(parameter, "type_str", None) or parameter.typeStr
         types = allowed.get(type_str, [type_str])
-        word = f"{parameter.name}:{type_str if type_str in allowed else ''}"
+        word = type_str if type_str in allowed else parameter.name
         if with_types and len(types) == 1 and types[0].startswith("tensor("):
             word += f":{type_number(types[0])}"
         yield word + ("*" if parameter.option.name == "Variadic" else "")

@@ -221,15 +221,13 @@ class Encoder {
                                graph_doc_string, metadata);
   }
 
-  // A kernel may name a parameter by its type constraint, or by its own name.
   Offset<layout::Signature> WriteSignature(const std::string& id, const Operator& op) {
     std::map<std::string_view, std::vector<Offset<layout::Parameter>>> by_name;
     for (const bool is_output : {false, true}) {
       uint32_t index = 0;
       for (const Parameter& parameter : is_output ? op.outputs : op.inputs) {
-        const auto written = layout::CreateParameter(out_.Room(), is_output, index++);
-        if (!parameter.constraint.empty()) by_name[parameter.constraint].push_back(written);
-        by_name[parameter.name].push_back(written);
+        by_name[parameter.constraint].push_back(
+            layout::CreateParameter(out_.Room(), is_output, index++));
       }
     }
     const auto names = out_.List(by_name, [&](const auto& entry) {

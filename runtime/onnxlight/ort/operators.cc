@@ -19,8 +19,8 @@ struct Row {
   const char* op_type;
   const char* versions;
   Support support;
-  const char* inputs;    // NAME:CONSTRAINT, and '*' if it is variadic.
-  const char* outputs;   // The same, or NAME:CONSTRAINT:ELEMENT_TYPE.
+  const char* inputs;    // CONSTRAINT, and '*' if it is variadic.
+  const char* outputs;   // The same, or CONSTRAINT:ELEMENT_TYPE.
   const char* defaults;  // NAME:KIND:VALUE, of kind i, f or s; a capital takes a list with commas.
   const char* lacking_float16;
   const char* expanded_types;
@@ -50,7 +50,6 @@ std::vector<Parameter> ReadParameters(std::string_view list) {
     Parameter& parameter = parameters.emplace_back();
     parameter.is_variadic = text.ends_with('*');
     text = TakeUntil(text, '*');
-    parameter.name = TakeUntil(text, ':');
     parameter.constraint = TakeUntil(text, ':');
     parameter.fixed_type = Number<int32_t>(text);
   }

@@ -18,9 +18,9 @@ enum class Support : uint8_t {
 };
 
 struct Parameter {
-  std::string_view name;
-  std::string_view constraint;  // Such as "T"; empty if the type is spelled out.
-  int32_t fixed_type = 0;       // The element type of an output that can have only one.
+  // What kernels know it by: its type constraint, such as "T", or else its own name.
+  std::string_view constraint;
+  int32_t fixed_type = 0;  // The element type of an output that can have only one.
   bool is_variadic = false;
 };
 

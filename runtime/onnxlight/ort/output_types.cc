@@ -118,7 +118,7 @@ TypeProto MicrosoftRule(const Output& out) {
   if (out.Is({"MatMulInteger16"})) return TensorOf(tensors::kInt32);
   if (out.Is({"BeamSearch", "WhisperBeamSearch"})) return TensorOf(kFloat);
   if (out.Is({"DecoderMaskedMultiHeadAttention", "GridSample", "GroupQueryAttention",
-              "MultiHeadAttention"})) {
+              "LinearAttention", "MultiHeadAttention"})) {
     return TensorOf(out.Input(0));
   }
   return {};
@@ -196,7 +196,7 @@ TypeProto OutputType(const NodeProto& node, const Operator& op, const InputTypes
   if (output.fixed_type != 0) return TensorOf(output.fixed_type);
   const Output out{node, inputs, index};
   // The values of control flow share a constraint, but not a type.
-  if (!output.constraint.empty() && !out.Is({"Loop", "Scan"})) {
+  if (!out.Is({"Loop", "Scan"})) {
     for (int i = 0; i < node.input_size(); ++i) {
       if (inputs[i] != nullptr && ParameterAt(op.inputs, i)->constraint == output.constraint) {
         return WithoutShapes(*inputs[i]);
