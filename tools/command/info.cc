@@ -11,6 +11,10 @@
 #include "tools/command/describe.h"
 #include "tools/command/model_file.h"
 
+#ifdef ONNXLIGHT_WITH_WEIGHTS
+#include "onnxlight/weights/checkpoint.h"
+#endif
+
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
@@ -63,6 +67,18 @@ Json DescribeFile(const std::string& model_path, const std::string& location, co
   return file;
 }
 
+Json DescribeTotals(const Tally& total, const std::map<std::string, Tally>& by_type) {
+  Json weights = {{"tensors", total.tensors},
+                  {"bytes", total.bytes},
+                  {"types", Json::array()},
+                  {"files", Json::array()}};
+  for (const auto& [type, tally] : by_type) {
+    weights["types"].push_back(
+        {{"type", type}, {"tensors", tally.tensors}, {"bytes", tally.bytes}});
+  }
+  return weights;
+}
+
 Json DescribeWeights(const ModelProto& model, const std::string& path) {
   Tally total;
   std::map<std::string, Tally> by_type;
@@ -79,14 +95,7 @@ Json DescribeWeights(const ModelProto& model, const std::string& path) {
     }
     by_file[location].Add(size);
   });
-  Json weights = {{"tensors", total.tensors},
-                  {"bytes", total.bytes},
-                  {"types", Json::array()},
-                  {"files", Json::array()}};
-  for (const auto& [type, tally] : by_type) {
-    weights["types"].push_back(
-        {{"type", type}, {"tensors", tally.tensors}, {"bytes", tally.bytes}});
-  }
+  Json weights = DescribeTotals(total, by_type);
   for (const auto& [location, tally] : by_file)
     weights["files"].push_back(DescribeFile(path, location, tally));
   return weights;
@@ -153,17 +162,30 @@ void PrintList(const std::string& title, const Json& list, const char* key, Desc
   PrintSection(title, rows);
 }
 
-void Print(const Json& info) {
+void PrintMetadata(const Json& metadata) {
+  PrintList("metadata", metadata, "key", [](const Json& entry) {
+    const std::string value = entry["value"];
+    return Printable(value.substr(0, 80)) + (value.size() > 80 ? "..." : "");
+  });
+}
+
+void PrintWeights(const Json& weights) {
+  PrintList("weights (" + TallyText(weights) + ")", weights["types"], "type", TallyText);
+  PrintList("data files", weights["files"], "location", [](const Json& file) {
+    return TallyText(file) + "; " +
+           (file.contains("problem") ? Text(file["problem"])
+                                     : "the file has " + SizeText(file["file_bytes"]));
+  });
+}
+
+void PrintModel(const Json& info) {
   PrintSection(Text(info["file"]),
                {{"IR version", info["ir_version"].dump()},
                 {"producer", Text(info["producer_name"]) + " " + Text(info["producer_version"])},
                 {"graph", Text(info["graph"])}});
   PrintList("opsets", info["opsets"], "domain",
             [](const Json& opset) { return opset["version"].dump(); });
-  PrintList("metadata", info["metadata"], "key", [](const Json& entry) {
-    const std::string value = entry["value"];
-    return Printable(value.substr(0, 80)) + (value.size() > 80 ? "..." : "");
-  });
+  PrintMetadata(info["metadata"]);
   for (const char* list : {"inputs", "outputs"}) {
     PrintList(list, info[list], "name", [](const Json& value) { return Text(value["type"]); });
   }
@@ -176,23 +198,72 @@ void Print(const Json& info) {
   const std::string functions =
       info["functions"] == 0 ? "" : ", " + CountText(info["functions"], "function");
   PrintSection("operators (" + CountText(info["nodes"], "node") + functions + ")", operators);
-  const Json& weights = info["weights"];
-  PrintList("weights (" + TallyText(weights) + ")", weights["types"], "type", TallyText);
-  PrintList("data files", weights["files"], "location", [](const Json& file) {
-    return TallyText(file) + "; " +
-           (file.contains("problem") ? Text(file["problem"])
-                                     : "the file has " + SizeText(file["file_bytes"]));
-  });
+  PrintWeights(info["weights"]);
+}
+
+#ifdef ONNXLIGHT_WITH_WEIGHTS
+Json DescribeCheckpoint(const std::string& path) {
+  const auto checkpoint = weights::Checkpoint::Open(path);
+  Json info = {{"file", path}, {"format", "safetensors"}};
+  for (const char* list : {"metadata", "tensors"}) info[list] = Json::array();
+  Tally total;
+  std::map<std::string, Tally> by_type;
+  std::map<const weights::SafetensorsFile*, Tally> by_file;
+  for (const auto& [file, entry] : checkpoint.tensors()) {
+    const std::string type = tensors::NameOf(entry->type);
+    for (Tally* tally : {&total, &by_type[type], &by_file[file]}) tally->Add(entry->byte_size);
+    info["tensors"].push_back({{"name", entry->name},
+                               {"type", type + entry->shape.ToString()},
+                               {"dtype", weights::DtypeName(entry->type)},
+                               {"shape", std::vector(entry->shape.begin(), entry->shape.end())},
+                               {"bytes", entry->byte_size}});
+  }
+  info["weights"] = DescribeTotals(total, by_type);
+  std::set<std::pair<std::string, std::string>> metadata;
+  for (const weights::SafetensorsFile& file : checkpoint.files()) {
+    metadata.insert(file.metadata().begin(), file.metadata().end());
+    info["weights"]["files"].push_back({{"location", wire::os::NameOf(file.path())},
+                                        {"tensors", by_file[&file].tensors},
+                                        {"bytes", by_file[&file].bytes},
+                                        {"file_bytes", wire::os::Stat(file.path()).size}});
+  }
+  for (const auto& [key, value] : metadata) {
+    info["metadata"].push_back({{"key", key}, {"value", value}});
+  }
+  return info;
+}
+#else
+Json DescribeCheckpoint(const std::string& path) {
+  wire::Fail({Printable(path), ": this onnxlight was built without safetensors"});
+}
+#endif
+
+void PrintCheckpoint(const Json& info) {
+  PrintSection(Text(info["file"]), {{"format", Text(info["format"])}});
+  PrintMetadata(info["metadata"]);
+  PrintList("tensors", info["tensors"], "name",
+            [](const Json& tensor) { return Text(tensor["type"]); });
+  PrintWeights(info["weights"]);
+}
+
+bool IsCheckpoint(const std::string& path) {
+  const std::string extension = ExtensionOf(path);
+  return extension == ".safetensors" ||
+         (extension == ".json" && ExtensionOf(path.substr(0, path.rfind('.'))) == ".index");
 }
 
 }  // namespace
 
 ExitStatus Info(const Input& input, bool as_json) {
-  const Json info = Describe(ReadModel(input, Payloads::kSmall), input.path);
+  const bool is_checkpoint = IsCheckpoint(input.path);
+  const Json info = is_checkpoint ? DescribeCheckpoint(input.path)
+                                  : Describe(ReadModel(input, Payloads::kSmall), input.path);
   if (as_json) {
     std::cout << info.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+  } else if (is_checkpoint) {
+    PrintCheckpoint(info);
   } else {
-    Print(info);
+    PrintModel(info);
   }
   return kFine;
 }

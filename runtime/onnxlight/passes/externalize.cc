@@ -1,0 +1,205 @@
+#include "onnxlight/passes/externalize.h"
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "onnxlight/model/tensor_view.h"
+#include "onnxlight/weights/weight_config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::passes {
+namespace {
+
+namespace fs = std::filesystem;
+namespace os = wire::os;
+using Names = std::set<std::string, std::less<>>;
+using utils::Quoted;
+using wire::Fail;
+
+constexpr const char* kModelFile = "model.onnx";
+constexpr const char* kConfigFile = "config.json";
+
+uint64_t SizeOf(const TensorProto& tensor) {
+  try {
+    return tensors::TensorView(tensor).RawSize().value_or(tensor.ByteSizeLong());
+  } catch (const std::invalid_argument& error) {
+    Fail({error.what()});
+  }
+}
+
+Names TrainedNames(const ModelProto& model) {
+  Names names;
+  for (const TrainingInfoProto& training : model.training_info()) {
+    for (const auto& binding : training.initialization_binding()) names.insert(binding.key());
+    for (const auto& binding : training.update_binding()) names.insert(binding.key());
+  }
+  return names;
+}
+
+void Declare(const TensorProto& tensor, ValueInfoProto& input) {
+  input.set_name(tensor.name());
+  TypeProto::Tensor& type = *input.mutable_type()->mutable_tensor_type();
+  type.set_elem_type(tensor.data_type());
+  // Where the weight was an input already, its dynamic dimensions stay.
+  if (type.has_shape()) return;
+  TensorShapeProto& shape = *type.mutable_shape();
+  for (const int64_t dim : tensor.dims()) shape.add_dim()->set_dim_value(dim);
+}
+
+template <class Item>
+void EraseNamed(utils::RepeatedPtrField<Item>& items, const Names& names) {
+  int kept = 0;
+  for (int i = 0; i < items.size(); ++i) {
+    if (!names.contains(items.Get(i).name())) items.SwapElements(kept++, i);
+  }
+  items.DeleteSubrange(kept, items.size() - kept);
+}
+
+// Externalizing a model again, in its own folder, would drop the weights of the first time.
+void CheckNothingIsLost(const ModelProto& model, const std::vector<TensorProto>& weights,
+                        const std::string& config) {
+  if (os::Stat(config).kind == os::FileInfo::kMissing) return;
+  Names needed;
+  for (const ValueInfoProto& input : model.graph().input()) needed.insert(input.name());
+  for (const TensorProto& tensor : model.graph().initializer()) needed.erase(tensor.name());
+  for (const TensorProto& tensor : weights) needed.erase(tensor.name());
+  for (const weights::WeightFile& listed : weights::ReadWeightConfig(config)) {
+    if (!listed.tensors) {
+      Fail({utils::Printable(config), ": the model may still need ", Quoted(listed.file),
+            ", which a new config would drop; choose another folder"});
+    }
+    for (const std::string& name : *listed.tensors) {
+      if (!needed.contains(name)) continue;
+      Fail({utils::Printable(config), ": the model still needs ", Quoted(name),
+            ", which a new config would drop; choose another folder"});
+    }
+  }
+}
+
+// Makes a folder and its parents. At its end, removes those of them that are empty.
+class NewFolders {
+ public:
+  explicit NewFolders(const fs::path& path) {
+    for (fs::path part = path; !part.empty() && !fs::exists(part); part = part.parent_path()) {
+      made_.push_back(part);
+    }
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) {
+      Fail({utils::Printable(path.native()), ": cannot create the folder: ", error.message()});
+    }
+  }
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders() {
+    std::error_code not_empty;
+    for (const fs::path& folder : made_) {
+      if (fs::is_directory(fs::symlink_status(folder, not_empty))) fs::remove(folder, not_empty);
+    }
+  }
+
+ private:
+  std::vector<fs::path> made_;
+};
+
+// SaveModel commits a transaction of its own, with a data file if the model is still over 2 GB. So
+// it writes in a scratch folder, from which the files join `transaction`.
+void StageModel(const ModelProto& model, const weights::SaveOptions& options,
+                wire::FileTransaction& transaction, std::vector<std::string>& written) {
+  struct Scratch {
+    ~Scratch() {
+      std::error_code ignored;
+      fs::remove_all(path, ignored);
+    }
+    fs::path path;
+  } const scratch{transaction.main().temporary + ".d"};
+  fs::create_directory(scratch.path);
+  SerializeOptions saving;
+  saving.fsync = options.fsync;
+  saving.progress_callback = options.progress_callback;
+  SaveModel(model, scratch.path / kModelFile, saving);
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(scratch.path), {})) {
+    const std::string& name = written.emplace_back(file.filename());
+    fs::rename(file, name == kModelFile ? transaction.main().temporary
+                                        : transaction.AddDataFile(name).temporary);
+  }
+}
+
+void StageText(const std::string& name, const std::string& text, wire::FileTransaction& transaction,
+               std::vector<std::string>& written) {
+  utils::FileWriteStream stream(transaction, transaction.AddDataFile(name));
+  stream.Write(text.data(), text.size());
+  stream.Close();
+  written.push_back(name);
+}
+
+}  // namespace
+
+Externalized Externalize(ModelProto& model, const ExternalizeOptions& options) {
+  const Names trained = TrainedNames(model);
+  Externalized result;
+  Names seen;
+  Names moved;
+  for (const TensorProto& tensor : model.graph().initializer()) {
+    const std::string& name = tensor.name();
+    if (!seen.insert(name).second) Fail({"the initializer ", Quoted(name), " appears twice"});
+    if (SizeOf(tensor) < options.min_size || (options.accepts && !options.accepts(name))) continue;
+    const std::string cause = name.empty()             ? "an input needs a name"
+                              : trained.contains(name) ? "training_info assigns to it"
+                                                       : weights::WhyNotStorable(tensor);
+    if (!cause.empty()) {
+      result.kept.push_back({name, cause});
+      continue;
+    }
+    if (tensors::TensorView(tensor).is_unloaded()) {
+      Fail({"the external data of the initializer ", Quoted(name), " is not loaded"});
+    }
+    result.weights.push_back(tensor);
+    moved.insert(name);
+  }
+  if (moved.empty()) return result;
+
+  GraphProto& graph = *model.mutable_graph();
+  std::map<std::string, ValueInfoProto*> inputs;
+  for (ValueInfoProto& input : *graph.mutable_input()) inputs[input.name()] = &input;
+  for (const TensorProto& tensor : result.weights) {
+    ValueInfoProto* input = inputs[tensor.name()];
+    Declare(tensor, input != nullptr ? *input : *graph.add_input());
+  }
+  EraseNamed(*graph.mutable_initializer(), moved);
+  EraseNamed(*graph.mutable_value_info(), moved);
+  return result;
+}
+
+std::vector<std::string> SaveExternalized(ModelProto model, const std::vector<TensorProto>& weights,
+                                          const utils::PathRef& folder,
+                                          const weights::SaveOptions& options) {
+  const fs::path base = folder.str();
+  CheckNothingIsLost(model, weights, base / kConfigFile);
+  const NewFolders new_folders(base);
+  wire::FileTransaction transaction(base / kModelFile, options.fsync);
+  if (transaction.main().temporary.empty()) {
+    Fail({utils::Printable(transaction.main().target), ": cannot write: it is a pipe or device"});
+  }
+  std::vector<std::string> written;
+  InlineExternalData(model);
+  StageModel(model, options, transaction, written);
+
+  const auto shards = weights::WriteShards(weights, "weights", transaction, options);
+  std::vector<weights::WeightFile> files;
+  for (const weights::Shard& shard : shards) {
+    std::vector<std::string> names;
+    for (const TensorProto& tensor : shard.tensors) names.push_back(tensor.name());
+    files.push_back({shard.file, "initializers", std::move(names)});
+    written.push_back(shard.file);
+  }
+  if (shards.size() > 1) {
+    StageText("weights.safetensors.index.json", weights::FormatIndex(shards), transaction, written);
+  }
+  StageText(kConfigFile, weights::UpdatedWeightConfig(base / kConfigFile, files), transaction,
+            written);
+  transaction.Commit();
+  return written;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::passes

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxlight/model/location.h"
+#include "onnxlight/weights/safetensors_file.h"
+
+namespace ONNX_LIGHT_NAMESPACE::weights {
+
+// Valid as long as its checkpoint, moves included.
+struct StoredTensor {
+  const SafetensorsFile* file;
+  const TensorEntry* entry;
+};
+
+// One safetensors file, or all the shards of an index, which is any file named *.json. Failures are
+// a std::runtime_error that names the file. Threads may share it.
+class ONNX_LIGHT_PROTO_API Checkpoint {
+ public:
+  static Checkpoint Open(const utils::PathRef& path);
+  // For a path that came from another file: it, and the shards, must lie in `folder`.
+  static Checkpoint Open(const external::DataFolder& folder, std::string_view location);
+
+  Checkpoint(Checkpoint&&) noexcept = default;
+  Checkpoint& operator=(Checkpoint&&) noexcept = default;
+
+  const std::vector<SafetensorsFile>& files() const { return files_; }
+  // Sorted by name.
+  const std::vector<StoredTensor>& tensors() const { return tensors_; }
+  // Null if there is none.
+  const StoredTensor* Find(std::string_view name) const;
+  // See SafetensorsFile::Get.
+  core::runtime::Tensor Get(std::string_view name) const;
+
+ private:
+  // The shards of an index are at `prefix` in `folder`.
+  Checkpoint(std::string path, const external::DataFolder& folder, const std::string& prefix);
+  void OpenShards(const external::DataFolder& folder, const std::string& prefix);
+
+  std::string path_;
+  std::vector<SafetensorsFile> files_;
+  std::vector<StoredTensor> tensors_;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::weights

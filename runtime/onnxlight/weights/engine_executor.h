@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxlight/core/session.h"
+
+namespace ONNX_LIGHT_NAMESPACE::weights {
+
+// Values by name, as RuntimeSession::Run takes them. An entry shares the elements of its tensor,
+// and keeps them alive.
+using TensorMap = core::runtime::NamedValues;
+
+// Any negative dimension is dynamic.
+inline constexpr int64_t kDynamic = -1;
+
+struct EngineInput {
+  std::string name;
+  tensors::DataType type = tensors::kUndefined;  // kUndefined takes any.
+  std::optional<std::vector<int64_t>> shape;     // Without one, any rank.
+  bool takes_tensor = true;                      // False for a sequence or a map.
+};
+
+// What ExternalWeightManager needs to know of an engine.
+class ONNX_LIGHT_PROTO_API EngineExecutor {
+ public:
+  virtual ~EngineExecutor();
+  virtual std::vector<EngineInput> inputs() const = 0;
+};
+
+// A session as an engine. The session must outlive it.
+class ONNX_LIGHT_PROTO_API SessionEngine final : public EngineExecutor {
+ public:
+  explicit SessionEngine(const core::runtime::RuntimeSession& session) : session_(session) {}
+  explicit SessionEngine(core::runtime::RuntimeSession&&) = delete;
+
+  std::vector<EngineInput> inputs() const override;
+
+ private:
+  const core::runtime::RuntimeSession& session_;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::weights
