@@ -1,0 +1,6 @@
+onnxlight_require("the tests of the passes" "they need onnxlight::kernels" TARGET onnxlight::kernels)
+add_runtime_test(passes_test passes_test.cc LIBRARIES onnxlight::passes onnxlight::kernels)
+
+# Python hands what it writes to onnxruntime.
+onnxlight_add_program(write_ep_context write_ep_context.cc)
+target_link_libraries(write_ep_context PRIVATE onnxlight::passes)

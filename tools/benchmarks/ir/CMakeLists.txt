@@ -1,0 +1,1 @@
+add_sample(ir onnxlight::passes onnxlight::kernels)

@@ -1,0 +1,36 @@
+"""The sample program of onnx_ir and of onnxruntime's optimizer; sample.h tells the protocol."""
+
+import os
+import resource
+import sys
+import time
+
+
+def main() -> None:
+    """Load a model and write it back, through onnx_ir or with onnxruntime's basic rewrites."""
+    work, file, _threads, output = sys.argv[1:]
+    if work == "optimize":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = output
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # It has no way to optimize without making a session; this spares what it can.
+        options.add_session_config_entry("session.disable_prepacking", "1")
+        start = time.perf_counter()
+        _kept = onnxruntime.InferenceSession(file, options)
+    else:
+        import onnx_ir
+
+        start = time.perf_counter()
+        model = onnx_ir.load(file)
+        onnx_ir.save(model, output)
+    milliseconds = (time.perf_counter() - start) * 1000
+    print(milliseconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, flush=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+#include "tools/command/write_model.h"
+
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+
+#include "onnxlight/text/text_format.h"
+#include "onnxlight/wire/error.h"
+#include "tools/command/model_file.h"
+#include "tools/command/progress_bar.h"
+
+namespace ONNX_LIGHT_NAMESPACE::command {
+namespace {
+
+volatile std::sig_atomic_t pending_signal = 0;
+
+// While it lives, a signal to stop first cancels the save, so that no temporary file is left.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    for (const int number : kSignals) {
+      const auto note = [](int received) {
+        pending_signal = received;
+        static_cast<void>(std::signal(received, SIG_DFL));  // A second one stops at once.
+      };
+      if (std::signal(number, note) == SIG_IGN) static_cast<void>(std::signal(number, SIG_IGN));
+    }
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals() {
+    if (pending_signal != 0) static_cast<void>(std::raise(pending_signal));
+  }
+
+  static void ThrowIfAny() {
+    if (pending_signal != 0) throw std::runtime_error("interrupted");
+  }
+
+ private:
+  static constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP};
+};
+
+void WriteText(const ModelProto& model, const Input& input, const ConvertSettings& settings) {
+  const std::string name = utils::Printable(settings.output);
+  if (!settings.external_data.empty()) wire::Fail({name, ": text has no external data"});
+  const std::string content = text::ToString(model);
+  ModelProto read_back;
+  text::Merge(content, read_back, {.allow_unknown_fields = true, .max_depth = input.max_depth});
+  if (read_back != model) {
+    wire::Fail({name,
+                ": text format cannot hold this model's unknown fields or the bits of its NaNs; "
+                "\"onnxlight dump --full\" shows what it can"});
+  }
+  utils::FileWriteStream file(settings.output, settings.save.fsync);
+  file.Write(content.data(), content.size());
+  DeferredSignals::ThrowIfAny();
+  file.Close();
+}
+
+}  // namespace
+
+bool WritesInline(const ConvertSettings& settings) {
+  return settings.make_inline || IsTextFile(settings.output);
+}
+
+std::ostream& ReportStream(const ConvertSettings& settings) {
+  return wire::FileTransaction::IsPipeOrDevice(settings.output) ? std::cerr : std::cout;
+}
+
+void WriteModel(ModelProto model, const Input& input, const ConvertSettings& settings) {
+  const bool make_inline = WritesInline(settings);
+  if (make_inline) InlineExternalData(model);
+  const DeferredSignals signals;
+  if (IsTextFile(settings.output)) return WriteText(model, input, settings);
+
+  SerializeOptions options = settings.save;
+  options.format = FormatOf(settings.output);
+  options.num_threads = input.threads;
+  if (IsTextFile(input.path)) {
+    options.external_data_source = std::filesystem::absolute(input.path).parent_path();
+  }
+  // Asked for, or the layout that the model already has.
+  std::error_code no_size;
+  const uintmax_t input_size = std::filesystem::file_size(input.path, no_size);
+  const bool was_large = !no_size && input_size > INT32_MAX;
+  options.allow_large_model_file = make_inline || (was_large && settings.external_data.empty());
+  {
+    ProgressBar bar("writing");
+    options.progress_callback = [&](uint64_t done, uint64_t total) {
+      DeferredSignals::ThrowIfAny();
+      bar.Update(done, total);
+    };
+    SaveModel(model, settings.output, options, settings.external_data);
+  }
+  if (const uintmax_t size = std::filesystem::file_size(settings.output, no_size);
+      !no_size && size > INT32_MAX) {
+    std::cerr << "onnxlight: note: " << utils::Printable(settings.output)
+              << " is over 2 GB, which other tools refuse; --external-data avoids that\n";
+  }
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command
