@@ -13,6 +13,9 @@
 
 #include "hwy/highway.h"
 
+// For a loop over a tile, whose values must stay in registers.
+#define ONNXLIGHT_UNROLLED _Pragma("GCC unroll 16")
+
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 
@@ -63,6 +66,33 @@ HWY_INLINE Floats LoadUpTo(const float* from, int64_t count) {
 HWY_INLINE void StoreUpTo(Floats v, float* to, int64_t count) {
   if (HWY_LIKELY(count >= kLanes)) return Store(v, to);
   StoreFirst(v, to, count);
+}
+
+// Into the second-level cache.
+HWY_INLINE void Prefetch(uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the data, as no pointer may.
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
+// The sum of term(v) over the vectors of a run. Sums of sums keep the error small in a long one.
+template <class Term>
+HWY_INLINE float SumOver(const float* x, int64_t length, const Term& term) {
+  Floats total = Zeros();
+  int64_t i = 0;
+  while (i + 2 * kLanes <= length) {
+    Floats even = Zeros();
+    Floats odd = Zeros();
+    for (const int64_t end = std::min(length, i + 4096); i + 2 * kLanes <= end; i += 2 * kLanes) {
+      even = even + term(Load(x + i));
+      odd = odd + term(Load(x + i + kLanes));
+    }
+    total = total + (even + odd);
+  }
+  for (; i < length; i += kLanes) {
+    const int64_t count = std::min<int64_t>(kLanes, length - i);
+    total = total + hn::IfThenElseZero(FirstLanes(count), term(LoadUpTo(x + i, count)));
+  }
+  return Sum(total);
 }
 
 // These three keep a NaN in `v`, as x86's minimum and maximum do for their second operand.

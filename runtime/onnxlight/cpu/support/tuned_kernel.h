@@ -1,6 +1,7 @@
 // A kernel that covers the common inputs, and leaves the rest, errors too, to the plain kernels.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -71,6 +72,13 @@ TunedKernel* Make([[maybe_unused]] Attributes& attrs, [[maybe_unused]] RuntimeCo
 // needs; it may return null to leave the node to the plain kernel.
 void Replace(std::string_view name, MakeTunedKernel make);
 void RegisterFused(std::string_view op_type, MakeTunedKernel make);
+
+// Whether `from` broadcasts to `to`, with no need to widen that.
+inline bool BroadcastsTo(const Shape& from, const Shape& to) {
+  if (from.rank() > to.rank()) return false;
+  return std::equal(from.begin(), from.end(), to.end() - from.rank(),
+                    [](int64_t a, int64_t b) { return a == b || a == 1; });
+}
 
 // Whether the table has an entry for the operator, and neither it nor a custom kernel is a user's.
 bool IsBuiltIn(std::string_view domain, std::string_view op_type);

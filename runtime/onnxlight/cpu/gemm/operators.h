@@ -1,0 +1,12 @@
+#pragma once
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// MatMul, Gemm and the fused "Dense".
+void RegisterDense();
+// MatMulInteger and the fused "IntegerDense".
+void RegisterIntegerDense();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

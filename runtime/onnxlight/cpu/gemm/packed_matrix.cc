@@ -1,0 +1,52 @@
+#include "onnxlight/cpu/gemm/packed_matrix.h"
+
+#include <algorithm>
+
+#include "onnxlight/cpu/support/float_operands.h"
+#include "onnxlight/kernels/toolkit/arguments.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+using onnx_kernels::CeilDiv;
+
+PackedMatrix::PackedMatrix(RuntimeContext& rt, const Tensor& weights, bool is_transposed)
+    : k_(weights.dim(is_transposed ? 1 : 0)),
+      n_(weights.dim(is_transposed ? 0 : 1)),
+      source_type_(weights.type()),
+      is_transposed_(is_transposed),
+      panels_(kFloat, {PackedSize(k_, n_)}) {
+  constexpr int64_t kBandElements = 1 << 18;
+  const int64_t rows = weights.dim(0);
+  const int64_t length = weights.dim(1);
+  const int64_t unit = is_transposed ? PanelWidth() : 16;
+  const int64_t band = CeilDiv(CeilDiv(kBandElements, length), unit) * unit;
+  auto* panels = panels_.MutableData<float>();
+  rt.ParallelTasks(CeilDiv(rows, band), [&](int64_t task, int /*thread*/) {
+    const int64_t first = task * band;
+    const int64_t count = std::min(band, rows - first);
+    const Tensor part = weights.Part(first * length, {count, length});
+    const FloatInput floats(rt, &part);
+    if (is_transposed) {
+      PackRows({floats.data(), RightMatrix::kColumns, k_}, 0, k_, k_, count, panels + first * k_);
+    } else {
+      PackRows({floats.data(), RightMatrix::kRows, n_}, first, count, k_, n_, panels);
+    }
+    if (count != rows) part.ReleasePages();
+  });
+}
+
+Tensor PackedMatrix::Unpacked(RuntimeContext& rt) const {
+  Tensor weights = rt.Allocate(kFloat, is_transposed_ ? Shape{n_, k_} : Shape{k_, n_});
+  auto* to = weights.MutableData<float>();
+  const int64_t panel_width = PanelWidth();
+  for (int64_t j = 0; j < n_; ++j) {
+    const int64_t first = j - j % panel_width;
+    const int64_t width = PackedSize(1, std::min(panel_width, n_ - first));
+    const float* column = panels_.Data<float>() + first * k_ + j - first;
+    for (int64_t i = 0; i < k_; ++i)
+      to[is_transposed_ ? j * k_ + i : i * n_ + j] = column[i * width];
+  }
+  return source_type_ == kFloat ? weights : OtherPrecision(rt, weights);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "onnxlight/cpu/gemm/gemm.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// Weights in the layout that the product reads fastest.
+class PackedMatrix {
+ public:
+  // From a float or float16 matrix that is not empty: k by n, or n by k if `is_transposed`. Pages
+  // of a mapped file are given back as it goes.
+  PackedMatrix(core::runtime::RuntimeContext& rt, const core::runtime::Tensor& weights,
+               bool is_transposed);
+
+  int64_t k() const { return k_; }
+  int64_t n() const { return n_; }
+  core::runtime::DataType source_type() const { return source_type_; }
+  RightMatrix view() const { return {panels_.Data<float>()}; }
+  // The weights as they were given.
+  core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
+
+ private:
+  int64_t k_;
+  int64_t n_;
+  core::runtime::DataType source_type_;
+  bool is_transposed_;
+  core::runtime::Tensor panels_;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
