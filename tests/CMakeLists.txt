@@ -80,8 +80,8 @@ else()
 endif()
 
 foreach(part core kernels ir weights passes cpu ort)
-  if(TARGET onnxlight::${part})
-    onnxlight_add_part(${part})
+  if(TARGET onnxlight::${part} AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
   endif()
 endforeach()
 

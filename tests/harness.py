@@ -47,6 +47,14 @@ def protoc(*arguments, **options):
     return run("protoc", f"--plugin={PLUGIN}", *arguments, **options)
 
 
+def libraries_of(*parts):
+    """Return the link flags of upper parts, from the pkg-config files that an install would get."""
+    modules = [f"onnxlight-{part}" for part in parts]
+    flags = run("pkg-config", "--libs", *modules, env=os.environ | {"PKG_CONFIG_PATH": str(BUILD)})
+    folders = [BUILD / "runtime", BUILD / "schemas", *BUILD.glob("runtime/onnxlight/*")]
+    return [*(f"-L{folder}" for folder in folders), *flags.split()]
+
+
 def compile_program(sources, program, *flags, libraries=(RUNTIME,), compiler="g++"):
     """Build with the flags of a strict user."""
     strict = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]

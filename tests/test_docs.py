@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import BUILD, RESNET, ROOT, RUNTIME, code_blocks, compile_program, run
+from harness import BUILD, RESNET, ROOT, RUNTIME, code_blocks, compile_program, libraries_of, run
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 # These need a project of their own, and are run by the tests of packaging and of official ONNX.
@@ -24,6 +24,9 @@ def test_example(code, tmp_path):
     shutil.copy(RESNET, tmp_path)
     flags = [f"-I{BUILD}/include", f"-I{BUILD}/include/onnxlight/stand_ins"]
     libraries = [BUILD / "schemas/libonnxlight_onnx.a", RUNTIME]
+    if parts := set(re.findall(r"<onnxlight/(core|kernels|ir|weights|passes|cpu|ort)/", code)):
+        flags.append("-std=c++20")
+        libraries = libraries_of(*sorted(parts))
     program = compile_program(
         [tmp_path / "main.cc"], tmp_path / "main", *flags, libraries=libraries
     )

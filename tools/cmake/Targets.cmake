@@ -8,13 +8,6 @@ macro(onnxlight_require part reason)
   endif()
 endmacro()
 
-macro(onnxlight_add_part folder)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-  file(GLOB _parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-endmacro()
-
 # Newer protobuf comes with a package config; Debian's 3.21 has only CMake's module.
 macro(onnxlight_find_protobuf)
   find_package(Protobuf CONFIG QUIET)

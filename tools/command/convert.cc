@@ -1,16 +1,12 @@
 #include <ostream>
 
+#include "onnxlight/passes/passes.h"
+#include "tools/command/editable_model.h"
 #include "tools/command/model_file.h"
 #include "tools/command/write_model.h"
 
-#ifdef ONNXLIGHT_WITH_PASSES
-#include "onnxlight/passes/passes.h"
-#include "tools/command/editable_model.h"
-#endif
-
 namespace ONNX_LIGHT_NAMESPACE::command {
 
-#ifdef ONNXLIGHT_WITH_PASSES
 namespace {
 
 void WriteOptimized(const Input& input, const ConvertSettings& settings) {
@@ -30,11 +26,9 @@ void WriteOptimized(const Input& input, const ConvertSettings& settings) {
 }
 
 }  // namespace
-#endif
 
 ExitStatus Convert(const Input& input, const ConvertSettings& settings) {
   const Payloads payloads = WritesInline(settings) ? Payloads::kAll : Payloads::kInline;
-#ifdef ONNXLIGHT_WITH_PASSES
   if (settings.optimize) {
     WriteOptimized(input, settings);
     return kFine;
@@ -43,7 +37,6 @@ ExitStatus Convert(const Input& input, const ConvertSettings& settings) {
     WriteModel(ir::encode_model_proto(ReadEditable(input, payloads)), input, settings);
     return kFine;
   }
-#endif
   WriteModel(ReadModel(input, payloads), input, settings);
   return kFine;
 }

@@ -1,4 +1,3 @@
-#ifdef ONNXLIGHT_WITH_PASSES
 #include "tools/command/editable_model.h"
 
 #include "onnxlight/model/tensor_view.h"
@@ -58,4 +57,3 @@ void MoveLargeTensors(ir::Model& model, const std::string& location,
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command
-#endif

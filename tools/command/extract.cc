@@ -1,4 +1,3 @@
-#ifdef ONNXLIGHT_WITH_PASSES
 #include "onnxlight/passes/extract.h"
 
 #include <algorithm>
@@ -81,4 +80,3 @@ ExitStatus Extract(const Input& input, const ExtractSettings& settings) {
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command
-#endif

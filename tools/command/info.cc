@@ -11,9 +11,7 @@
 #include "tools/command/describe.h"
 #include "tools/command/model_file.h"
 
-#ifdef ONNXLIGHT_WITH_WEIGHTS
 #include "onnxlight/weights/checkpoint.h"
-#endif
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -201,7 +199,6 @@ void PrintModel(const Json& info) {
   PrintWeights(info["weights"]);
 }
 
-#ifdef ONNXLIGHT_WITH_WEIGHTS
 Json DescribeCheckpoint(const std::string& path) {
   const auto checkpoint = weights::Checkpoint::Open(path);
   Json info = {{"file", path}, {"format", "safetensors"}};
@@ -236,7 +233,6 @@ Json DescribeCheckpoint(const std::string& path) {
 Json DescribeCheckpoint(const std::string& path) {
   wire::Fail({Printable(path), ": this onnxlight was built without safetensors"});
 }
-#endif
 
 void PrintCheckpoint(const Json& info) {
   PrintSection(Text(info["file"]), {{"format", Text(info["format"])}});

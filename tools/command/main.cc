@@ -200,12 +200,8 @@ int Main(int argc, char** argv) {
   if (*convert) return Convert(input, converting);
   if (*diff) return Diff(input, other, flag);
   if (*draw) return Draw(input, drawing);
-#ifdef ONNXLIGHT_WITH_PASSES
   if (*extract) return Extract(input, extracting);
-#endif
-#ifdef ONNXLIGHT_WITH_EXTERNALIZE
   if (*externalize) return Externalize(input, externalizing);
-#endif
   if (*run) return Run(input, running);
   if (*test) return Test(input, cases, running.reference);
   if (*bench) return Bench(input, running);

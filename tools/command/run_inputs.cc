@@ -36,7 +36,7 @@ RuntimeSession OpenSession(const Input& input, RuntimeContext& rt) {
   return session;
 }
 
-NamedValues ReadInputs([[maybe_unused]] const Input& input, const RunSettings& settings,
+NamedValues ReadInputs(const Input& input, const RunSettings& settings,
                        const RuntimeSession& session) {
   NamedValues values;
   for (const std::string& argument : settings.inputs) {
@@ -53,9 +53,7 @@ NamedValues ReadInputs([[maybe_unused]] const Input& input, const RunSettings& s
       wire::Fail({"input ", utils::Quoted(name), " is given twice"});
     }
   }
-#ifdef ONNXLIGHT_WITH_WEIGHTS
   if (!settings.weights.empty()) AddWeights(settings.weights, input, session, values);
-#endif
   return values;
 }
 

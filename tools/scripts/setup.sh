@@ -35,7 +35,8 @@ need_plugin_packages() {
 need_build_packages() {
   need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
     libhwy-dev libre2-dev libutf8proc-dev libflatbuffers-dev flatbuffers-compiler \
-    libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev python3-venv ca-certificates "$@"
+    libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev pkg-config \
+    python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 }
 

@@ -17,5 +17,3 @@ onnxlight_add_library(ir
   value.cc)
 target_compile_options(onnxlight_ir PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(onnxlight_ir PUBLIC onnxlight::onnx PRIVATE absl::flat_hash_map)
-# g++ inlines Message's operator new but not its operator delete, and then takes them for a mismatch.
-target_compile_options(onnxlight_ir PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)

@@ -15,7 +15,3 @@ file(GLOB dependency_files CONFIGURE_DEPENDS */dependencies.cmake)
 foreach(file IN LISTS dependency_files)
   include("${file}")
 endforeach()
-
-file(GLOB families CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */register.cc)
-list(TRANSFORM families REPLACE "(.*)/register.cc" "HAS_\\1")
-set_source_files_properties(kernels.cc PROPERTIES COMPILE_DEFINITIONS "${families}")

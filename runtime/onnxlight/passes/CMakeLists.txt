@@ -21,7 +21,7 @@ onnxlight_add_library(passes
   splice.cc)
 target_compile_options(onnxlight_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(onnxlight_passes PUBLIC onnxlight::ir onnxlight::core)
-if(TARGET onnxlight::weights AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/externalize.cc")
+if(TARGET onnxlight::weights)
   target_sources(onnxlight_passes PRIVATE externalize.cc)
   target_link_libraries(onnxlight_passes PUBLIC onnxlight::weights)
 endif()
