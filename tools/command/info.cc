@@ -229,10 +229,6 @@ Json DescribeCheckpoint(const std::string& path) {
   }
   return info;
 }
-#else
-Json DescribeCheckpoint(const std::string& path) {
-  wire::Fail({Printable(path), ": this onnxlight was built without safetensors"});
-}
 
 void PrintCheckpoint(const Json& info) {
   PrintSection(Text(info["file"]), {{"format", Text(info["format"])}});

@@ -1,44 +1,16 @@
 #include "tools/command/write_model.h"
 
-#include <csignal>
 #include <filesystem>
 #include <iostream>
 
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
+#include "tools/command/deferred_signals.h"
 #include "tools/command/model_file.h"
 #include "tools/command/progress_bar.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
-
-volatile std::sig_atomic_t pending_signal = 0;
-
-// While it lives, a signal to stop first cancels the save, so that no temporary file is left.
-class DeferredSignals {
- public:
-  DeferredSignals() {
-    for (const int number : kSignals) {
-      const auto note = [](int received) {
-        pending_signal = received;
-        static_cast<void>(std::signal(received, SIG_DFL));  // A second one stops at once.
-      };
-      if (std::signal(number, note) == SIG_IGN) static_cast<void>(std::signal(number, SIG_IGN));
-    }
-  }
-  DeferredSignals(const DeferredSignals&) = delete;
-  DeferredSignals& operator=(const DeferredSignals&) = delete;
-  ~DeferredSignals() {
-    if (pending_signal != 0) static_cast<void>(std::raise(pending_signal));
-  }
-
-  static void ThrowIfAny() {
-    if (pending_signal != 0) throw std::runtime_error("interrupted");
-  }
-
- private:
-  static constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP};
-};
 
 void WriteText(const ModelProto& model, const Input& input, const ConvertSettings& settings) {
   const std::string name = utils::Printable(settings.output);

@@ -100,11 +100,12 @@ void Replace(std::string_view name, MakeTunedKernel make) {
   if (entry == KernelDispatchTable().end() || entry->second.target<BuiltInFactory>() == nullptr) {
     return;
   }
-  RegisterKernelFn(domain, op_type, symbolic::Device::kCPU, TunedFactory{entry->second, make});
+  RegisterKernelFn(domain, op_type, core::symbolic::Device::kCPU,
+                   TunedFactory{entry->second, make});
 }
 
 void RegisterFused(std::string_view op_type, MakeTunedKernel make) {
-  RegisterKernelFn(kFusedDomain, std::string(op_type), symbolic::Device::kCPU,
+  RegisterKernelFn(kFusedDomain, std::string(op_type), core::symbolic::Device::kCPU,
                    TunedFactory{nullptr, make});
 }
 
