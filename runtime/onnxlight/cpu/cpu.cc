@@ -1,6 +1,9 @@
 #include "onnxlight/cpu/cpu.h"
 
+#include "onnxlight/cpu/fusion/rewrite.h"
+#include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/support/instruction_set.h"
+#include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/kernels.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -8,6 +11,10 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 void RegisterBackend() {
   CurrentInstructionSet();  // Throws for a wrong ONNXLIGHT_CPU, here and not in a kernel.
   onnx_kernels::RegisterKernelFunctions();
+  RegisterDense();
+  RegisterIntegerDense();
+  RegisterElementwise();
+  RegisterRewrite();
 }
 
 const char* InstructionSetName() { return NameOf(CurrentInstructionSet()); }

@@ -1,0 +1,13 @@
+// Each rewrites one graph, whose nodes are in order, and not its subgraphs.
+#pragma once
+
+#include "onnxlight/cpu/fusion/fuse.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// A matrix product with the terms and the activation that follow it.
+void FuseDense(ir::Graph& graph);
+// Whether it transposes a constant matrix that FuseDense will read as it is.
+bool IsTransposedWeight(const ir::Node& node);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

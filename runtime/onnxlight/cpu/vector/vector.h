@@ -1,0 +1,19 @@
+// Operators that pass over their inputs once or a few times, and their steps that others use.
+#pragma once
+
+#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/cpu/support/activation.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// On the context's threads. `out` may be `in`.
+void Activate(core::runtime::RuntimeContext& rt, const Activation& activation, const float* in,
+              float* out, int64_t count);
+// Of float tensors, with broadcasting.
+core::runtime::Tensor Added(core::runtime::RuntimeContext& rt, const core::runtime::Tensor& a,
+                            const core::runtime::Tensor& b);
+
+// Add, Sub, Mul, Div, the functions of one float, and the fused "Activation".
+void RegisterElementwise();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
