@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto
+
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
 EXACT = {"rtol": 1e-10, "atol": 1e-10}
@@ -65,11 +66,21 @@ def test_default_axis_by_version():
     assert_same(ours("DFT", [x], 20), [as_parts(np.fft.fft(as_complex(x), axis=2))], **EXACT)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
 def test_narrow_types_are_rounded_once(dtype):
     x = noise(2, 12, 2).astype(dtype)
     expected = as_parts(np.fft.fft(as_complex(x.astype(float)))).astype(dtype)
     assert_same(ours("DFT", [x]), [expected], rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("inverse", [0, 1])
+@pytest.mark.parametrize("length", [10, 400, 4096, 2 * 3 * 5 * 7 * 11 * 13, 10_007])
+def test_error_in_float_is_a_few_roundings(inverse, length):
+    x = noise(1, length, 2).astype(np.float32)
+    exact = as_parts((np.fft.ifft if inverse else np.fft.fft)(as_complex(x.astype(float))))
+    [got] = ours("DFT", [x], inverse=inverse)
+    assert got.dtype == np.float32
+    assert np.linalg.norm(got - exact) < 3 * np.finfo(np.float32).eps * np.linalg.norm(exact)
 
 
 def test_empty_batches():

@@ -12,13 +12,16 @@ constexpr int64_t kRadices[] = {4, 2, 3, 5, 7, 11, 13};
 constexpr int64_t kMaxRadix = 13;
 
 // The standard product calls a library function, to recover infinities.
-Complex Times(Complex a, Complex b) {
+template <class T>
+std::complex<T> Times(std::complex<T> a, std::complex<T> b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
 // exp(-2 pi i k / n)
-Complex Root(int64_t k, int64_t n) {
-  return std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n));
+template <class T>
+std::complex<T> Root(int64_t k, int64_t n) {
+  const double angle = -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n);
+  return std::complex<T>(std::polar(1.0, angle));
 }
 
 // Returns whether the radices make up all of `size`.
@@ -32,30 +35,32 @@ bool Factor(int64_t size, std::vector<int64_t>& radices) {
 
 }  // namespace
 
-Fft::Fft(RuntimeContext& rt, int64_t length) : length_(length), size_(length) {
+template <class T>
+Fft<T>::Fft(RuntimeContext& rt, int64_t length) : length_(length), size_(length) {
   if (!Factor(size_, radices_)) {
     size_ =
         static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(CheckedMul(length, 4) / 2 - 1)));
     Factor(size_, radices_);
   }
-  roots_ = rt.Allocate(kComplex128, {size_});
+  roots_ = rt.Allocate(kType, {size_});
   Complex* roots = ComplexData(roots_);
-  for (int64_t k = 0; k < size_; ++k) roots[k] = Root(k, size_);
+  for (int64_t k = 0; k < size_; ++k) roots[k] = Root<T>(k, size_);
   if (size_ == length_) return;
 
-  chirp_ = rt.Allocate(kComplex128, {length_});
-  Tensor buffer = rt.Zeros(kComplex128, {buffer_size()});
+  chirp_ = rt.Allocate(kType, {length_});
+  Tensor buffer = rt.Zeros(kType, {buffer_size()});
   Complex* chirp = ComplexData(chirp_);
   Complex* taps = ComplexData(buffer);
   // k * k is kept modulo the period, where it neither overflows nor costs precision.
   for (int64_t k = 0, square = 0; k < length_; square = (square + 2 * k + 1) % (2 * length_), ++k) {
-    chirp[k] = Root(square, 2 * length_);
-    taps[k] = taps[(size_ - k) % size_] = std::conj(chirp[k]) / static_cast<double>(size_);
+    chirp[k] = Root<T>(square, 2 * length_);
+    taps[k] = taps[(size_ - k) % size_] = std::conj(chirp[k]) / static_cast<T>(size_);
   }
   filter_ = buffer.Part(RunPasses(taps, taps + size_) - taps, {size_});
 }
 
-Complex* Fft::Run(Complex* buffer) const {
+template <class T>
+std::complex<T>* Fft<T>::Run(Complex* buffer) const {
   if (size_ == length_) return RunPasses(buffer, buffer + size_);
   const Complex* chirp = ComplexData(chirp_);
   const Complex* filter = ComplexData(filter_);
@@ -70,7 +75,8 @@ Complex* Fft::Run(Complex* buffer) const {
 }
 
 // Stockham's arrangement, which needs no reordering at the end.
-Complex* Fft::RunPasses(Complex* data, Complex* spare) const {
+template <class T>
+std::complex<T>* Fft<T>::RunPasses(Complex* data, Complex* spare) const {
   int64_t stride = 1;
   for (const int64_t radix : radices_) {
     RunPass(radix, stride, data, spare);
@@ -81,7 +87,8 @@ Complex* Fft::RunPasses(Complex* data, Complex* spare) const {
 }
 
 // Splits each of `stride` interleaved transforms into `radix` shorter ones.
-void Fft::RunPass(int64_t radix, int64_t stride, const Complex* in, Complex* out) const {
+template <class T>
+void Fft<T>::RunPass(int64_t radix, int64_t stride, const Complex* in, Complex* out) const {
   const Complex* roots = ComplexData(roots_);
   const int64_t gap = size_ / radix;
   Complex sums[kMaxRadix];
@@ -117,5 +124,8 @@ void Fft::RunPass(int64_t radix, int64_t stride, const Complex* in, Complex* out
     }
   }
 }
+
+template class Fft<float>;
+template class Fft<double>;
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::signal

@@ -2,24 +2,27 @@
 
 #include <complex>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::signal {
 
-using Complex = std::complex<double>;
-
-// Of a complex128 tensor.
-inline Complex* ComplexData(Tensor& x) { return static_cast<Complex*>(x.mutable_bytes()); }
-inline const Complex* ComplexData(const Tensor& x) {
-  return static_cast<const Complex*>(x.bytes());
-}
-
 // The forward discrete Fourier transform of one length, in O(n log n) steps whatever its factors.
-// Threads may share it.
+// T is float or double. Threads may share it.
+template <class T>
 class Fft {
  public:
+  using Complex = std::complex<T>;
+  static constexpr DataType kType = std::is_same_v<T, float> ? kComplex64 : kComplex128;
+
+  // Of a tensor of that type.
+  static Complex* ComplexData(Tensor& x) { return static_cast<Complex*>(x.mutable_bytes()); }
+  static const Complex* ComplexData(const Tensor& x) {
+    return static_cast<const Complex*>(x.bytes());
+  }
+
   Fft(RuntimeContext& rt, int64_t length);
 
   // Of the buffer that Run needs, in complex numbers.
