@@ -48,19 +48,29 @@ inline std::vector<std::string> ReadListed(const std::string& list) {
   return contents;
 }
 
-// Ends the process without destroying what is alive, which would only make the benchmark longer.
 template <class Work>
-[[noreturn]] void Measure(Work work) {
+double Milliseconds(Work work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  return time.count();
+}
+
+inline double PeakMebibytes() {
   std::ifstream status("/proc/self/status");
   std::string word;
   while (status >> word && word != "VmHWM:") {
   }
   double peak_kib = 0;
   status >> peak_kib;
-  std::cout << time.count() << ' ' << peak_kib / 1024 << std::endl;
+  return peak_kib / 1024;
+}
+
+// Ends the process without destroying what is alive, which would only make the benchmark longer.
+template <class Work>
+[[noreturn]] void Measure(Work work) {
+  const double time = Milliseconds(work);
+  std::cout << time << ' ' << PeakMebibytes() << std::endl;
   std::_Exit(0);
 }
 

@@ -15,6 +15,7 @@ class Result:
 
     ms: float
     mib: float
+    warm_ms: float = 0  # Of later runs, from a sample that prints a third figure.
 
 
 def empty(folder: Path) -> None:
