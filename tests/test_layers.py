@@ -4,23 +4,46 @@ import re
 
 from harness import ROOT
 
-MAY_USE = {
+RUNTIME = ROOT / "runtime/onnxlight"
+LAYERS = {
     "wire": set(),
     "io": {"wire"},
-    "text": {"wire", "io"},
-    "model": {"wire", "dlpack"},
-    "bare": {"wire", "model"},
-    "compat": {"wire", "io", "text", "onnx.h"},
+    "text": {"io"},
+    "model": {"wire"},
+    "onnx.h": {"model"},
+    "compat": {"onnx.h", "text"},
+    "core": {"onnx.h"},
+    "kernels": {"core"},
+    "ir": {"onnx.h"},
+    "weights": {"core"},
+    "passes": {"ir", "weights"},
+    "cpu": {"kernels", "passes"},
+    "ort": {"ir", "core"},
+    "bare": {"core"},
+}
+# Outside libraries are not passed on to the layers above.
+LIBRARIES = {
+    "model": "dlpack",
+    "core": "dlpack|absl",
+    "ir": "absl",
+    "kernels": "absl|re2|utf8proc.h|jpeglib.h|jerror.h|png.h|tiffio.h|webp|openjpeg.h",
+    "weights": "nlohmann|cuda_runtime_api.h",
+    "cpu": "hwy|absl|immintrin.h|cpuid.h",
+    "ort": "flatbuffers|layout_generated.h",
 }
 
 
+def reachable(layer):
+    return {layer}.union(*map(reachable, LAYERS[layer]))
+
+
 def test_layers():
-    runtime = ROOT / "runtime/onnxlight"
-    assert {folder.name for folder in runtime.iterdir()} == set(MAY_USE)
-    for layer, allowed in MAY_USE.items():
-        for file in (runtime / layer).iterdir():
-            for path in re.findall(r'^#include [<"](\S+[./]\S+)[>"]', file.read_text(), re.M):
-                if file.name == "os.cc" and not path.startswith("onnxlight/"):
-                    continue
-                used = path.removeprefix("onnxlight/").split("/")[0]
-                assert used in allowed | {layer}, f"{file} includes {path}"
+    assert {folder.name for folder in RUNTIME.iterdir()} == set(LAYERS) - {"onnx.h"}
+    for file in (*RUNTIME.rglob("*.h"), *RUNTIME.rglob("*.cc")):
+        layer = file.relative_to(RUNTIME).parts[0]
+        for path in re.findall(r'^#include [<"](\S+[./]\S+)[>"]', file.read_text(), re.M):
+            first, *rest = path.split("/")
+            if first == "onnxlight":
+                assert rest[0] in reachable(layer), f"{file} includes {path}"
+            elif file.name != "os.cc":
+                assert re.fullmatch(LIBRARIES.get(layer, ""), first), f"{file} includes {path}"

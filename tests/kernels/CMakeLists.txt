@@ -1,6 +1,14 @@
+add_runtime_test(allocations_test allocations_test.cc LIBRARIES onnxlight::kernels)
+add_runtime_test(shared_session_test shared_session_test.cc LIBRARIES onnxlight::kernels)
+target_compile_definitions(shared_session_test PRIVATE MODELS="${PROJECT_SOURCE_DIR}/tests/models")
+
+# The Python tests run their models in it.
 onnxlight_add_program(session_server session_server.cc)
 target_link_libraries(session_server PRIVATE onnxlight::kernels)
+
 if(TARGET onnxlight::cpu)
-  target_link_libraries(session_server PRIVATE onnxlight::cpu)
-  target_compile_definitions(session_server PRIVATE ONNXLIGHT_WITH_CPU)
+  foreach(program shared_session_test session_server)
+    target_link_libraries(${program} PRIVATE onnxlight::cpu)
+    target_compile_definitions(${program} PRIVATE ONNXLIGHT_WITH_CPU)
+  endforeach()
 endif()

@@ -73,7 +73,7 @@ std::vector<NodeKernelFn> FindFactories(Plan& plan, const RuntimeContext& rt, bo
   wire::Fail({message});
 }
 
-void Load(Constant* constant) {
+void Load(Constant* constant) try {
   if (constant == nullptr || constant->value.is_set()) return;
   if (constant->sparse != nullptr) {
     constant->value = FromProto(*constant->sparse);
@@ -81,6 +81,8 @@ void Load(Constant* constant) {
   }
   constant->value = FromProto(*constant->dense);
   if (constant->may_empty_message) const_cast<TensorProto*>(constant->dense)->clear_raw_data();
+} catch (const std::logic_error& error) {
+  wire::Fail({error.what()});  // The fault is the model's, not the caller's.
 }
 
 void LoadOutputs(const Block& block) {
