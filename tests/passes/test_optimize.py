@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper, parser
-from oracle import assert_same_outputs, feeds_of, run_in_onnxruntime
 
 from harness import OWN_MODELS, RESNET, onnxlight
+from oracle import assert_same_outputs, feeds_of, run_in_onnxruntime
 
 HEADER = '<ir_version: 10, opset_import: ["": 21, "local": 1]>\n'
 LOCAL = '<domain: "local", opset_import: ["": 21, "local": 1]>\n'
@@ -180,6 +180,28 @@ def test_a_default_can_still_be_overridden(tmp_path):
         a = Neg(w) y = Sum(x, a, v) }"""
     optimized = check(tmp_path, parser.parse_model(HEADER + text), {**X, "w": np.array(5, "f")})
     assert len(optimized.graph.initializer) == 3
+
+
+def test_defaults_are_frozen_on_request(tmp_path):
+    model = onnx.load(RESNET)
+    model.ir_version = 3
+    model.graph.input.extend(
+        onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+        for tensor in model.graph.initializer
+    )
+    kept, said = optimize(tmp_path, model)
+    assert f"without --freeze-defaults: {len(model.graph.initializer)}\n" in said
+    assert "BatchNormalization" in operators(kept.graph)
+    out = tmp_path / "frozen.onnx"
+    said = onnxlight("convert", tmp_path / "in.onnx", out, "--optimize", "--freeze-defaults")
+    assert f"inputs made constant: {len(model.graph.initializer)}\n" in said
+    onnx.checker.check_model(out, full_check=True)
+    assert onnx.load(out).graph.input == model.graph.input[:1]
+    assert "BatchNormalization" not in operators(onnx.load(out).graph)
+    feeds = feeds_of(RESNET)
+    assert_same_outputs(
+        run_in_onnxruntime(out, feeds), run_in_onnxruntime(RESNET, feeds), 1e-3, 1e-5
+    )
 
 
 def test_what_training_and_annotations_name_stays(tmp_path):

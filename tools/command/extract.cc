@@ -4,6 +4,7 @@
 #include <ostream>
 #include <sstream>
 
+#include "onnxlight/kernels/kernels.h"
 #include "onnxlight/wire/error.h"
 #include "tools/command/describe.h"
 #include "tools/command/editable_model.h"
@@ -44,6 +45,7 @@ ir::Model Cut(ir::Model& model, const ExtractSettings& settings) {
   // The model's own inputs and outputs are as well declared as they were.
   std::erase_if(edge,
                 [](const ir::Value* value) { return value->is_input() || value->is_output(); });
+  onnx_kernels::RegisterKernelFunctions();
   passes::ProbeTypes(model, edge);
   if (outputs.empty()) {
     for (ir::Value* output : model.graph().outputs()) {

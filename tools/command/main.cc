@@ -49,7 +49,11 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
       ->excludes(one_file);
   verb->add_flag("--fsync", save.fsync, "Wait until the files are on the disk");
   verb->add_flag("--via-ir", settings.via_ir, "Decode into the editable graph, and encode again");
-  verb->add_flag("--optimize", settings.optimize, "Fold constants, prune, and print what changed");
+  CLI::Option* optimize = verb->add_flag("--optimize", settings.optimize,
+                                         "Fold constants, prune, and print what changed");
+  verb->add_flag("--freeze-defaults", settings.freeze_defaults,
+                 "First make constants of the inputs that have an initializer")
+      ->needs(optimize);
 }
 
 // Each use of such an option takes one word, so that MODEL may follow it.

@@ -27,6 +27,7 @@ struct ConvertSettings {
   SerializeOptions save;
   bool via_ir = false;
   bool optimize = false;
+  bool freeze_defaults = false;
 };
 
 struct ExtractSettings {

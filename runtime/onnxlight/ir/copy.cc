@@ -16,14 +16,16 @@ class Copier {
     std::vector<Node*> copies;
     copies.reserve(nodes.size());
     try {
-      // Outputs first, since the nodes may be in any order.
       for (const Node* node : nodes) {
         node->RequireLive();
         copies.push_back(target.NewNode(std::make_unique<NodeProto>(node->details()), position));
-        for (size_t i = 0; i < node->outputs_.size(); ++i) {
-          const Value* output = node->outputs_[i];
-          copies.back()->SetOutput(
-              i, output != nullptr ? CopyValue(*output, target, prefix) : nullptr);
+        copies.back()->outputs_.resize(node->outputs_.size());
+      }
+      // Outputs first, since the nodes may be in any order. Those that need another name come
+      // last, so that it cannot be one that a later output would have kept.
+      for (const bool renames : {false, true}) {
+        for (size_t i = 0; i < nodes.size(); ++i) {
+          CopyOutputs(*nodes[i], *copies[i], prefix, renames);
         }
       }
       for (size_t i = 0; i < nodes.size(); ++i) CopyArguments(*nodes[i], *copies[i]);
@@ -66,6 +68,17 @@ class Copier {
     if (source.sparse_) copy.sparse_ = std::make_unique<SparseTensorProto>(*source.sparse_);
     target.ListInitializer(copy);
     target.MarkEdited();
+  }
+
+  void CopyOutputs(const Node& source, Node& copy, const std::string_view* prefix, bool renames) {
+    for (size_t i = 0; i < source.outputs_.size(); ++i) {
+      const Value* output = source.outputs_[i];
+      if (output == nullptr || copy.outputs_[i] != nullptr) continue;
+      if (renames || prefix == nullptr ||
+          !copy.graph_->IsNameTaken(std::string(*prefix) + output->name_)) {
+        copy.SetOutput(i, CopyValue(*output, *copy.graph_, prefix));
+      }
+    }
   }
 
   void CopyArguments(const Node& source, Node& copy) {
