@@ -1,5 +1,6 @@
 #include "onnxlight/cpu/cpu.h"
 
+#include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/fusion/rewrite.h"
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/support/instruction_set.h"
@@ -11,6 +12,8 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 void RegisterBackend() {
   CurrentInstructionSet();  // Throws for a wrong ONNXLIGHT_CPU, here and not in a kernel.
   onnx_kernels::RegisterKernelFunctions();
+  RegisterConvolution();
+  RegisterPooling();
   RegisterDense();
   RegisterIntegerDense();
   RegisterElementwise();

@@ -9,5 +9,7 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 void FuseDense(ir::Graph& graph);
 // Whether it transposes a constant matrix that FuseDense will read as it is.
 bool IsTransposedWeight(const ir::Node& node);
+// Convolutions with what follows them, and a channels-last layout from one to the next.
+void FuseConvolutions(ir::Graph& graph);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,0 +1,185 @@
+// The kernels of convolution.
+#include <optional>
+
+#include "onnxlight/cpu/convolution/algorithms.h"
+#include "onnxlight/cpu/convolution/layout.h"
+#include "onnxlight/cpu/convolution/operators.h"
+#include "onnxlight/cpu/support/float_operands.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/vector.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
+
+enum Input : uint8_t { kImage, kWeights, kBias, kAddend };
+
+bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor* bias) {
+  return IsFloatOrHalf(weights.type()) && spec.Covers(weights.shape()) &&
+         (bias == nullptr || (bias->type() == weights.type() &&
+                              bias->shape() == Shape{spec.Outputs(weights.shape())}));
+}
+
+// Packed weights, and the choice of an algorithm for them.
+class Convolver {
+ public:
+  Convolver(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& weights,
+            const Tensor* bias)
+      : spec_(spec),
+        shape_(weights.shape()),
+        type_(weights.type()),
+        filters_(rt, spec, weights, bias) {}
+
+  // Gives a float result, channels-last. So is `addend`, which is float and whose buffer it may
+  // take.
+  Tensor Apply(RuntimeContext& rt, const Tensor& x, bool is_channels_last, ConvolutionJob job,
+               Tensor* addend) {
+    const Shape shape = Measure(x, is_channels_last, job);
+    const FloatInput floats(rt, &x);
+    const Tensor image = is_channels_last ? *floats.tensor() : ChannelsLast(rt, *floats.tensor());
+    job.x = image.Data<float>();
+    const bool joins_addend = addend != nullptr && addend->shape() == shape;
+    const Activation after = job.after;
+    if (joins_addend) {
+      job.addend = addend->Data<float>();
+    } else if (addend != nullptr) {
+      job.after = {};
+    }
+    const bool tries_winograd = Winograd::Pays(filters_, job);
+    const bool is_in_place =
+        joins_addend && !tries_winograd && !filters_.is_depthwise && addend->is_unshared();
+    Tensor y = is_in_place ? *addend : rt.Allocate(kFloat, shape);
+    job.y = y.MutableData<float>();
+    if (!y.empty()) Run(rt, job, tries_winograd);
+    if (addend != nullptr && !joins_addend) {
+      y = Added(rt, y, *addend);
+      Activate(rt, after, y.Data<float>(), y.MutableData<float>(), y.size());
+    }
+    return y;
+  }
+
+ private:
+  void Run(RuntimeContext& rt, const ConvolutionJob& job, bool tries_winograd) {
+    if (filters_.is_depthwise) return ConvolveDepthwise(rt, filters_, job);
+    if (!tries_winograd || !winograd_.TryConvolve(rt, filters_, job))
+      ConvolveDirectly(rt, filters_, job);
+  }
+
+  // Checks the input as the plain kernel does, sets the job's sizes, and returns the result's.
+  Shape Measure(const Tensor& x, bool is_channels_last, ConvolutionJob& job) const {
+    if (x.type() != type_) {
+      Fail({"the input is ", x.Describe(), ", and the weights are ", tensors::NameOf(type_)});
+    }
+    const Shape planar = is_channels_last && x.rank() >= 3 ? Planar(x.shape()) : x.shape();
+    const bool is_transposed = spec_.is_transposed;
+    job.batch = (is_transposed ? ConvChannels::OfConvTranspose : ConvChannels::OfConv)(
+                    planar, shape_, spec_.groups)
+                    .batch;
+    const Window window = is_transposed ? spec_.window.SlideTransposed(planar, shape_)
+                                        : spec_.window.Slide(planar, shape_);
+    if (window.rank() == 2) job.rows = Sweep::Of(window.axes[0], is_transposed);
+    job.columns = Sweep::Of(window.axes.back(), is_transposed);
+    if (window.rank() == 1) return {job.batch, job.columns.output, filters_.outputs};
+    return {job.batch, job.rows.output, job.columns.output, filters_.outputs};
+  }
+
+  const ConvolutionSpec& spec_;
+  Shape shape_;
+  DataType type_;
+  Filters filters_;
+  Winograd winograd_;
+};
+
+// Conv or ConvTranspose as ONNX has them. Weights that are not constant are packed in each run.
+class StandardConvolution final : public TunedKernel {
+ public:
+  StandardConvolution(Attributes& attrs, RuntimeContext& rt, bool is_transposed)
+      : spec_(attrs, is_transposed) {
+    const Tensor* weights = rt.ConstantInput(kWeights);
+    const Tensor* bias = rt.ConstantInput(kBias);
+    if (weights == nullptr || (bias == nullptr && rt.HasInput(kBias)) ||
+        !AreCovered(spec_, *weights, bias)) {
+      return;
+    }
+    packed_.emplace(rt, spec_, *weights, bias);
+    Release(rt, kWeights);
+  }
+
+ private:
+  bool TryRun(RuntimeContext& rt) override {
+    if (packed_) return RunWith(rt, *packed_);
+    if (!AreCovered(spec_, rt.Input(kWeights), rt.OptionalInput(kBias))) return false;
+    Convolver convolver(rt, spec_, rt.Input(kWeights), rt.OptionalInput(kBias));
+    return RunWith(rt, convolver);
+  }
+
+  static bool RunWith(RuntimeContext& rt, Convolver& convolver) {
+    const Tensor& x = rt.Input(kImage);
+    SetFloatOutput(rt, Planar(rt, convolver.Apply(rt, x, false, {}, nullptr)), x.type());
+    return true;
+  }
+
+  ConvolutionSpec spec_;
+  std::optional<Convolver> packed_;
+};
+
+ConvolutionSpec FusedSpec(Attributes& attrs, RuntimeContext& rt) {
+  ConvolutionSpec spec(attrs, attrs.Bool("transposed", false));
+  spec.scale = attrs.Floats("scale");
+  spec.shift = attrs.Floats("shift");
+  // A file may name this operator too.
+  const Tensor* weights = rt.ConstantInput(kWeights);
+  Require(weights != nullptr && AreCovered(spec, *weights, rt.ConstantInput(kBias)) &&
+              spec.scale.size() == spec.shift.size() &&
+              (spec.scale.empty() || std::ssize(spec.scale) == spec.Outputs(weights->shape())),
+          {"the weights do not fit the attributes"});
+  return spec;
+}
+
+// With constant weights, and what was folded into it. It covers all inputs, so has no "original".
+class FusedConvolution final : public TunedKernel {
+ public:
+  FusedConvolution(Attributes& attrs, RuntimeContext& rt)
+      : spec_(FusedSpec(attrs, rt)),
+        is_channels_last_(attrs.Bool(kChannelsLastAttribute, false)),
+        convolver_(rt, spec_, *rt.ConstantInput(kWeights), rt.ConstantInput(kBias)) {
+    job_.after = Activation::Read(attrs);
+    if (attrs.Has("leading_slope") && spec_.groups == 1) {
+      job_.before = {Activation::kLeakyRelu, attrs.Float("leading_slope")};
+    }
+    Release(rt, kWeights);
+  }
+
+ private:
+  bool TryRun(RuntimeContext& rt) override {
+    const Tensor& x = rt.Input(kImage);
+    Tensor addend;
+    if (rt.HasInput(kAddend)) {
+      RequireType(rt.Input(kAddend), x.type(), "the addend");
+      addend = x.type() == kFloat16 ? OtherPrecision(rt, rt.Input(kAddend))
+                                    : std::move(rt.TakeInput(kAddend).mutable_tensor());
+    }
+    Tensor y =
+        convolver_.Apply(rt, x, is_channels_last_, job_, rt.HasInput(kAddend) ? &addend : nullptr);
+    SetFloatOutput(rt, std::move(y), x.type());
+    return true;
+  }
+
+  ConvolutionSpec spec_;
+  bool is_channels_last_;
+  Convolver convolver_;
+  ConvolutionJob job_;
+};
+
+}  // namespace
+
+void RegisterConvolution() {
+  Replace("Conv", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+    return new StandardConvolution(attrs, rt, false);
+  });
+  Replace("ConvTranspose", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+    return new StandardConvolution(attrs, rt, true);
+  });
+  RegisterFused("Convolution", Make<FusedConvolution>);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,0 +1,185 @@
+// Convolution of each channel alone, with a vector of channels at a time.
+#include "onnxlight/cpu/convolution/algorithms.h"
+#include "onnxlight/cpu/support/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onnxlight/cpu/convolution/depthwise.cc"
+#include "hwy/foreach_target.h"
+#include "onnxlight/cpu/support/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace {
+
+// With the taps of a row, their sums fill 16 registers. Image sizes are often its multiples.
+constexpr int kStrip = 7;
+
+// Up to kStrip neighbours in a row of the result. All is copied here, where the compiler can see
+// that no store changes it.
+struct Strip {
+  const float* image;
+  const float* weights;
+  const float* bias;
+  int64_t channels;
+  int64_t tap_size;
+  Sweep rows;
+  Sweep columns;
+  int64_t top;  // The first pixel read.
+  int64_t left;
+  int64_t count;
+  const float* addend;
+  float* y;
+  float low;
+  float high;
+};
+
+HWY_INLINE bool IsBelow(int64_t index, int64_t limit) {
+  return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit);
+}
+
+HWY_INLINE void Finish(const Strip& s, const Floats (&sums)[kStrip], int64_t channel,
+                       int64_t lanes) {
+  ONNXLIGHT_UNROLLED
+  for (int i = 0; i < kStrip; ++i) {
+    if (i == s.count) break;
+    const int64_t offset = i * s.channels + channel;
+    const Floats sum = s.addend != nullptr ? sums[i] + LoadUpTo(s.addend + offset, lanes) : sums[i];
+    StoreUpTo(Clamped(sum, Splat(s.low), Splat(s.high)), s.y + offset, lanes);
+  }
+}
+
+void FilterAnyStrip(const Strip& strip) {
+  const Strip s = strip;
+  for (int64_t channel = 0; channel < s.channels; channel += kLanes) {
+    const int64_t lanes = s.channels - channel;
+    Floats sums[kStrip];
+    ONNXLIGHT_UNROLLED
+    for (Floats& sum : sums) sum = Load(s.bias + channel);
+    const float* weights = s.weights + channel;
+    for (int64_t i = 0; i < s.rows.reach; ++i) {
+      const int64_t row = s.top + i * s.rows.dilation;
+      const int64_t width = IsBelow(row, s.rows.input) ? s.columns.input : 0;
+      const float* line = s.image + (width != 0 ? row * width * s.channels : 0) + channel;
+      for (int64_t j = 0; j < s.columns.reach; ++j, weights += s.tap_size) {
+        const Floats weight = Load(weights);
+        int64_t column = s.left + j * s.columns.dilation;
+        ONNXLIGHT_UNROLLED
+        for (Floats& sum : sums) {
+          const Floats x =
+              IsBelow(column, width) ? LoadUpTo(line + column * s.channels, lanes) : Zeros();
+          sum = hn::MulAdd(x, weight, sum);
+          column += s.columns.stride;
+        }
+      }
+    }
+    Finish(s, sums, channel, lanes);
+  }
+}
+
+// Loads each pixel of a row once for all the windows that hold it.
+template <int kTaps, int kStride>
+void FilterStrip(const Strip& strip) {
+  constexpr int kSpan = (kStrip - 1) * kStride + kTaps;
+  const Strip s = strip;
+  uint32_t inside = 0;
+  for (int j = 0; j < kSpan; ++j) inside |= (IsBelow(s.left + j, s.columns.input) ? 1U : 0U) << j;
+  const int64_t left = inside != 0 ? s.left : 0;
+  for (int64_t next = 0; next < s.channels; next += kLanes) {
+    // The last vector may overlap the one before.
+    const int64_t channel = std::min(next, s.channels - kLanes);
+    Floats sums[kStrip];
+    ONNXLIGHT_UNROLLED
+    for (Floats& sum : sums) sum = Load(s.bias + channel);
+    const float* weights = s.weights + channel;
+    for (int64_t i = 0; i < s.rows.reach; ++i) {
+      Floats taps[kTaps];
+      ONNXLIGHT_UNROLLED
+      for (Floats& tap : taps) {
+        tap = Load(weights);
+        weights += s.tap_size;
+      }
+      const int64_t row = s.top + i * s.rows.dilation;
+      const uint32_t present = IsBelow(row, s.rows.input) ? inside : 0;
+      int64_t offset = ((present != 0 ? row : 0) * s.columns.input + left) * s.channels + channel;
+      ONNXLIGHT_UNROLLED
+      for (int j = 0; j < kSpan; ++j, offset += s.channels) {
+        const Floats x = HWY_LIKELY((present >> j & 1) != 0) ? Load(s.image + offset) : Zeros();
+        ONNXLIGHT_UNROLLED
+        for (int k = 0; k < kStrip; ++k) {
+          const int tap = j - k * kStride;
+          if (tap >= 0 && tap < kTaps) sums[k] = hn::MulAdd(x, taps[tap], sums[k]);
+        }
+      }
+    }
+    Finish(s, sums, channel, kLanes);
+  }
+}
+
+auto* StripFunction(const Sweep& columns, int64_t channels) {
+  const auto is = [&](int taps, int stride) {
+    return channels >= kLanes && columns.dilation == 1 && columns.reach == taps &&
+           columns.stride == stride;
+  };
+  if (is(3, 1)) return FilterStrip<3, 1>;
+  if (is(3, 2)) return FilterStrip<3, 2>;
+  if (is(5, 1)) return FilterStrip<5, 1>;
+  if (is(5, 2)) return FilterStrip<5, 2>;
+  return is(7, 1) ? FilterStrip<7, 1> : FilterAnyStrip;
+}
+
+// The strips are numbered through all rows of all images.
+void FilterStrips(const Filters& filters, const ConvolutionJob& job, int64_t begin, int64_t end) {
+  const Panel& panel = filters.panels[0];
+  const int64_t channels = filters.outputs;
+  const bool is_clamp = job.after.kind == Activation::kClamp;
+  const Activation clamp = is_clamp ? job.after : Activation();
+  Strip strip{};
+  strip.weights = filters.WeightsOf(panel);
+  strip.bias = filters.BiasOf(panel);
+  strip.channels = channels;
+  strip.tap_size = panel.width;
+  strip.rows = job.rows;
+  strip.columns = job.columns;
+  strip.low = clamp.alpha;
+  strip.high = clamp.beta;
+  auto* const filter = StripFunction(job.columns, channels);
+  const int64_t width = job.columns.output;
+  const int64_t per_row = onnx_kernels::CeilDiv(width, kStrip);
+  for (int64_t row = begin / per_row; row * per_row < end; ++row) {
+    strip.image = job.x + row / job.rows.output * job.rows.input * job.columns.input * channels;
+    strip.top = job.rows.origin + row % job.rows.output * job.rows.stride;
+    const int64_t last = std::min(per_row, end - row * per_row);
+    for (int64_t i = std::max<int64_t>(begin - row * per_row, 0); i < last; ++i) {
+      const int64_t offset = (row * width + i * kStrip) * channels;
+      strip.left = job.columns.origin + i * kStrip * job.columns.stride;
+      strip.count = std::min<int64_t>(kStrip, width - i * kStrip);
+      strip.addend = job.addend != nullptr ? job.addend + offset : nullptr;
+      strip.y = job.y + offset;
+      filter(strip);
+      if (!is_clamp) Activate(job.after, strip.y, strip.y, strip.count * channels);
+    }
+  }
+}
+
+int64_t StripLength() { return kStrip; }
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+void ConvolveDepthwise(core::runtime::RuntimeContext& rt, const Filters& filters,
+                       const ConvolutionJob& job) {
+  const int64_t length = ONNXLIGHT_DISPATCH(StripLength)();
+  const int64_t strips =
+      job.batch * job.rows.output * onnx_kernels::CeilDiv(job.columns.output, length);
+  const auto cost = static_cast<double>(length * filters.outputs * (filters.taps + 8)) / 16;
+  rt.ParallelFor(strips, cost, [&](int64_t begin, int64_t end) {
+    ONNXLIGHT_DISPATCH(FilterStrips)(filters, job, begin, end);
+  });
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
+#endif

@@ -1,0 +1,63 @@
+// The weights and bias of a convolution, in the layout that its algorithms read.
+#pragma once
+
+#include <vector>
+
+#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/cpu/convolution/geometry.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// What a Conv or ConvTranspose node says.
+struct ConvolutionSpec {
+  ConvolutionSpec(core::runtime::Attributes& attrs, bool transposed);
+
+  // Whether the tuned kernel takes weights of this shape. The rest, faulty nodes too, is for the
+  // plain kernel.
+  bool Covers(const core::runtime::Shape& weights) const;
+  int64_t Outputs(const core::runtime::Shape& weights) const {
+    return is_transposed ? weights[1] * groups : weights[0];
+  }
+
+  onnx_kernels::WindowAttributes window;
+  int64_t groups;
+  bool is_transposed;
+  // Empty, or a factor and a term for each channel of the result.
+  std::vector<float> scale;
+  std::vector<float> shift;
+};
+
+// Some output channels of one group.
+struct Panel {
+  int64_t first_input;
+  int64_t first_output;
+  int64_t channels;
+  int64_t width;         // With the padding to whole vectors.
+  int64_t first_column;  // The widths of the panels before it.
+};
+
+struct Filters {
+  // `weights` is float or float16 and covered by the spec; `bias` is null or fits them.
+  Filters(core::runtime::RuntimeContext& rt, const ConvolutionSpec& spec,
+          const core::runtime::Tensor& weights, const core::runtime::Tensor* bias);
+
+  // A row for each tap and input of the group. Taps go by phase, then row, then column.
+  const float* WeightsOf(const Panel& panel) const {
+    return weights.Data<float>() + panel.first_column * taps * group_inputs;
+  }
+  const float* BiasOf(const Panel& panel) const { return bias.Data<float>() + panel.first_column; }
+
+  int64_t inputs;
+  int64_t outputs;
+  int64_t group_inputs;
+  int64_t taps;
+  // Each channel is filtered alone. There is one panel then, of all channels.
+  bool is_depthwise;
+  std::vector<std::vector<Tap>> row_phases;
+  std::vector<std::vector<Tap>> column_phases;
+  std::vector<Panel> panels;
+  core::runtime::Tensor weights;
+  core::runtime::Tensor bias;
+};
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

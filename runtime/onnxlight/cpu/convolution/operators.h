@@ -1,0 +1,12 @@
+#pragma once
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// Conv, ConvTranspose, and the fused "Convolution".
+void RegisterConvolution();
+// The maximum and average pools, and the fused "Pool".
+void RegisterPooling();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
