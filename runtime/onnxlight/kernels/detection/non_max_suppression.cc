@@ -37,8 +37,8 @@ struct Limits {
 };
 
 // Chooses among the boxes of one class, and returns how many it wrote to `chosen`.
-int64_t Choose(const float* corners, std::span<const float> scores, const Limits& limits,
-               int64_t* heap, int64_t* chosen) {
+int64_t Choose(const RuntimeContext& rt, const float* corners, std::span<const float> scores,
+               const Limits& limits, int64_t* heap, int64_t* chosen) {
   int64_t* end = heap;
   for (int64_t i = 0; i < std::ssize(scores); ++i) {
     if (!limits.score || scores[i] > *limits.score) *end++ = i;
@@ -50,6 +50,7 @@ int64_t Choose(const float* corners, std::span<const float> scores, const Limits
   std::make_heap(heap, end, is_worse);
   int64_t count = 0;
   while (end != heap && count < limits.most) {
+    rt.ThrowIfCancelled();
     std::pop_heap(heap, end--, is_worse);
     const auto hides = [&](int64_t box) {
       return OverlapExceeds(corners + 4 * *end, corners + 4 * box, limits.overlap);
@@ -84,7 +85,7 @@ class NonMaxSuppression final : public KernelBase {
     rt.ParallelFor(groups, 8 * static_cast<double>(boxes), [&](int64_t begin, int64_t end) {
       Tensor heap = rt.Allocate(kInt64, {boxes});
       for (int64_t group = begin; group < end; ++group) {
-        *entry(group) = Choose(corners.Data<float>() + group / classes * boxes * 4,
+        *entry(group) = Choose(rt, corners.Data<float>() + group / classes * boxes * 4,
                                scores.Values<float>().subspan(group * boxes, boxes), limits,
                                heap.MutableData<int64_t>(), entry(group) + 1);
       }

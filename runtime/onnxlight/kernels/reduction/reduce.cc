@@ -113,8 +113,9 @@ class Reduce final : public KernelBase {
     Require(input == nullptr || axes_.empty(), {"axes is both an attribute and an input"});
     const Shape axes = input != nullptr ? ReadInts(*input, "axes") : axes_;
     Shape marks = Shape::Filled(rank, axes.empty() && !empty_means_none_ ? 1 : 0);
-    // As in onnxruntime, an axis may come twice.
-    for (const int64_t axis : axes) marks[Axis(axis, rank)] = 1;
+    // As in onnxruntime, an axis may come twice, and a scalar has the one that PyTorch gives it.
+    if (rank == 0) marks = {0};
+    for (const int64_t axis : axes) marks[Axis(axis, marks.rank())] = 1;
     return marks;
   }
 

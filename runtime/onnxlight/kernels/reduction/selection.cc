@@ -106,6 +106,7 @@ class TopK final : public KernelBase {
       : axis_(attrs.Int("axis", -1)), largest_(attrs.Bool("largest", true)) {
     // The order is free without it, so the result is always sorted.
     attrs.Ignore("sorted");
+    CheckArity(attrs.node(), {opset < 10 ? 1 : 2, opset < 10 ? 1 : 2, 2});
     if (opset < 10) k_ = attrs.Int("k");
   }
 

@@ -29,7 +29,8 @@ class AffineGrid final : public KernelBase {
   double Centre(int64_t index, int64_t length) const {
     const auto twice = static_cast<double>(2 * index);
     if (!align_corners_) return (twice + 1) / static_cast<double>(length) - 1;
-    return length > 1 ? twice / static_cast<double>(length - 1) - 1 : -1;
+    // A lone cell is both corners, and onnxruntime takes it for the last.
+    return length > 1 ? twice / static_cast<double>(length - 1) - 1 : 1;
   }
 
   template <class T>

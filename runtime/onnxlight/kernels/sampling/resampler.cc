@@ -21,7 +21,8 @@ T SourceCoordinate(CoordinateMode mode, const ResizedAxis& axis, int64_t index) 
     case CoordinateMode::kHalfPixel:
       return (x + half) / scale - half;
     case CoordinateMode::kHalfPixelSymmetric:
-      return input / 2 * (1 - output / (scale * input)) + (x + half) / scale - half;
+      // From centre to centre, so that the middle element has no rounding error.
+      return (x - (output - 1) / 2) / scale + (input - 1) / 2;
     case CoordinateMode::kPytorchHalfPixel:
       return axis.output > 1 ? (x + half) / scale - half : 0;
     case CoordinateMode::kAlignCorners:
@@ -50,13 +51,15 @@ template <class T>
 int64_t NearestIndex(const Resampler& how, const ResizedAxis& axis, int64_t index) {
   const T x = SourceCoordinate<T>(how.coordinates, axis, index);
   const T below = std::floor(x);
+  // As in onnxruntime, a half that the rounding of the scale has moved a little is still a tie.
+  constexpr auto kSlack = static_cast<T>(1e-6);
   bool goes_up = false;
   switch (how.rounding) {
     case Rounding::kHalfDown:
-      goes_up = x - below > T{0.5};
+      goes_up = x - below > T{0.5} + kSlack;
       break;
     case Rounding::kHalfUp:
-      goes_up = x - below >= T{0.5};
+      goes_up = x - below >= T{0.5} - kSlack;
       break;
     case Rounding::kDown:
       break;

@@ -32,6 +32,7 @@ void RequireType(const Tensor& x, DataType type, const char* what) {
 }
 
 int Axis(int64_t axis, int rank) {
+  if (rank == 0) Fail({"a scalar has no axis ", axis});
   if (axis < -rank || axis >= rank)
     Fail({"axis ", axis, " is outside [", -rank, ", ", rank - 1, "]"});
   return static_cast<int>(axis < 0 ? axis + rank : axis);
