@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import onnx
 import pytest
+
 from sessions import SessionError, assert_same, run_ort, run_ours
 
 YES, NO = np.array(True), np.array(False)
@@ -84,7 +85,8 @@ def test_if_yields_sequences_and_optionals(present):
 
 def counting_loop(trips, condition):
     return f"""
-    g (int64 n, bool go, int64 stop, float[2] x) => (float[2] sum, float[M, 2] sums, int64[M] steps) {{
+    g (int64 n, bool go, int64 stop, float[2] x)
+        => (float[2] sum, float[M, 2] sums, int64[M] steps) {{
       step = Neg(x)
       sum, sums, steps = Loop({trips}, {condition}, x) <
         body = b (int64 i, bool c, float[2] a) => (bool more, float[2] b, float[2] old, int64 j) {{
@@ -168,7 +170,8 @@ def scan(attributes):
     return f"""
     g (float[] start, float[] x, float[] y) => (float[] end, float[] sums, float[] items) {{
       end, sums, items = Scan(start, x, y) <num_scan_inputs = 2, {attributes}
-        body = b (float[2, 3] s, float[2, 3] a, float[2, 3] b) => (float[2, 3] t, float[2, 3] u, float[2, 3] v) {{
+        body = b (float[2, 3] s, float[2, 3] a, float[2, 3] b)
+            => (float[2, 3] t, float[2, 3] u, float[2, 3] v) {{
           product = Mul(a, b)
           t = Sub(product, s)
           u = Add(t, start)

@@ -1,11 +1,14 @@
 """Cast, CastLike and BitCast, against numpy with ml_dtypes and onnxruntime."""
 
+import itertools
+
 import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto
 from onnx.helper import np_dtype_to_tensor_dtype
-from numeric_samples import (
+
+from samples import (
     FLOAT8,
     INTEGERS,
     PACKED,
@@ -128,16 +131,21 @@ def test_type_by_name():
     assert_values(compute("Cast", [np.float32([1.5])], 1, to="INT32"), np.int32([1]))
 
 
+def bits_of(dtype):
+    if dtype in PACKED:
+        return ml_dtypes.iinfo(dtype).bits
+    return 4 if dtype is FLOAT4 else 8 * np.dtype(dtype).itemsize
+
+
 def test_bit_cast():
-    for source, target in [
-        (np.float16, np.int16),
-        (np.complex64, np.int64),
-        (ml_dtypes.int4, FLOAT4),
-    ]:
-        x = sample((3, 5), source)
-        assert_values(
-            compute("BitCast", [x], to=np_dtype_to_tensor_dtype(np.dtype(target))), x.view(target)
-        )
+    types = [*ALL, E8M0, np.complex64, np.complex128]
+    for source, target in itertools.product(types, types):
+        if bits_of(source) != bits_of(target):
+            continue
+        codes = sample((3, 5), np.bool_).astype(np.uint8) if target is np.bool_ else None
+        x = sample((3, 5), source) if codes is None else codes.view(source)
+        got = compute("BitCast", [x], to=np_dtype_to_tensor_dtype(np.dtype(target)))
+        assert (got.dtype, got.shape, got.tobytes()) == (target, x.shape, x.tobytes())
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from samples import INT64_MAX, expect, expect_error, floats, ints, sample
+
+from samples import INT64_MAX, assert_rejected, expect, floats, ints, pixels
 from sessions import check_node, node_model, run_ort
 
-X = sample((2, 3, 9, 11)) - 70
-BOXES = sample((2, 60, 4))
-SCORES = np.round(sample((2, 3, 60)) / 10)
+X = pixels((2, 3, 9, 11)) - 70
+BOXES = pixels((2, 60, 4))
+SCORES = np.round(pixels((2, 3, 60)) / 10)
 # Inside, over each edge, of no area, wholly outside, and far larger than the image.
 ROIS = floats(
     [1.2, 0.7, 8.1, 6.3],
@@ -86,7 +87,7 @@ def test_vast_regions_take_no_time(bound):
 
 
 def test_empty():
-    expect("RoiAlign", [X, ROIS[:0], ints()], sample((0, 3, 1, 1)))
+    expect("RoiAlign", [X, ROIS[:0], ints()], pixels((0, 3, 1, 1)))
     expect("RoiAlign", [X[:, :, :0], ROIS, IMAGES], np.zeros((6, 3, 1, 1), np.float32))
 
 
@@ -105,4 +106,4 @@ REJECTED = [
 
 @pytest.mark.parametrize(("message", "op", "inputs", "attrs"), REJECTED)
 def test_rejects(message, op, inputs, attrs):
-    expect_error(message, op, inputs, **attrs)
+    assert_rejected(message, op, inputs, **attrs)

@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 import pytest
-from numeric_samples import (
+
+from samples import (
     FLOAT8,
     INTEGERS,
     REALS,

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from onnx import helper
+
 from samples import (
     INT64_MAX,
     INT64_MIN,
     MOVED_TYPES,
     NARROW_TYPES,
+    assert_rejected,
     expect,
-    expect_error,
     floats,
     ints,
     sample,
@@ -178,4 +179,4 @@ REJECTED = [
 
 @pytest.mark.parametrize(("message", "op", "inputs", "attrs"), REJECTED)
 def test_rejects(message, op, inputs, attrs):
-    expect_error(message, op, inputs, **attrs)
+    assert_rejected(message, op, inputs, **attrs)

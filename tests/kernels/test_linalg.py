@@ -1,10 +1,12 @@
 """Matrix products, Einsum and Det, against onnxruntime and numpy."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
-from numeric_samples import INTEGERS, REALS, assert_rejected, assert_values, compute, sample, whole
+
+from samples import INTEGERS, REALS, assert_rejected, assert_values, compute, sample, whole
 from sessions import check_node
 
 TYPES = [*REALS, np.int32, np.int64, np.uint32, np.uint64]
@@ -92,6 +94,14 @@ def test_einsum_avoids_a_huge_outer_product():
     assert_values(compute("Einsum", [x] * 4, equation="a,b,a,b->"), 9e10)
 
 
+def exact_det(rows):
+    """By cofactors, in fractions. numpy's goes by way of a logarithm, and loses digits."""
+    if not rows:
+        return 1
+    minors = ([row[:j] + row[j + 1 :] for row in rows[1:]] for j in range(len(rows)))
+    return sum((-1) ** j * Fraction(rows[0][j]) * exact_det(m) for j, m in enumerate(minors))
+
+
 @pytest.mark.parametrize("dtype", REALS)
 def test_det(dtype):
     for x in [
@@ -100,7 +110,9 @@ def test_det(dtype):
         sample((2, 0, 0), dtype),
         sample((0, 2, 2), dtype),
     ]:
-        assert_values(compute("Det", [x]), np.linalg.det(x.astype(np.float64)).astype(dtype), 16)
+        batch = x.shape[:-2]
+        wanted = [float(exact_det(x[at].astype(np.float64).tolist())) for at in np.ndindex(batch)]
+        assert_values(compute("Det", [x]), np.reshape(wanted, batch).astype(dtype), 16)
 
 
 def test_det_with_a_wide_range_of_pivots():

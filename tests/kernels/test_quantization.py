@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto
-from numeric_samples import FLOAT8, PACKED, assert_rejected, assert_values, compute, sample, whole
+
+from samples import FLOAT8, PACKED, assert_rejected, assert_values, compute, sample, whole
 from sessions import check_node, run_reference
 
 EXACT = {"rtol": 0, "atol": 0}

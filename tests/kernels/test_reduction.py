@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from numeric_samples import (
+
+from samples import (
     INTEGERS,
     REALS,
     assert_rejected,
@@ -65,6 +66,13 @@ def test_old_forms_and_empty_tensors(op):
         check_node(op, [x], opset=11, **attrs)
     for axes in ([0], [1], [0, 2], []):
         check_node(op, [x[:, :0], np.array(axes, np.int64)], opset=18)
+
+
+@pytest.mark.parametrize("op", REDUCTIONS)
+def test_a_scalar_has_one_axis(op):
+    for axis in (0, -1):
+        check_node(op, [np.float32(2), np.array([axis])], opset=18)
+    assert_rejected("axis 1", op, [np.float32(2), np.array([1])])
 
 
 def test_integer_extremes():
@@ -147,6 +155,8 @@ X = np.ones((2, 3), np.float32)
         ("type bool", "ReduceSum", [X > 0], {}),
         ("axis 0 is empty", "ArgMax", [X[:0]], {}),
         ("axis -3", "CumSum", [X, np.array(-3)], {}),
+        ("a scalar has no axis 0", "CumSum", [np.float32(1), np.array(0)], {}),
+        ("at most 1", "TopK", [X, np.array([1])], {"outputs": 2, "opset": 9, "k": 2}),
         ("k is 4", "TopK", [X, np.array([4])], {"outputs": 2}),
         ("k is -1", "TopK", [X, np.array([-1])], {"outputs": 2}),
     ],

@@ -5,10 +5,11 @@ import itertools
 import ml_dtypes
 import numpy as np
 import pytest
-from samples import MOVED_TYPES, expect, expect_error, floats, ints, sample
+
+from samples import MOVED_TYPES, assert_rejected, compute, expect, floats, ints, pixels, sample
 from sessions import check_node, node_model, run_ours, run_reference
 
-X = sample((2, 3, 5, 7))
+X = pixels((2, 3, 5, 7))
 CLOSE = {"rtol": 1e-4, "atol": 1e-3}
 COORDINATES = [
     "half_pixel",
@@ -28,19 +29,40 @@ PADDINGS = ["zeros", "border", "reflection"]
 
 
 def grid(*shape, dtype=np.float32):
-    return (sample(shape) / 20 - 2.5).astype(dtype)
+    return (pixels(shape) / 20 - 2.5).astype(dtype)
 
 
 @pytest.mark.parametrize("coordinates", COORDINATES)
 @pytest.mark.parametrize("method", METHODS, ids=str)
 def test_resize(coordinates, method):
     options = {"opset": 19, "coordinate_transformation_mode": coordinates, **method, **CLOSE}
+    # onnxruntime places the middle element a little low, and this pair then takes its neighbour.
+    if (coordinates, method.get("nearest_mode")) == ("half_pixel_symmetric", "floor"):
+        options["oracle"] = run_reference
     for sizes in ((10, 14), (3, 16), (1, 4)):
         check_node("Resize", [X, None, None, ints(2, 3, *sizes)], **options)
     check_node("Resize", [X, None, floats(1, 1, 1.7, 2.5)], **options)
     # onnxruntime fails ONNX's own cases of shrinking by a scale with aligned corners.
-    oracle = {"oracle": run_reference} if coordinates == "align_corners" else {}
-    check_node("Resize", [X, None, floats(1, 1, 0.73, 0.45)], **options, **oracle)
+    if coordinates == "align_corners":
+        options["oracle"] = run_reference
+    check_node("Resize", [X, None, floats(1, 1, 0.73, 0.45)], **options)
+
+
+@pytest.mark.parametrize("coordinates", ["half_pixel", "asymmetric", "align_corners"])
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_nearest_breaks_ties_as_onnxruntime(coordinates, rounding):
+    options = {"coordinate_transformation_mode": coordinates, "nearest_mode": rounding}
+    for length, size in itertools.product([7, 9, 14, 26, 100], [2, 6, 14, 16, 18, 33]):
+        x = np.arange(length, dtype=np.float32)
+        check_node("Resize", [x, None, None, ints(size)], opset=19, **options)
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_symmetric_resizing_keeps_the_middle(rounding):
+    options = {"coordinate_transformation_mode": "half_pixel_symmetric", "nearest_mode": rounding}
+    for length, size in itertools.product([5, 7, 27, 101], [3, 9, 33]):
+        x, scale = np.arange(length, dtype=np.float32), floats((size + 0.3) / length)
+        assert compute("Resize", [x, None, scale], **options)[size // 2] == length // 2
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
@@ -62,14 +84,14 @@ def test_crop_and_resize(mode):
 @pytest.mark.parametrize("policy", ["stretch", "not_larger", "not_smaller"])
 @pytest.mark.parametrize("exclude_outside", [0, 1])
 def test_antialias(mode, policy, exclude_outside):
-    inputs = [sample((1, 2, 23, 17)), None, None, ints(3, 9)]
+    inputs = [pixels((1, 2, 23, 17)), None, None, ints(3, 9)]
     options = {"keep_aspect_ratio_policy": policy, "exclude_outside": exclude_outside, **CLOSE}
     check_node("Resize", inputs, opset=18, mode=mode, antialias=1, axes=[3, 2], **options)
 
 
 @pytest.mark.parametrize("mode", ["linear", "cubic"])
 def test_resize_on_every_axis(mode):
-    inputs = [sample((2, 3, 1, 4, 3, 2, 2), np.float64), None, None, ints(3, 2, 2, 4, 5, 1, 3)]
+    inputs = [pixels((2, 3, 1, 4, 3, 2, 2), np.float64), None, None, ints(3, 2, 2, 4, 5, 1, 3)]
     check_node("Resize", inputs, oracle=run_reference, opset=19, mode=mode, **CLOSE)
 
 
@@ -79,7 +101,7 @@ def test_old_forms(mode):
     check_node("Upsample", [X], opset=7, mode=mode, scales=up, **CLOSE)
     check_node("Upsample", [X, floats(*up)], opset=9, mode=mode, **CLOSE)
     check_node(
-        "Resize", [sample((1, 1, 10, 7)), floats(1, 1, 0.7, 2.3)], opset=10, mode=mode, **CLOSE
+        "Resize", [pixels((1, 1, 10, 7)), floats(1, 1, 0.7, 2.3)], opset=10, mode=mode, **CLOSE
     )
     wanted = run_ours(*node_model("Upsample", [X], opset=7, mode=mode, scales=up))
     first_name = mode.replace("linear", "bilinear")
@@ -102,7 +124,7 @@ def test_nearest_takes_every_type(dtype):
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int32])
 def test_linear_integers(dtype):
     check_node(
-        "Resize", [sample((1, 2, 4, 4), dtype), None, floats(1, 1, 2, 2)], opset=19, mode="linear"
+        "Resize", [pixels((1, 2, 4, 4), dtype), None, floats(1, 1, 2, 2)], opset=19, mode="linear"
     )
     flat = np.full((1, 1, 7, 3), np.iinfo(dtype).max, dtype)
     expect("Resize", [flat, None, None, ints(1, 1, 3, 7)], flat.reshape(1, 1, 3, 7), mode="linear")
@@ -118,7 +140,7 @@ def test_linear_takes_other_types(dtype):
 
 
 def test_resize_extremes():
-    expect("Resize", [X[:0], None, floats(1, 1, 2, 2)], sample((0, 3, 10, 14)), mode="cubic")
+    expect("Resize", [X[:0], None, floats(1, 1, 2, 2)], pixels((0, 3, 10, 14)), mode="cubic")
     expect("Resize", [floats(1, 2), None, floats(1e-30)], floats(), mode="linear", antialias=1)
     expect(
         "Resize",
@@ -146,10 +168,10 @@ def test_grid_sample(padding, align):
     for mode in ("bilinear", "nearest", "bicubic"):
         check_node("GridSample", [X, grid(2, 19, 17, 2)], opset=16, mode=mode, **options)
     for mode in ("linear", "nearest"):
-        volume = [sample((1, 2, 3, 2, 4), np.float64), grid(1, 3, 4, 5, 3, dtype=np.float64)]
+        volume = [pixels((1, 2, 3, 2, 4), np.float64), grid(1, 3, 4, 5, 3, dtype=np.float64)]
         check_node("GridSample", volume, opset=20, mode=mode, **options)
     for rank in (1, 4):
-        inputs = [sample((1, 2, *[3] * rank)), grid(1, *[2] * rank, rank)]
+        inputs = [pixels((1, 2, *[3] * rank)), grid(1, *[2] * rank, rank)]
         check_node("GridSample", inputs, oracle=run_reference, opset=22, **options)
 
 
@@ -190,4 +212,4 @@ REJECTED = [
 
 @pytest.mark.parametrize(("message", "op", "inputs", "attrs"), REJECTED)
 def test_rejects(message, op, inputs, attrs):
-    expect_error(message, op, inputs, **attrs)
+    assert_rejected(message, op, inputs, **attrs)

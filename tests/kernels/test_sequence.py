@@ -5,6 +5,7 @@ import time
 import numpy as np
 import onnx
 import pytest
+
 from samples import MOVED_TYPES, ints, sample
 from sessions import SessionError, assert_same, run_ort, run_ours
 

@@ -4,13 +4,14 @@ import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+
 from samples import (
     INT64_MAX,
     INT64_MIN,
     MOVED_TYPES,
     NARROW_TYPES,
+    assert_rejected,
     expect,
-    expect_error,
     floats,
     ints,
     sample,
@@ -219,4 +220,4 @@ REJECTED = [
 
 @pytest.mark.parametrize(("message", "op", "inputs", "attrs"), REJECTED)
 def test_rejects(message, op, inputs, attrs):
-    expect_error(message, op, inputs, **attrs)
+    assert_rejected(message, op, inputs, **attrs)
