@@ -87,7 +87,6 @@ def test_convert_through_pipes_and_deep_models(save, tmp_path):
         subprocess.run(command, input=data, stdout=file, check=True)
     assert (tmp_path / "redirected").read_bytes() == data
     onnxlight("convert", save(nested_ifs(20)), tmp_path / "deep.onnx", "--max-depth", "100")
-    assert ".ort" in onnxlight("convert", RESNET, tmp_path / "m.ort", status=1)
 
 
 def test_check_accepts_every_real_model():

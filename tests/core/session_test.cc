@@ -198,7 +198,7 @@ TEST_F(Session, BorrowsMappedWeightsAndOutputsOutliveIt) {
 TEST_F(Session, RefusesACutFileAndAShortInitializer) {
   const TempDir folder;
   WriteFile(folder / "cut.onnx", "\x08\x0a");
-  EXPECT_ERROR(RuntimeSession::Load(folder / "cut.onnx"), "cut.onnx: the model has no graph");
+  EXPECT_ERROR(RuntimeSession::Load(folder / "cut.onnx"), "cut.onnx: it has no graph");
   ModelProto model = Model(Graph({}, {}, {"w"}));
   text::Merge("name: 'w' data_type: 1 dims: 9 float_data: 1",
               *model.mutable_graph()->add_initializer());

@@ -180,12 +180,7 @@ RuntimeSession::~RuntimeSession() = default;
 RuntimeSession RuntimeSession::Load(const utils::PathRef& path) {
   ParseOptions options;
   options.no_copy = true;
-  ModelProto model = LoadModel(path, options);
-  if (!model.has_graph()) {
-    wire::Fail(
-        {utils::Printable(path.str()), ": the model has no graph; it is empty or truncated"});
-  }
-  return RuntimeSession(std::move(model));
+  return RuntimeSession(LoadModel(path, options));
 }
 
 const std::vector<Port>& RuntimeSession::inputs() const { return impl_->inputs; }
