@@ -16,6 +16,7 @@ class Result:
     ms: float
     mib: float
     warm_ms: float = 0  # Of later runs, from a sample that prints a third figure.
+    ready_ms: float = 0  # The part of `ms` before the first run, from a fourth.
 
 
 def empty(folder: Path) -> None:

@@ -1,5 +1,6 @@
 onnxlight_require(onnxlight::ir "ONNXLIGHT_BUILD_IR is off" ONNXLIGHT_BUILD_IR)
-onnxlight_require(onnxlight::ir "it needs onnxlight::onnx" TARGET onnxlight::onnx)
+onnxlight_require(onnxlight::ir "it needs onnxlight::onnx, from the project's own schemas"
+  TARGET onnxlight::onnx AND NOT ONNXLIGHT_ONNX_PROTOS)
 find_package(absl CONFIG QUIET)
 onnxlight_require(onnxlight::ir "Abseil was not found" TARGET absl::flat_hash_map)
 

@@ -1,5 +1,6 @@
 onnxlight_require(onnxlight::ort "ONNXLIGHT_BUILD_ORT is off" ONNXLIGHT_BUILD_ORT)
-onnxlight_require(onnxlight::ort "it needs onnxlight::onnx" TARGET onnxlight::onnx)
+onnxlight_require(onnxlight::ort "it needs onnxlight::onnx, from the project's own schemas"
+  TARGET onnxlight::onnx AND NOT ONNXLIGHT_ONNX_PROTOS)
 # Only the headers are used, so users of the installed library need no FlatBuffers.
 find_path(ONNXLIGHT_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h
   DOC "The folder that has flatbuffers/flatbuffers.h")

@@ -9,9 +9,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import make_models
 import onnx
 import onnxruntime
+
+import make_models
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
@@ -19,6 +20,7 @@ sys.path.insert(0, str(HERE.parent))
 from sampling import Result, Table, compare, number  # noqa: E402
 
 PEER = "onnxruntime"
+PEER_LIBRARY = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.so*"))
 TINY = {path.parent.name: path.parent for path in HERE.parents[2].glob("tests/models/*/model.onnx")}
 Pairs = dict[str, tuple[Result, Result]]  # By the model's title: ours, and the peer's.
 
@@ -30,7 +32,6 @@ def sample(build: Path, work: Path | str, folder: Path, threads: int) -> list[st
 
 def measure(build: Path, cases: dict[str, Path], threads: int, rounds: int, scratch: Path) -> Pairs:
     """Check our outputs against those that onnxruntime gave, then time both."""
-    library = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.so*"))
     pairs = {}
     for title, folder in cases.items():
         check = [str(build / "bin/onnxlight"), "test", str(folder), "--threads", str(threads)]
@@ -39,7 +40,7 @@ def measure(build: Path, cases: dict[str, Path], threads: int, rounds: int, scra
             sys.exit(verdict.stdout + verdict.stderr)
         commands = {
             "ours": sample(build, "onnxlight", folder, threads),
-            PEER: sample(build, library, folder, threads),
+            PEER: sample(build, PEER_LIBRARY, folder, threads),
         }
         results = compare(commands, rounds, scratch)
         pairs[title] = results["ours"], results[PEER]

@@ -1,11 +1,13 @@
-// Runs the test case in the folder FILE. WORK is "onnxlight" or the library of onnxruntime. Prints
-// the milliseconds from the file to the first result, the peak MiB until then, and the median
-// milliseconds of later runs. With "profile" it prints the median microseconds of each node.
+// Runs the test case in the folder FILE. WORK is "onnxlight", "reference" for the plain kernels, or
+// the library of onnxruntime. Prints the milliseconds from the file to the first result, the peak
+// MiB until then, the median milliseconds of later runs, and those from the file to a ready
+// session. With "profile" it prints the median microseconds of each node.
 #include <algorithm>
 
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/session.h"
 #include "onnxlight/cpu/cpu.h"
+#include "onnxlight/kernels/kernels.h"
 #include "tools/benchmarks/inference/onnxruntime_session.h"
 
 namespace {
@@ -27,11 +29,12 @@ Tensors ReadInputs(const std::string& folder) {
 
 class OurSession {
  public:
-  explicit OurSession(Tensors inputs) : tensors_(std::move(inputs)) { cpu::RegisterBackend(); }
+  explicit OurSession(Tensors inputs) : tensors_(std::move(inputs)) {}
 
   void Load(const std::string& path, int threads) {
     context_.set_num_threads(threads);
     session_ = std::make_unique<RuntimeSession>(RuntimeSession::Load(path));
+    session_->Prepare(context_);
     size_t next = 0;
     for (const Port& port : session_->inputs()) {
       if (!port.has_default) inputs_[port.name] = tensors_.at(next++);
@@ -64,13 +67,12 @@ double MedianOfRuns(Session& session) {
 
 template <class Session>
 [[noreturn]] void Measure(Session session, const sample::Arguments& arguments) {
-  const double first = sample::Milliseconds([&] {
-    session.Load(arguments.file + "/model.onnx", arguments.threads);
-    session.Run();
-  });
+  const double ready = sample::Milliseconds(
+      [&] { session.Load(arguments.file + "/model.onnx", arguments.threads); });
+  const double first = ready + sample::Milliseconds([&] { session.Run(); });
   const double peak = sample::PeakMebibytes();
   session.Run();  // onnxruntime lays out its buffers anew in its second run.
-  std::cout << first << ' ' << peak << ' ' << MedianOfRuns(session) << std::endl;
+  std::cout << first << ' ' << peak << ' ' << MedianOfRuns(session) << ' ' << ready << std::endl;
   std::_Exit(0);
 }
 
@@ -97,6 +99,9 @@ void Profile(OurSession session, const sample::Arguments& arguments) {
 int main(int argc, char** argv) try {
   const sample::Arguments arguments(argc, argv);
   const Tensors inputs = ReadInputs(arguments.file);
+  onnx_kernels::RegisterKernelFunctions();
+  if (arguments.work == "reference") Measure(OurSession(inputs), arguments);
+  cpu::RegisterBackend();
   if (arguments.work == "onnxlight") Measure(OurSession(inputs), arguments);
   if (arguments.work != "profile") {
     Measure(sample::OnnxruntimeSession(arguments.work, inputs), arguments);
