@@ -94,11 +94,11 @@ def from_message(message):
     return from_message(fields[0]) if fields else None
 
 
-def server_for(backend, threads, env, build):
-    key = (backend, threads, tuple(sorted(env.items())), build)
+def server_for(backend, threads, env):
+    key = (backend, threads, tuple(sorted(env.items())))
     if key not in SERVERS or SERVERS[key].poll() is not None:
         SERVERS[key] = subprocess.Popen(
-            [build / "bin/session_server", backend, str(threads)],
+            [BUILD / "bin/session_server", backend, str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | env,
@@ -113,9 +113,9 @@ def receive(server):
     return server.stdout.read(struct.unpack("<Q", head)[0])
 
 
-def run_ours(model, feeds, backend="reference", threads=1, env=None, build=BUILD, seconds=120):
-    """`backend` is "reference" or "cpu". A crash or a hang fails an assertion."""
-    server = server_for(backend, threads, env or {}, build)
+def run_traced(model, feeds, backend="reference", threads=1, env=None, seconds=120):
+    """Return the outputs, and the set of operators that ran. A crash or a hang fails an assertion."""
+    server = server_for(backend, threads, env or {})
     request = onnx.SequenceProto()
     for name, value in feeds.items():
         request.optional_values.append(to_message(value))
@@ -128,7 +128,12 @@ def run_ours(model, feeds, backend="reference", threads=1, env=None, build=BUILD
     error, reply = receive(server), receive(server)
     if error:
         raise SessionError(error.decode())
-    return from_message(onnx.SequenceProto.FromString(reply))
+    message = onnx.SequenceProto.FromString(reply)
+    return from_message(message), set(message.name.split())
+
+
+def run_ours(model, feeds, *settings, **named_settings):
+    return run_traced(model, feeds, *settings, **named_settings)[0]
 
 
 def run_ort(model, feeds):

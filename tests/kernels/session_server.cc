@@ -1,8 +1,13 @@
 // Runs models for the Python tests, so that each needs no process of its own, and a crash fails
 // only one. A message is a 64-bit length and that many bytes.
 //   request: a ModelProto, and a SequenceProto of named optionals
-//   reply:   an error or nothing, and such a SequenceProto
+//   reply:   an error or nothing, and such a SequenceProto, whose name lists the operators run
+// Arguments: BACKEND THREADS [MEMORY_LIMIT CPU_SECONDS]
+#include <sys/time.h>
+
+#include <csignal>
 #include <iostream>
+#include <set>
 
 #include "kernel_dispatch_table.h"
 #include "onnxlight/kernels/kernels.h"
@@ -14,6 +19,19 @@ namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 namespace {
 
 constexpr size_t kMemoryLimit = size_t{2} << 30;
+
+// Cancels a run after that much CPU time, and ends the process if it goes on for as long again.
+void LimitTime(RuntimeContext& rt, int seconds) {
+  static RuntimeContext* context = nullptr;
+  context = &rt;
+  struct sigaction action = {};
+  action.sa_handler = [](int) { context->Cancel(); };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGPROF, &action, nullptr);
+  const itimerval timer = {{seconds, 0}, {seconds, 0}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+  rt.Resume();
+}
 
 bool Receive(std::string& bytes) {
   uint64_t size = 0;
@@ -39,15 +57,18 @@ std::string Answer(const std::string& model_bytes, const std::string& input_byte
     inputs[input.name()] = FromProto(input);
   }
   const RuntimeSession session(std::move(model));
+  std::set<std::string> operators;
+  rt.set_profiler([&](const NodeProto& node, int64_t) { operators.insert(node.op_type()); });
   const NamedValues outputs = session.Run(inputs, rt);
   message.Clear();
+  for (const std::string& name : operators) *message.mutable_name() += name + ' ';
   for (const Port& port : session.outputs()) {
     *message.add_optional_values() = ToOptionalProto(outputs.at(port.name));
   }
   return message.SerializeAsString();
 }
 
-int Serve(const std::string& backend, int threads) {
+int Serve(const std::string& backend, int threads, size_t memory_limit, int seconds) {
   onnx_kernels::RegisterKernelFunctions();
 #ifdef ONNXLIGHT_WITH_CPU
   if (backend == "cpu") cpu::RegisterBackend();
@@ -56,10 +77,11 @@ int Serve(const std::string& backend, int threads) {
 #endif
   RuntimeContext rt;
   rt.set_num_threads(threads);
-  rt.set_memory_limit(kMemoryLimit);
+  rt.set_memory_limit(memory_limit);
   std::ios::sync_with_stdio(false);
   for (std::string model, inputs; Receive(model) && Receive(inputs);) {
     std::string outputs;
+    LimitTime(rt, seconds);
     try {
       outputs = Answer(model, inputs, rt);
       Send("");
@@ -75,5 +97,8 @@ int Serve(const std::string& backend, int threads) {
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime
 
 int main(int argc, char** argv) {
-  return argc == 3 ? ONNX_LIGHT_NAMESPACE::core::runtime::Serve(argv[1], std::stoi(argv[2])) : 2;
+  using namespace ONNX_LIGHT_NAMESPACE::core::runtime;
+  if (argc == 3) return Serve(argv[1], std::stoi(argv[2]), kMemoryLimit, 0);
+  if (argc != 5) return 2;
+  return Serve(argv[1], std::stoi(argv[2]), std::stoul(argv[3]), std::stoi(argv[4]));
 }

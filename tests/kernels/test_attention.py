@@ -3,20 +3,11 @@
 import numpy as np
 import onnx.parser
 import pytest
+
+from nn_samples import check_and_run, real
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours, run_reference
 
-
-def real(*shape, seed=0, dtype=np.float32):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
-
-
-def check(op, inputs, oracle=run_ort, tolerance=1e-4, opset=24, **node):
-    case = node_model(op, inputs, opset=opset, **node)
-    assert_same(run_ours(*case), oracle(*case), rtol=tolerance, atol=tolerance)
-
-
-def run(op, inputs, opset=24, **node):
-    return run_ours(*node_model(op, inputs, opset=opset, **node))
+check, run = check_and_run(opset=24)
 
 
 def qkv(queries=5, keys=7, dtype=np.float32):
@@ -62,9 +53,11 @@ def test_a_query_that_sees_nothing_gives_zeros():
     assert not run("Attention", [*qkv(), mask])[0][:, :, 2].any()
 
 
-@pytest.mark.parametrize("is_causal", [0, 1])
-def test_padded_cache(is_causal):
-    check("Attention", [*qkv(3), None, None, None, np.array([4, 7])], is_causal=is_causal)
+@pytest.mark.parametrize(("is_causal", "oracle"), [(0, run_ort), (1, run_reference)])
+def test_padded_cache(is_causal, oracle):
+    # The specification starts the causal triangle at the first key; onnxruntime does not.
+    inputs = [*qkv(3), real(2, 1, 3, 7), None, None, np.array([2, 7])]
+    check("Attention", inputs, oracle, is_causal=is_causal)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float16, 4e-3), (np.float64, 1e-12)])
@@ -105,16 +98,21 @@ def test_linear_attention(rule, gates, rates):
 def flex_attention(body, name="score_mod"):
     model = onnx.parser.parse_model(f"""
         <ir_version: 10, opset_import: ["" : 23, "ai.onnx.preview" : 1]>
-        flex (float[2,4,5,8] q, float[2,2,7,8] k, float[2,2,7,6] v, float[5,7] b) => (float[2,4,5,6] y) {{
+        flex (float[2,4,5,8] q, float[2,2,7,8] k, float[2,2,7,6] v, float[5,7] b)
+        => (float[2,4,5,6] y) <float two = {{2}}> {{
             bias = Identity(b)
-            y = ai.onnx.preview.FlexAttention <{name} = mod (float[2,4,5,7] s) => (float[] t) {{ {body} }}> (q, k, v)
+            other = Neg(b)
+            y = ai.onnx.preview.FlexAttention <
+                {name} = mod (float[2,4,5,7] s) => (float[] t) {{ {body} }}
+            > (q, k, v)
         }}""")
     return run_ours(model, dict(zip("qkvb", [*qkv(), real(5, 7)], strict=True)))
 
 
-def test_a_modifier_reads_the_outer_graph():
+@pytest.mark.parametrize("body", ["t = Add(s, bias)", "u = Mul(b, two) w = Add(u, other) t = Add(s, w)"])
+def test_a_modifier_reads_the_outer_graph(body):
     expected = run_ort(*node_model("Attention", [*qkv(), real(5, 7)], opset=23))
-    assert_same(flex_attention("t = Add(s, bias)"), expected, rtol=1e-4, atol=1e-5)
+    assert_same(flex_attention(body), expected, rtol=1e-4, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["score_mod", "prob_mod"])

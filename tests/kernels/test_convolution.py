@@ -3,25 +3,16 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from sessions import SessionError, assert_same, node_model, run_ort, run_ours, run_reference
 
+from nn_samples import check_and_run, real
+from sessions import SessionError, assert_same, node_model, run_ort, run_reference
 
-def real(*shape, dtype=np.float32):
-    return np.random.default_rng([len(shape), *shape]).standard_normal(shape).astype(dtype)
+check, run = check_and_run(opset=22)
 
 
 def whole(dtype, *shape):
     limits = np.iinfo(dtype)
     return np.random.default_rng(shape).integers(limits.min, limits.max, shape, dtype, True)
-
-
-def check(op, inputs, oracle=run_ort, tolerance=1e-4, opset=22, **node):
-    case = node_model(op, inputs, opset=opset, **node)
-    assert_same(run_ours(*case), oracle(*case), rtol=tolerance, atol=tolerance)
-
-
-def run(op, inputs, opset=22, **node):
-    return run_ours(*node_model(op, inputs, opset=opset, **node))
 
 
 def random_window(seed, ranks=4):
@@ -93,7 +84,11 @@ def test_quantized_convolutions(seed):
     x, x_zero = whole(x_type, 2, 4, *image), np.array(9, x_type)
     # Small weights keep onnxruntime's 16-bit sums from saturating.
     w, w_zero = whole(w_type, 6, 2, *kernel) // 4, np.array(3, w_type)
-    check("ConvInteger", [x, w, x_zero, w_zero], oracle=run_reference, group=2, **attrs)
+    # onnxruntime lacks some pairs of types, and float holds these sums exactly.
+    centered = [x.astype(np.float32) - x_zero, w.astype(np.float32) - w_zero]
+    [sums] = run_ort(*node_model("Conv", centered, opset=22, group=2, **attrs))
+    got = run("ConvInteger", [x, w, x_zero, w_zero], group=2, **attrs)
+    assert_same(got, [sums.astype(np.int32)])
     scale = np.array(0.013, np.float32)
     w_scale = np.linspace(0.001, 0.004, 6, dtype=np.float32) if seed % 2 else scale
     bias = whole(np.int16, 6).astype(np.int32)

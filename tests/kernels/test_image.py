@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+
 from sessions import SessionError, assert_same, node_model, run_ours
 
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "JPEG2000", "BMP", "PPM"]

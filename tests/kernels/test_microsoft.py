@@ -1,21 +1,14 @@
 """The operators of the com.microsoft domain, against onnxruntime."""
 
+import ml_dtypes
 import numpy as np
 import pytest
+from onnx import TensorProto
+
+from nn_samples import check_and_run, real
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
-
-def real(*shape, seed=0, dtype=np.float32):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
-
-
-def check(op, inputs, oracle=run_ort, tolerance=1e-4, opset=1, **node):
-    case = node_model(op, inputs, opset=opset, domain="com.microsoft", **node)
-    assert_same(run_ours(*case), oracle(*case), rtol=tolerance, atol=tolerance)
-
-
-def run(op, inputs, opset=1, **node):
-    return run_ours(*node_model(op, inputs, opset=opset, domain="com.microsoft", **node))
+check, run = check_and_run(opset=1, domain="com.microsoft")
 
 
 def codes(*shape, dtype=np.uint8, below=256):
@@ -50,9 +43,52 @@ NBITS_ATTRS = {"K": 64, "N": 5, "bits": 4, "block_size": 16}
 
 def test_matmul_nbits_variants():
     check("MatMulNBits", [*NBITS, real(5, 4, seed=1)], **NBITS_ATTRS)
-    check("MatMulNBits", [*NBITS, codes(5, 2), codes(64, dtype=np.int32, below=4)], **NBITS_ATTRS)
+    check("MatMulNBits", [*NBITS, None, codes(64, dtype=np.int32, below=4)], **NBITS_ATTRS)
     halves = [x.astype(np.float16) if x.dtype == np.float32 else x for x in NBITS]
     check("MatMulNBits", halves, tolerance=4e-3, **NBITS_ATTRS)
+
+
+def nibbles(packed):
+    return np.stack([packed & 15, packed >> 4], -1).reshape(len(packed), -1).astype(np.float32)
+
+
+def test_matmul_nbits_with_zero_points_and_block_indices():
+    # onnxruntime drops the zero points here.
+    a, packed, scales = NBITS
+    zeros, blocks = codes(5, 2), codes(64, dtype=np.int32, below=4)
+    weights = (nibbles(packed) - nibbles(zeros)[:, blocks]) * scales[:, blocks]
+    got = run("MatMulNBits", [*NBITS, zeros, blocks], **NBITS_ATTRS)
+    assert_same(got, [a @ weights.T], rtol=1e-4, atol=1e-5)
+
+
+PICKS = np.array([[4, 0, -1], [2, 2, -5]])
+
+
+@pytest.mark.parametrize("bits", [2, 4, 8])
+@pytest.mark.parametrize("has_zero_points", [False, True])
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_gather_of_packed_bytes(bits, has_zero_points, dtype):
+    zeros = codes(5, -(-3 * bits // 8)) if has_zero_points else None
+    inputs = [codes(5, 6 * bits), PICKS, real(5, 3, dtype=dtype), zeros]
+    check("GatherBlockQuantized", inputs, tolerance=0, bits=bits, block_size=16)
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+@pytest.mark.parametrize("has_zero_points", [False, True])
+@pytest.mark.parametrize(("gather_axis", "quantize_axis"), [(0, 2), (0, 1), (1, 1), (-1, 0)])
+def test_gather_of_nibbles(dtype, has_zero_points, gather_axis, quantize_axis):
+    shape = [5, 35, 19]
+    data = codes(*shape, dtype=dtype)
+    shape[quantize_axis] = -(-shape[quantize_axis] // 16)
+    inputs = [data, PICKS.astype(np.int32), real(*shape)]
+    inputs += [codes(*shape, dtype=dtype)] * has_zero_points
+    attrs = {"gather_axis": gather_axis, "quantize_axis": quantize_axis, "block_size": 16}
+    check("GatherBlockQuantized", inputs, tolerance=0, constants=[0, 3][: len(inputs) - 2], **attrs)
+
+
+def test_gather_outside_the_table_gives_zeros():
+    inputs = [codes(5, 8), np.array([5, -6, -(2**63)]), real(5, 1)]
+    assert_same(run("GatherBlockQuantized", inputs), [np.zeros((3, 16), np.float32)])
 
 
 def group_query(batch, past, length, packed=False, spare=0):
@@ -93,7 +129,7 @@ def test_group_query_attention(step, attrs):
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("interleaved", [0, 1])
 def test_group_query_attention_rotates(step, packed, interleaved):
-    inputs = [*group_query(*step, packed, spare=5), *TABLES]
+    inputs = [*group_query(*step, packed, spare=45), *TABLES]
     check_group_query(inputs, do_rotary=1, rotary_interleaved=interleaved)
 
 
@@ -106,8 +142,9 @@ def test_group_query_attention_with_positions_bias_and_sinks(step):
 
 
 @pytest.mark.parametrize("stage", [1, 2])
-def test_group_query_attention_gives_its_scores(stage):
-    check_group_query(group_query(1, 6, 3), outputs=4, qk_output=stage)
+@pytest.mark.parametrize("attrs", [{}, {"local_window_size": 3, "softcap": 0.5}])
+def test_group_query_attention_gives_its_scores(stage, attrs):
+    check_group_query(group_query(1, 6, 3), outputs=4, qk_output=stage, **attrs)
 
 
 def test_group_query_attention_on_items_of_different_lengths():
@@ -147,11 +184,18 @@ PAST = [real(2, 2, 4, 8), real(2, 2, 4, 8, seed=1)]
         ([QKV[0], *PAST, real(48)], {}),
         ([QKV[1], QKV[2], QKV[1]], {"unidirectional": 1}),
         ([QKV[1], QKV[2], QKV[1], None, None, None, *PAST], {"unidirectional": 1, "outputs": 3}),
-        ([*QKV, None, None, None, *PAST], {"outputs": 4}),
     ],
 )
 def test_multi_head_attention(inputs, attrs):
     check("MultiHeadAttention", inputs, num_heads=2, **attrs)
+
+
+def test_multi_head_attention_gives_its_scores():
+    inputs = [*QKV, None, None, None, *PAST]
+    case = node_model("MultiHeadAttention", inputs, 4, 1, "com.microsoft", num_heads=2)
+    # onnxruntime cannot infer this type.
+    case[0].graph.output[3].type.tensor_type.elem_type = TensorProto.FLOAT
+    assert_same(run_ours(*case), run_ort(*case), rtol=1e-4, atol=1e-5)
 
 
 def test_multi_head_attention_on_packed_inputs():
@@ -300,6 +344,9 @@ HEADS = {"num_heads": 4, "kv_num_heads": 2}
             {**HEADS, "k_quant_type": "PER_TENSOR"},
             "quantized cache",
         ),
+        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 2)], {}, "scales must"),
+        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 1), codes(4, 1)], {}, "zero_points"),
+        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 1)], {"bits": 3}, "bits is 3"),
         ("MultiHeadAttention", [*QKV, real(40)], {"num_heads": 2}, "bias is too short"),
         ("MultiHeadAttention", [*QKV, None, ints(1, 2, 3)], {"num_heads": 2}, "key_padding_mask"),
         ("RotaryEmbedding", [real(1, 5, 16), np.array([46]), *TABLES], {}, "position 50"),

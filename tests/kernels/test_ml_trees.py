@@ -5,7 +5,8 @@ import collections
 import numpy as np
 import pytest
 from onnx import numpy_helper
-from sessions import SessionError, assert_same, node_model, run_ort, run_ours, run_reference
+
+from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
 MEMBER = 6
@@ -92,9 +93,9 @@ def tree_model(op, x, attrs, opset=3):
     )
 
 
-def check(op, x, attrs, opset=3, oracle=run_ort):
+def check(op, x, attrs, opset=3):
     model, feeds = tree_model(op, x, attrs, opset)
-    assert_same(run_ours(model, feeds), oracle(model, feeds), rtol=1e-5, atol=1e-6)
+    assert_same(run_ours(model, feeds), run_ort(model, feeds), rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
@@ -104,9 +105,8 @@ def test_regressor(aggregate, targets, transform):
     attrs = forest_by_ids("target", lambda tree: [tree % 2 % targets])
     attrs |= {"n_targets": targets, "aggregate_function": aggregate, "post_transform": transform}
     check("TreeEnsembleRegressor", samples(), attrs, opset=1)
-    check(
-        "TreeEnsembleRegressor", samples(1)[0], attrs | {"base_values": [0.5, 1.0, 2.0][:targets]}
-    )
+    attrs |= forest_by_ids("target", lambda tree: [tree % targets])
+    check("TreeEnsembleRegressor", samples(), attrs | {"base_values": [0.5, 1.0, 2.0][:targets]})
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
@@ -125,11 +125,27 @@ def test_classifier(dtype, transform, classes_of_tree):
 
 @pytest.mark.parametrize("transform", ["NONE", "LOGISTIC", "SOFTMAX"])
 @pytest.mark.parametrize("low", [0.0, -0.1])
-@pytest.mark.parametrize(("column", "bases"), [(0, None), (0, [0.05]), (0, [0.05, 0.1]), (1, None)])
+@pytest.mark.parametrize(("column", "bases"), [(0, None), (0, [0.05]), (1, None)])
 def test_binary_classifier_with_weights_for_one_class(transform, low, column, bases):
     attrs = forest_by_ids("class", lambda _: [column], low=low, high=0.1)
     attrs |= {"classlabels_int64s": [5, 7], "post_transform": transform, "base_values": bases}
     check("TreeEnsembleClassifier", samples(), attrs)
+
+
+def test_a_class_with_no_weights_scores_its_base_value():
+    # onnxruntime leaves it at 0, against the specification.
+    attrs = forest_by_ids("class", lambda _: [0], low=0, high=0.1)
+    attrs |= {"classlabels_int64s": [5, 7], "base_values": [0.05, 0.1]}
+    model, feeds = tree_model("TreeEnsembleClassifier", samples(), attrs)
+    labels, scores = run_ort(model, feeds)
+    scores[:, 1] = 0.1
+    assert_same(run_ours(model, feeds), [labels, scores])
+
+
+def test_one_row_may_come_without_its_axis():
+    attrs = forest_by_ids("target", lambda _: [0]) | {"n_targets": 1}
+    got = run_ours(*tree_model("TreeEnsembleRegressor", samples(1)[0], attrs))
+    assert_same(got, run_ort(*tree_model("TreeEnsembleRegressor", samples(1), attrs)))
 
 
 def test_binary_classifier_with_weights_for_both_classes_picks_the_higher():
@@ -157,6 +173,13 @@ def stump(**changes):
     } | changes
 
 
+def test_a_target_with_no_weights_scores_its_base_value():
+    # onnxruntime leaves it at 0, against the specification.
+    attrs = stump(n_targets=2, base_values=[0.5, 4.0])
+    got = run_ours(*tree_model("TreeEnsembleRegressor", np.array([[-1], [1]], np.float32), attrs))
+    assert_same(got, [np.array([[1.5, 4], [2.5, 4]], np.float32)])
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("threshold", [np.nan, np.inf, -np.inf, 1 + 1e-12])
 def test_unusual_thresholds(mode, threshold):
@@ -171,22 +194,25 @@ def test_unusual_thresholds(mode, threshold):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("aggregate", range(4))
-@pytest.mark.parametrize("transform", range(3))
-def test_tree_ensemble(dtype, aggregate, transform):
-    attrs = forest_by_positions(dtype) | {
-        "aggregate_function": aggregate,
-        "post_transform": transform,
-    }
+def test_tree_ensemble(dtype, aggregate):
+    attrs = forest_by_positions(dtype) | {"aggregate_function": aggregate}
     check("TreeEnsemble", samples(dtype=dtype), attrs)
 
 
+def test_tree_ensemble_numbers_its_transforms_as_specified():
+    # onnxruntime swaps these two.
+    attrs = forest_by_positions(np.float32)
+    [powers] = np.exp(run_ort(*tree_model("TreeEnsemble", samples(), attrs)))
+    softmax, logistic = powers / powers.sum(1, keepdims=True), powers / (1 + powers)
+    for number, expected in [(1, softmax), (2, logistic)]:
+        got = run_ours(*tree_model("TreeEnsemble", samples(), attrs | {"post_transform": number}))
+        assert_same(got, [expected])
+
+
 def test_tree_ensemble_in_float16():
-    check(
-        "TreeEnsemble",
-        samples(dtype=np.float16),
-        forest_by_positions(np.float16),
-        oracle=run_reference,
-    )
+    [expected] = run_ort(*tree_model("TreeEnsemble", samples(), forest_by_positions(np.float32)))
+    halves = tree_model("TreeEnsemble", samples(dtype=np.float16), forest_by_positions(np.float16))
+    assert_same(run_ours(*halves), [expected.astype(np.float16)])
 
 
 def test_a_very_deep_tree_needs_no_stack():

@@ -2,20 +2,11 @@
 
 import numpy as np
 import pytest
+
+from nn_samples import check_and_run, real
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours, run_reference
 
-
-def real(*shape, seed=0, dtype=np.float32):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
-
-
-def check(op, inputs, oracle=run_ort, tolerance=1e-4, opset=23, **node):
-    case = node_model(op, inputs, opset=opset, **node)
-    assert_same(run_ours(*case), oracle(*case), rtol=tolerance, atol=tolerance)
-
-
-def run(op, inputs, opset=23, **node):
-    return run_ours(*node_model(op, inputs, opset=opset, **node))
+check, run = check_and_run(opset=23)
 
 
 @pytest.mark.parametrize("op", ["Softmax", "LogSoftmax", "Hardmax"])
@@ -60,7 +51,7 @@ def test_batch_norm_in_training():
     assert_same(run_ours(*case), expected, rtol=1e-4, atol=1e-6)
     expected += [inputs[0].mean((0, 2)), inputs[0].var((0, 2))]
     for opset in (6, 9):
-        got = run("BatchNormalization", inputs, opset, outputs=5, momentum=0.7)
+        got = run("BatchNormalization", inputs, opset=opset, outputs=5, momentum=0.7)
         assert_same(got, expected, rtol=1e-4, atol=1e-6)
 
 
@@ -79,7 +70,7 @@ def test_instance_and_group_norm(shape):
     case = node_model(
         "GroupNormalization", [x, scale.repeat(3), bias.repeat(3)], opset=21, num_groups=2
     )
-    got = run("GroupNormalization", [x, scale, bias], 18, num_groups=2)
+    got = run("GroupNormalization", [x, scale, bias], opset=18, num_groups=2)
     assert_same(got, run_ort(*case), rtol=1e-4, atol=1e-5)
 
 

@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
+
 from sessions import SessionError, assert_same, node_model, run_ours
 
 COUNT = 40_000

@@ -2,20 +2,11 @@
 
 import numpy as np
 import pytest
-from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
+from nn_samples import check_and_run, real
+from sessions import SessionError, assert_same, node_model, run_ort
 
-def real(*shape, seed=0, dtype=np.float32):
-    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
-
-
-def check(op, inputs, oracle=run_ort, tolerance=1e-4, opset=14, **node):
-    case = node_model(op, inputs, opset=opset, **node)
-    assert_same(run_ours(*case), oracle(*case), rtol=tolerance, atol=tolerance)
-
-
-def run(op, inputs, opset=14, **node):
-    return run_ours(*node_model(op, inputs, opset=opset, **node))
+check, run = check_and_run(opset=14)
 
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
@@ -110,7 +101,7 @@ def test_empty_input(op, shape):
     ("inputs", "attrs", "message"),
     [
         (operands("GRU"), {}, "W "),
-        (operands("LSTM"), {"hidden_size": 2**62}, "overflow"),
+        (operands("LSTM"), {"hidden_size": 2**62}, "too large"),
         (operands("LSTM"), {"direction": "bidirectional"}, "W "),
         (operands("LSTM", lengths=[1, 6, 1]), {}, "sequence_lens has 6"),
         (operands("LSTM", lengths=[1, -1, 1]), {}, "sequence_lens has -1"),

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours, run_reference
 
 
@@ -107,7 +108,7 @@ def test_tf_idf_skips_end_with_the_row():
     )
 
 
-def test_tf_idf_weights_follow_the_pool_if_columns_have_gaps():
+def test_tf_idf_weights_follow_the_pool():
     attrs = n_grams(
         mode="TFIDF", pool_int64s=[7, 8], ngram_counts=[0], ngram_indexes=[3, 0], weights=[0.5, 4.0]
     )

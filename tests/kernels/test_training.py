@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from sessions import SessionError, assert_same, node_model, run_ours, run_reference
 
 LOSSES = {"NegativeLogLikelihoodLoss": 1, "SoftmaxCrossEntropyLoss": 2}

@@ -56,6 +56,10 @@ const Value* FindValue(const RuntimeContext& rt, std::string_view name) {
       const Value& value = OutputPlace(state, output);
       return value.is_set() ? &value : nullptr;
     }
+    for (const auto& [captured, operand] : state.at.step->captures) {
+      if (captured != name) continue;
+      return operand.constant != nullptr ? &operand.constant->value : &state.at.slots[operand.slot];
+    }
   }
   const auto found = state.values.find(name);
   return found != state.values.end() ? &found->second : nullptr;

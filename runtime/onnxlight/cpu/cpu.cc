@@ -1,6 +1,7 @@
 #include "onnxlight/cpu/cpu.h"
 
 #include "onnxlight/cpu/convolution/operators.h"
+#include "onnxlight/cpu/attention/attention.h"
 #include "onnxlight/cpu/fusion/rewrite.h"
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/support/instruction_set.h"
@@ -16,7 +17,12 @@ void RegisterBackend() {
   RegisterPooling();
   RegisterDense();
   RegisterIntegerDense();
+  RegisterAttention();
   RegisterElementwise();
+  RegisterMovement();
+  RegisterNormalization();
+  RegisterQuantization();
+  RegisterSoftmax();
   RegisterRewrite();
 }
 

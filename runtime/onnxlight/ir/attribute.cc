@@ -3,7 +3,7 @@
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
 Attribute::Attribute(AttributeProto::AttributeType type, std::string_view name)
-    : proto_(std::make_unique<AttributeProto>()) {
+    : Attribute(AttributeProto()) {
   proto_->set_name(name);
   proto_->set_type(type);
 }
@@ -19,10 +19,10 @@ Attribute::Attribute(std::string_view name, TensorProto tensor)
 }
 
 Attribute::Attribute(AttributeProto proto)
-    : proto_(std::make_unique<AttributeProto>(std::move(proto))) {}
+    : owned_(std::make_unique<AttributeProto>(std::move(proto))), proto_(owned_.get()) {}
 
 Attribute::Attribute(const Attribute& other)
-    : proto_(std::make_unique<AttributeProto>(*other.proto_)),
+    : owned_(std::make_unique<AttributeProto>(*other.proto_)), proto_(owned_.get()),
       graphs_(other.graphs_),
       has_g_(other.has_g_) {}
 

@@ -75,9 +75,11 @@ class ONNX_LIGHT_PROTO_API Attribute {
   friend class Node;
 
   Attribute(AttributeProto::AttributeType type, std::string_view name);
-  explicit Attribute(std::unique_ptr<AttributeProto> proto) : proto_(std::move(proto)) {}
+  // Of a node that is whole, whose proto owns `borrowed`.
+  explicit Attribute(AttributeProto* borrowed) : proto_(borrowed) {}
 
-  std::unique_ptr<AttributeProto> proto_;
+  std::unique_ptr<AttributeProto> owned_;
+  AttributeProto* proto_;
   std::vector<Graph*> graphs_;  // That of the field `g`, if has_g_, then those of `graphs`.
   bool has_g_ = false;
 };

@@ -125,7 +125,8 @@ class Decoder {
       Pin(graph, annotation.tensor_name());
       for (const auto& entry : annotation.quant_parameter_tensor_names()) Pin(graph, entry.value());
     }
-    graph.TopologicalOrder();
+    // Only then can it have a cycle, which this refuses.
+    if (graph.decoded_out_of_order_) graph.TopologicalOrder();
   }
 
   static Value& DefineInitializer(Graph& graph, const std::string& name) {
@@ -138,15 +139,14 @@ class Decoder {
 
   static void DefineOutputs(Node& node) {
     node.outputs_.reserve(node.details_->output_size());
-    for (std::string& name : *node.details_->mutable_output()) {
-      Value* value = name.empty() ? nullptr : node.graph_->NewValue(std::move(name));
+    for (const std::string& name : node.details_->output()) {
+      Value* value = name.empty() ? nullptr : node.graph_->NewValue(name);
       if (value != nullptr) {
         value->producer_ = &node;
         value->output_index_ = static_cast<uint32_t>(node.outputs_.size());
       }
       node.outputs_.push_back(value);
     }
-    node.details_->clear_output();
   }
 
   static void ConnectInputs(Node& node) {
@@ -162,11 +162,16 @@ class Decoder {
       }
       node.Connect(i, value);
     }
-    proto.clear_input();
     node.attributes_.reserve(proto.attribute_size());
-    for (auto& attribute : Take(*proto.mutable_attribute())) {
-      node.attributes_.push_back(Attribute(std::move(attribute)));
-      DecodeSubgraphs(node, node.attributes_.back());
+    bool has_subgraphs = false;
+    for (AttributeProto& attribute : *proto.mutable_attribute()) {
+      node.attributes_.push_back(Attribute(&attribute));
+      has_subgraphs = has_subgraphs || attribute.has_g() || !attribute.graphs().empty();
+    }
+    node.whole_ = true;
+    if (has_subgraphs) {
+      node.TakeApart();
+      for (Attribute& attribute : node.attributes_) DecodeSubgraphs(node, attribute);
     }
     PinSharded(proto, *node.graph_);
   }
@@ -182,6 +187,7 @@ class Decoder {
       }
       reader = graph->owner_;
     }
+    if (later != nullptr) later->graph_->decoded_out_of_order_ = true;
     return later;
   }
 

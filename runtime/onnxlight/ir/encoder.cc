@@ -1,5 +1,6 @@
 #include "onnxlight/ir/encoder.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,11 +13,22 @@ using utils::Quoted;
 
 class Encoder {
  public:
-  // If it `consumes`, the model is not really const, and is left without its protos.
+  // If it `consumes`, the model is not really const, and is left without its protos. Otherwise the
+  // lists of the main graph only borrow theirs from the model, as copies would take most of the time.
   explicit Encoder(bool consumes) : consumes_(consumes) {}
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder() {
+    if (borrower_ == nullptr) return;
+    GiveBack(*borrower_->mutable_node());
+    GiveBack(*borrower_->mutable_value_info());
+    GiveBack(*borrower_->mutable_initializer());
+  }
 
-  ModelProto EncodeModel(const Model& model) {
-    ModelProto proto = model.details();
+  // Unless the encoder consumes, the result is only to be read, and only while the encoder lives.
+  ModelProto& EncodeModel(const Model& model) {
+    ModelProto& proto = result_ = model.details();
+    if (!consumes_) borrower_ = proto.mutable_graph();
     EncodeGraph(model.graph(), *proto.mutable_graph());
     for (const Function* function : model.functions()) {
       try {
@@ -30,20 +42,15 @@ class Encoder {
   }
 
   std::unique_ptr<NodeProto> EncodeNode(const Node& node) {
-    if (node.op_is_new_ && node.opset() == 0) {
-      wire::Fail({node.Describe(), " is of the domain ", Quoted(node.domain()),
-                  ", for which no opset is imported"});
-    }
-    for (const Value* value : node.inputs_) {
-      if (value != nullptr && !value->is_defined()) {
-        wire::Fail({node.Describe(), " reads ", Quoted(value->name_), ", which nothing defines"});
-      }
-    }
+    Check(node);
     std::unique_ptr<NodeProto> proto = Obtain(node.details_);
+    proto->clear_input();
+    proto->clear_output();
     for (const Value* value : node.inputs_) proto->add_input(NameOf(value));
     for (const Value* value : node.outputs_) proto->add_output(NameOf(value));
+    if (node.whole_) return proto;
     for (const Attribute& attribute : node.attributes_) {
-      std::unique_ptr<AttributeProto> encoded = Obtain(attribute.proto_);
+      std::unique_ptr<AttributeProto> encoded = Obtain(attribute.owned_);
       for (size_t i = 0; i < attribute.graphs_.size(); ++i) {
         EncodeGraph(*attribute.graphs_[i],
                     i == 0 && attribute.has_g_ ? *encoded->mutable_g() : *encoded->add_graphs());
@@ -55,9 +62,69 @@ class Encoder {
 
  private:
   template <class T>
+  using List = utils::RepeatedPtrField<T>;
+
+  static void Check(const Node& node) {
+    if (node.op_is_new_ && node.opset() == 0) {
+      wire::Fail({node.Describe(), " is of the domain ", Quoted(node.domain()),
+                  ", for which no opset is imported"});
+    }
+    for (const Value* value : node.inputs_) {
+      if (value != nullptr && !value->is_defined()) {
+        wire::Fail({node.Describe(), " reads ", Quoted(value->name_), ", which nothing defines"});
+      }
+    }
+  }
+
+  // Whether its own proto says what the node is now.
+  bool IsCurrent(const Node& node, bool edited) const {
+    if (!node.whole_) return false;
+    if (edited || node.op_is_new_) Check(node);
+    const auto is_named = [&](const Value* value, const std::string& name) {
+      return NameOf(value) == name;
+    };
+    return !edited || (std::ranges::equal(node.inputs_, node.details_->input(), is_named) &&
+                       std::ranges::equal(node.outputs_, node.details_->output(), is_named));
+  }
+
+  template <class T>
   std::unique_ptr<T> Obtain(const std::unique_ptr<T>& source) const {
     if (consumes_) return std::move(const_cast<std::unique_ptr<T>&>(source));
     return std::make_unique<T>(*source);
+  }
+
+  template <class T>
+  static void Lend(List<T>& list, T* element) {
+    list.Reserve(list.size() + 1);  // Where AddAllocated fails, it deletes the element.
+    list.AddAllocated(element);
+  }
+
+  template <class T>
+  static void GiveBack(List<T>& list) {
+    while (!list.empty()) static_cast<void>(list.ReleaseLast());
+  }
+
+  // These three append to a list of `graph`.
+  template <class T>
+  void AddMade(const GraphProto& graph, List<T>& list, std::unique_ptr<T> made) {
+    if (&graph != borrower_) return list.AddAllocated(made.release());
+    T* element = made.get();
+    made_.push_back(std::move(made));
+    Lend(list, element);
+  }
+
+  template <class T>
+  void AddAsItIs(const GraphProto& graph, List<T>& list, const std::unique_ptr<T>& source) {
+    &graph == borrower_ ? Lend(list, source.get()) : list.AddAllocated(Obtain(source).release());
+  }
+
+  template <class T>
+  void AddNamed(const GraphProto& graph, List<T>& list, const std::unique_ptr<T>& source,
+                const std::string& name) {
+    if (source->name() == name) return AddAsItIs(graph, list, source);
+    std::unique_ptr<T> renamed = Obtain(source);
+    renamed->set_name(name);
+    AddMade(graph, list, std::move(renamed));
   }
 
   // A field is set only where it changed, which keeps an empty one as present or absent as it was.
@@ -100,10 +167,13 @@ class Encoder {
       }
       *proto.add_output() = Declare(*output.value, output.own.get());
     }
-    proto.mutable_node()->Reserve(static_cast<int>(graph.node_count_));
+    List<NodeProto>& list = *proto.mutable_node();
+    list.Reserve(static_cast<int>(graph.node_count_));
     const auto add = [&](const auto& nodes) {
-      for (const Node* node : nodes)
-        proto.mutable_node()->AddAllocated(EncodeNode(*node).release());
+      for (const Node* node : nodes) {
+        IsCurrent(*node, edited) ? AddAsItIs(proto, list, node->details_)
+                                 : AddMade(proto, list, EncodeNode(*node));
+      }
     };
     edited ? add(graph.TopologicalOrder()) : add(graph.nodes());
     EncodeValueInfo(graph, proto);
@@ -111,9 +181,7 @@ class Encoder {
     for (const Value* value : graph.initializers()) {
       needs_ir_version_4_ |= edited && !value->is_input_;
       if (value->tensor_) {
-        std::unique_ptr<TensorProto> tensor = Obtain(value->tensor_);
-        tensor->set_name(NameOf(value));
-        proto.mutable_initializer()->AddAllocated(tensor.release());
+        AddNamed(proto, *proto.mutable_initializer(), value->tensor_, NameOf(value));
       } else {
         std::unique_ptr<SparseTensorProto> tensor = Obtain(value->sparse_);
         tensor->mutable_values()->set_name(NameOf(value));
@@ -131,7 +199,11 @@ class Encoder {
     return info;
   }
 
-  void EncodeValueInfo(const Graph& graph, GraphProto& proto) const {
+  void EncodeValueInfo(const Graph& graph, GraphProto& proto) {
+    List<ValueInfoProto>& list = *proto.mutable_value_info();
+    const auto add_copy = [&](ValueInfoProto info) {
+      AddMade(proto, list, std::make_unique<ValueInfoProto>(std::move(info)));
+    };
     std::unordered_set<const Value*> outputs;
     for (const Graph::Declaration& output : graph.outputs_) outputs.insert(output.value);
     const auto add = [&](const Value& value) {
@@ -139,19 +211,17 @@ class Encoder {
       const bool in_signature = value.is_input_ || (value.is_output() && outputs.contains(&value));
       if (in_signature && !graph.is_function_body_) return;
       // A later entry for the same value may need its type.
-      std::unique_ptr<ValueInfoProto> info =
-          value.retyped_ ? std::make_unique<ValueInfoProto>(*value.info_) : Obtain(value.info_);
-      if (info->name() != NameOf(&value)) info->set_name(NameOf(&value));
-      proto.mutable_value_info()->AddAllocated(info.release());
+      if (value.retyped_) return add_copy(Declare(value, nullptr));
+      AddNamed(proto, list, value.info_, NameOf(&value));
     };
     for (const auto& [value, own] : graph.value_info_) {
       if (value == nullptr) {
         // Unless a value has since taken the name, and so would get a wrong type.
-        if (graph.FindValue(own->name()) == nullptr) *proto.add_value_info() = *own;
+        if (graph.FindValue(own->name()) == nullptr) add_copy(*own);
       } else if (!own) {
         add(*value);
       } else if (value->is_defined()) {
-        *proto.add_value_info() = Declare(*value, own.get());
+        add_copy(Declare(*value, own.get()));
       }
     }
     for (const Value& value : graph.value_storage_) {
@@ -189,6 +259,9 @@ class Encoder {
   }
 
   bool consumes_;
+  ModelProto result_;
+  GraphProto* borrower_ = nullptr;
+  std::vector<std::unique_ptr<Message>> made_;  // What the borrower has that the model has not.
   bool needs_ir_version_4_ = false;  // Before it, every initializer had to be an input.
   std::unordered_map<const Value*, std::string> renamed_;
   std::set<std::string> new_names_;
@@ -199,7 +272,7 @@ ModelProto encode_model_proto(const Model& model) { return Encoder(false).Encode
 
 ModelProto encode_model_proto(Model&& model) {
   const Model taken = std::move(model);
-  return Encoder(true).EncodeModel(taken);
+  return std::move(Encoder(true).EncodeModel(taken));
 }
 
 std::string encode_model(const Model& model) {
@@ -212,7 +285,7 @@ std::string encode_model(const Model& model) {
 
 bool write_model(const Model& model, const utils::PathRef& path, const SerializeOptions& options,
                  std::string_view external_location) {
-  return SaveModel(encode_model_proto(model), path, options, external_location);
+  return SaveModel(Encoder(false).EncodeModel(model), path, options, external_location);
 }
 
 NodeProto encode_node_proto(const Node& node) {

@@ -126,6 +126,7 @@ void Graph::Discard(Node* node) {
   for (Value* value : node->outputs_) {
     if (value != nullptr) Forget(*value);
   }
+  node->TakeApart();
   node->inputs_.clear();
   node->outputs_.clear();
   node->attributes_.clear();

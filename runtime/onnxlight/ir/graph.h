@@ -193,6 +193,7 @@ class ONNX_LIGHT_PROTO_API Graph {
   uint64_t name_counter_ = 0;  // This and edited_ count only in the root.
   bool edited_ = false;
   bool is_function_body_ = false;
+  bool decoded_out_of_order_ = false;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -22,6 +22,28 @@ void Node::set_op(Op op) {
   op_is_new_ = true;
 }
 
+NodeProto Node::details() const {
+  NodeProto rest = *details_;
+  rest.clear_input();
+  rest.clear_output();
+  rest.clear_attribute();
+  return rest;
+}
+
+NodeProto& Node::mutable_details() {
+  TakeApart();
+  return *details_;
+}
+
+void Node::TakeApart() {
+  if (!std::exchange(whole_, false)) return;
+  details_->clear_input();
+  details_->clear_output();
+  for (size_t i = attributes_.size(); i-- > 0;) {
+    attributes_[i].owned_.reset(details_->mutable_attribute()->ReleaseLast());
+  }
+}
+
 int64_t Node::opset() const { return graph_->opset(domain()); }
 
 std::string Node::Describe() const {
@@ -152,6 +174,7 @@ std::vector<float> Node::Floats(std::string_view name, std::vector<float> fallba
 void Node::SetAttribute(Attribute attribute) {
   RequireLive();
   graph_->MarkEdited();
+  TakeApart();
   const size_t graph_count = graph_->children_.size();
   try {
     if (attribute.graphs_.empty()) {
@@ -173,6 +196,7 @@ void Node::SetAttribute(Attribute attribute) {
 void Node::RemoveAttribute(std::string_view name) {
   const auto old = std::ranges::find(attributes_, name, &Attribute::name);
   if (old == attributes_.end()) return;
+  TakeApart();
   for (Graph* graph : old->graphs_) graph->Dissolve();
   attributes_.erase(old);
 }

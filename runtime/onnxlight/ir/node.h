@@ -46,9 +46,11 @@ class ONNX_LIGHT_PROTO_API Node {
   }
   void set_op(Op op);
   void set_name(std::string_view name) { details_->set_name(name); }
+  // Tells apart functions of one name.
+  const std::string& overload() const { return details_->overload(); }
   // The other fields, such as the doc string. It holds no inputs, outputs or attributes.
-  const NodeProto& details() const { return *details_; }
-  NodeProto& mutable_details() { return *details_; }
+  NodeProto details() const;
+  NodeProto& mutable_details();
   // The version of its domain; 0 if that is not imported.
   int64_t opset() const;
   // Such as `node "fc" (Gemm)`, for messages.
@@ -103,6 +105,8 @@ class ONNX_LIGHT_PROTO_API Node {
   friend class Encoder;
   friend class Graph;
 
+  // Takes the attributes out of details_, and drops the names in it.
+  void TakeApart();
   // Without checks.
   void Connect(size_t index, Value* value);
   void RequireLive() const;
@@ -119,6 +123,9 @@ class ONNX_LIGHT_PROTO_API Node {
   size_t id_;             // Counts the nodes that its graph made before it.
   bool removed_ = false;
   bool op_is_new_ = false;
+  // details_ still has the file's inputs, outputs and attributes, so that the encoder can use it as
+  // it is. The names go stale with edits.
+  bool whole_ = false;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -21,7 +21,7 @@ FunctionTable::FunctionTable(const ir::Model& model) {
 
 ir::Function* FunctionTable::Callee(const ir::Node& node) const {
   const auto found =
-      table_.find({ir::NormalDomain(node.domain()), node.op_type(), node.details().overload()});
+      table_.find({ir::NormalDomain(node.domain()), node.op_type(), node.overload()});
   return found != table_.end() ? found->second : nullptr;
 }
 

@@ -147,6 +147,12 @@ class Layout {
       });
     } else {
       step.op = OperatorOf(node);
+      ForEachSubgraph(node, [&](const GraphProto& graph) {
+        ForEachFreeName(graph, [&](const std::string& name) {
+          const Operand* operand = scope.Find(name);
+          if (operand != nullptr && operand->exists()) step.captures.emplace_back(name, *operand);
+        });
+      });
     }
     for (const std::string& name : node.output()) {
       step.outputs.push_back(name.empty() ? kNoSlot : plan_.slot_count++);

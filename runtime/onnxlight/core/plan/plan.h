@@ -8,6 +8,8 @@
 #include <deque>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "onnxlight/core/kernel.h"
@@ -56,6 +58,8 @@ struct Step {
   const NodeProto* node = nullptr;
   const Call* call = nullptr;
   std::vector<std::unique_ptr<Block>> blocks;
+  // What the subgraphs of a kernel that runs them itself read from the graph around it.
+  std::vector<std::pair<std::string_view, Operand>> captures;
 };
 
 // A graph or subgraph.

@@ -124,6 +124,7 @@ void MakeKernels(Plan& plan, RuntimeContext& rt, bool may_release) {
   std::vector<int> released;
   ForEachStep(plan.main, [&](Step& step) {
     for (const Operand& operand : step.inputs) Load(operand.constant);
+    for (const auto& capture : step.captures) Load(capture.second.constant);
     for (const auto& inner : step.blocks) LoadOutputs(*inner);
     if (step.op == kControlFlow) return MakeKernel(step, nullptr, rt, nullptr);
     if (!factories[step.op]) return;

@@ -14,6 +14,7 @@ class SlotSharing {
     for (const Slot value : block.inputs) values_[value] = {depth, block.steps.size()};
     for (Step& step : block.steps) {
       for (const Operand& operand : step.inputs) NoteRead(operand);
+      for (const auto& capture : step.captures) NoteRead(capture.second);
       for (const auto& inner : step.blocks) FindLastReads(*inner);
       for (const Slot value : step.outputs) {
         if (value != kNoSlot) values_[value] = {depth, cursors_[depth]};
@@ -29,6 +30,7 @@ class SlotSharing {
     for (size_t index = 0; index < block.steps.size(); ++index) {
       Step& step = block.steps[index];
       for (Operand& operand : step.inputs) Resolve(operand, depth, index);
+      for (auto& capture : step.captures) Resolve(capture.second, depth, index);
       for (Slot& value : step.outputs) {
         if (value != kNoSlot) value = TakeSlot(value, block);
       }

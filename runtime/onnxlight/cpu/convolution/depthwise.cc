@@ -101,6 +101,14 @@ void FilterStrip(const Strip& strip) {
       const int64_t row = s.top + i * s.rows.dilation;
       const uint32_t present = IsBelow(row, s.rows.input) ? inside : 0;
       int64_t offset = ((present != 0 ? row : 0) * s.columns.input + left) * s.channels + channel;
+      // The rows that the row before did not read are new to the cache.
+      if (i + s.rows.stride >= s.rows.reach) {
+        uintptr_t ahead =
+            reinterpret_cast<uintptr_t>(s.image) + (offset + kSpan * s.channels) * sizeof(float);
+        ONNXLIGHT_UNROLLED
+        for (int j = 0; j < kStrip * kStride; ++j, ahead += s.channels * sizeof(float))
+          Prefetch(ahead);
+      }
       ONNXLIGHT_UNROLLED
       for (int j = 0; j < kSpan; ++j, offset += s.channels) {
         const Floats x = HWY_LIKELY((present >> j & 1) != 0) ? Load(s.image + offset) : Zeros();

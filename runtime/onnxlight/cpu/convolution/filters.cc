@@ -23,8 +23,9 @@ WindowAxis KernelAxis(const WindowAttributes& window, const Shape& weights, int 
 // Splits each group's vectors evenly, since a narrow last panel would be slow.
 std::vector<Panel> SplitIntoPanels(int64_t groups, int64_t group_inputs, int64_t group_outputs,
                                    bool is_depthwise) {
-  const auto [lanes, most_vectors] = CurrentPanelLimits();
-  if (is_depthwise) return {{0, 0, groups, CeilDiv(groups, lanes) * lanes, 0}};
+  constexpr int64_t kMostLanes = 16;
+  if (is_depthwise) return {{0, 0, groups, CeilDiv(groups, kMostLanes) * kMostLanes, 0}};
+  const auto [lanes, most_vectors] = PanelLimitsFor(group_inputs, group_outputs);
   const int64_t vectors = CeilDiv(group_outputs, lanes);
   const int64_t count = CeilDiv(vectors, most_vectors);
   std::vector<Panel> panels;

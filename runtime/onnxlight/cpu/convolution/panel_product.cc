@@ -122,7 +122,41 @@ void MultiplyTiles(const PanelProduct& p) {
   }
 }
 
+// For a panel of one channel. The last pixel fills a short tile.
+void MultiplyColumn(const PanelProduct& p) {
+  const size_t count = p.x_offsets.size();
+  for (size_t first = 0; first < count; first += kTilePixels) {
+    const float* pixels[kTilePixels];
+    Floats sums[kTilePixels];
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kTilePixels; ++i) {
+      pixels[i] = p.x + p.x_offsets[std::min(first + i, count - 1)];
+      sums[i] = Zeros();
+    }
+    const float* weights = p.weights;
+    for (const int64_t run : p.runs) {
+      for (int64_t k = 0; k < p.run_length; k += kLanes) {
+        const Floats column = LoadUpTo(weights + k, p.run_length - k);
+        ONNXLIGHT_UNROLLED
+        for (int i = 0; i < kTilePixels; ++i) {
+          sums[i] = hn::MulAdd(LoadUpTo(pixels[i] + run + k, p.run_length - k), column, sums[i]);
+        }
+      }
+      weights += p.run_length;
+    }
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kTilePixels; ++i) {
+      if (first + i == count) break;
+      const int64_t offset = p.y_offsets[first + i];
+      const float sum = Sum(sums[i]) + (p.bias != nullptr ? *p.bias : 0) +
+                        (p.addend != nullptr ? p.addend[offset] : 0);
+      p.y[offset] = std::min(std::max(sum, p.clamp.alpha), p.clamp.beta);
+    }
+  }
+}
+
 void MultiplyInChunks(const PanelProduct& whole) {
+  if (whole.width < kLanes) return MultiplyColumn(whole);
   const int64_t length = whole.run_length;
   const int64_t run_count = std::ssize(whole.runs);
   if (run_count * length <= kMostDepth) return MultiplyTiles(whole);
@@ -157,10 +191,27 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-PanelLimits CurrentPanelLimits() { return ONNXLIGHT_DISPATCH(Limits)(); }
+namespace {
+
+// Null unless vectors of half the width serve a panel of at most `width` channels.
+auto* HalfWidthProduct(int64_t width) {
+  void (*const product)(const PanelProduct&) = HWY_CHOOSE_AVX2(MultiplyInChunks);
+  return width <= 8 && CurrentInstructionSet() >= InstructionSet::kAvx512 ? product : nullptr;
+}
+
+}  // namespace
+
+PanelLimits PanelLimitsFor(int64_t inputs, int64_t outputs) {
+  const PanelLimits limits = ONNXLIGHT_DISPATCH(Limits)();
+  if (4 * outputs <= limits.lanes && inputs >= limits.lanes) return {1, 1};
+  return HalfWidthProduct(outputs) != nullptr ? PanelLimits{8, 1} : limits;
+}
 
 void Multiply(const PanelProduct& product) {
-  if (!product.x_offsets.empty()) ONNXLIGHT_DISPATCH(MultiplyInChunks)(product);
+  if (product.x_offsets.empty()) return;
+  auto* const narrow = product.width > 1 ? HalfWidthProduct(product.width) : nullptr;
+  if (narrow != nullptr) return narrow(product);
+  ONNXLIGHT_DISPATCH(MultiplyInChunks)(product);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -9,12 +9,14 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// A panel is a few whole vectors of output channels.
+// The width of a panel of output channels is `lanes` times a count of at most `vectors`.
 struct PanelLimits {
   int64_t lanes;
   int64_t vectors;
 };
-PanelLimits CurrentPanelLimits();
+// For a group of so many channels. Few outputs get narrower vectors. Very few get a panel each, and
+// the vectors run along the inputs.
+PanelLimits PanelLimitsFor(int64_t inputs, int64_t outputs);
 
 // Pixel i reads `run_length` floats from x + x_offsets[i] + run, for each of `runs`. The weights
 // have a row of `width` floats for each float read. It writes `channels` results from

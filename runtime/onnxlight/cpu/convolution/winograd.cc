@@ -220,7 +220,7 @@ bool ConvolveTilesOf(RuntimeContext& rt, const Filters& filters, const float* we
   constexpr int64_t kRun = 0;
   const int64_t count = tiles.size();
   const int64_t channels = filters.inputs;
-  const int64_t widest = CurrentPanelLimits().vectors * kLanes;
+  const int64_t widest = PanelLimitsFor(channels, filters.outputs).vectors * kLanes;
   // An odd number of cache lines spreads the points over the sets of the cache.
   const auto point_size = [&](int64_t length) { return (CeilDiv(count * length, 16) | 1) * 16; };
   const int64_t input_size = point_size(channels);

@@ -36,6 +36,12 @@ struct Tail {
   std::vector<ir::Attribute> attributes;
 };
 
+void FuseWithWeights(ir::Value* a, ir::Value* b, Tail& tail) {
+  ir::Node* dense =
+      Fuse(*tail.last, "Dense", {a, b, tail.terms[0], tail.terms[1]}, std::move(tail.attributes));
+  ReadAsBytes(*dense, 1);
+}
+
 void FuseMatMul(ir::Node& product) {
   ir::Value* b = product.input(1);
   const ir::Node* transpose = b->producer("Transpose");
@@ -43,20 +49,18 @@ void FuseMatMul(ir::Node& product) {
   if (is_transposed) b = transpose->input(0);
   if (!IsFloatMatrix(b)) return;
   Tail tail(product, nullptr);
-  if (tail.last == &product && !is_transposed) return;
+  if (tail.last == &product && !is_transposed && !IsMisaligned(b)) return;
   tail.attributes.emplace_back("transB", is_transposed);
-  Fuse(*tail.last, "Dense", {product.input(0), b, tail.terms[0], tail.terms[1]},
-       std::move(tail.attributes));
+  FuseWithWeights(product.input(0), b, tail);
 }
 
 void FuseGemm(ir::Node& gemm) {
   if (!IsFloatMatrix(gemm.input(1)) || gemm.Float("beta", 1) != 1) return;
   Tail tail(gemm, gemm.input(2));
-  if (tail.last == &gemm) return;
+  if (tail.last == &gemm && !IsMisaligned(gemm.input(1))) return;
   tail.attributes.emplace_back("is_gemm", true);
   tail.attributes.insert(tail.attributes.end(), gemm.attributes().begin(), gemm.attributes().end());
-  Fuse(*tail.last, "Dense", {gemm.input(0), gemm.input(1), tail.terms[0], tail.terms[1]},
-       std::move(tail.attributes));
+  FuseWithWeights(gemm.input(0), gemm.input(1), tail);
 }
 
 // The integers become floats, and are multiplied by a scale or by the product of two.
@@ -86,6 +90,15 @@ bool IsTransposedWeight(const ir::Node& node) {
   return std::ranges::all_of(node.output()->uses(), [](const ir::Use& use) {
     return use.node->Is("MatMul") && use.index == 1;
   });
+}
+
+void FuseEmbeddings(ir::Graph& graph) {
+  for (ir::Node* node : graph.nodes()) {
+    if (node->Is("Gather") && HasOneOutput(*node) && node->inputs().size() == 2 &&
+        node->input(1) != nullptr && node->Int("axis", 0) == 0 && IsMisaligned(node->input(0))) {
+      ReadAsBytes(*Fuse(*node, "Embedding", node->inputs()), 0);
+    }
+  }
 }
 
 void FuseDense(ir::Graph& graph) {

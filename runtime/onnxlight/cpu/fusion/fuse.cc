@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <string>
 
+#include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
 #include "onnxlight/model/tensor_values.h"
+#include "onnxlight/model/tensor_view.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -120,6 +123,34 @@ ir::Node* Fuse(ir::Node& last, std::string_view op_type, std::vector<ir::Value*>
   return last.graph().ReplaceNode(&last, {op_type, kFusedDomain}, inputs, std::move(attributes));
 }
 
+bool IsMisaligned(const ir::Value* value) {
+  constexpr size_t kLeastBytes = size_t{64} << 10;
+  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  if (tensor == nullptr || tensor->raw_data().size() < kLeastBytes ||
+      !IsFloatOrHalf(static_cast<DataType>(tensor->data_type()))) {
+    return false;
+  }
+  const size_t alignment = tensor->data_type() == kFloat ? sizeof(float) : sizeof(Float16);
+  return reinterpret_cast<uintptr_t>(tensor->raw_data().data()) % alignment != 0;
+}
+
+void ReadAsBytes(ir::Node& fused, size_t input) {
+  ir::Value* typed = fused.input(input);
+  if (!IsMisaligned(typed)) return;
+  const TensorProto& tensor = *typed->constant();
+  fused.SetAttribute({StoredWeights::kTypeAttribute, tensor.data_type()});
+  fused.SetAttribute({StoredWeights::kShapeAttribute,
+                      std::vector<int64_t>(tensor.dims().begin(), tensor.dims().end())});
+  utils::ByteSpan raw = tensors::RawBytes(tensor);
+  TensorProto bytes;
+  bytes.set_name(typed->name());
+  bytes.set_data_type(kUint8);
+  bytes.add_dims(static_cast<int64_t>(raw.size()));
+  tensors::TensorView(bytes).set_raw_data(std::move(raw));
+  fused.SetInput(input, fused.graph().AddInitializer(std::move(bytes)));
+  fused.graph().RemoveIfUnused(typed);
+}
+
 ir::Node* SoleUser(const ir::Value* value, std::string_view op_type) {
   ir::Node* user = value != nullptr ? value->sole_user(op_type) : nullptr;
   const bool has_one_output =
@@ -141,6 +172,21 @@ std::optional<float> ScalarOf(const ir::Value* value, int most_rank) {
     return std::nullopt;
   }
   return tensors::ReadValues<float>(*tensor)[0];
+}
+
+std::vector<int64_t> IntsOf(const ir::Value* value) {
+  constexpr int64_t kMost = 16;
+  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  if (tensor == nullptr || tensor->data_type() != kInt64 || tensor->dims_size() > 1 ||
+      (tensor->dims_size() == 1 && tensor->dims(0) > kMost)) {
+    return {};
+  }
+  return tensors::ReadValues<int64_t>(*tensor);
+}
+
+ir::Value* BeforeFloatCast(const ir::Value* value) {
+  const ir::Node* cast = value != nullptr ? value->producer("Cast") : nullptr;
+  return cast != nullptr && cast->Int("to", 0) == kFloat ? cast->input(0) : nullptr;
 }
 
 std::optional<FoundActivation> ActivationAfter(const ir::Value* value) {

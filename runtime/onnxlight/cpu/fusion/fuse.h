@@ -17,7 +17,13 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 ir::Node* Fuse(ir::Node& last, std::string_view op_type, std::vector<ir::Value*> inputs,
                std::vector<ir::Attribute> attributes = {});
 
-// These three take null, and give null or nothing where the value does not fit.
+// Whether it is a large constant that a session would copy, to align it.
+bool IsMisaligned(const ir::Value* value);
+// If so, gives a fused node the bytes of that input instead. Its kernel must read them as
+// StoredWeights, release the input, and restore it with its own type.
+void ReadAsBytes(ir::Node& fused, size_t input);
+
+// These take null, and give null or nothing where the value does not fit.
 
 // Its only use, if that is a standard node of that type with one output.
 ir::Node* SoleUser(const ir::Value* value, std::string_view op_type);
@@ -25,6 +31,11 @@ ir::Node* SoleUser(const ir::Value* value, std::string_view op_type);
 ir::Value* OtherInput(const ir::Node* node, const ir::Value* value);
 // The number in a float or float16 constant of one element and of at most that rank.
 std::optional<float> ScalarOf(const ir::Value* value, int most_rank = 0);
+
+// The elements of a short int64 constant of at most one axis.
+std::vector<int64_t> IntsOf(const ir::Value* value);
+// The input of the Cast to float that made it. Exporters leave such casts in float models.
+ir::Value* BeforeFloatCast(const ir::Value* value);
 
 struct FoundActivation {
   Activation activation;

@@ -5,6 +5,11 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+void FuseActivations(ir::Graph& graph);
+void FuseAttention(ir::Graph& graph);
+void FuseNormalizations(ir::Graph& graph);
+// Only those whose table a session would have to copy.
+void FuseEmbeddings(ir::Graph& graph);
 // A matrix product with the terms and the activation that follow it.
 void FuseDense(ir::Graph& graph);
 // Whether it transposes a constant matrix that FuseDense will read as it is.

@@ -13,8 +13,7 @@ namespace {
 
 // A fusion takes what it finds, so the order matters.
 constexpr void (*kFusions[])(ir::Graph&) = {
-    FuseDense,
-    FuseConvolutions,
+    FuseActivations, FuseNormalizations, FuseAttention, FuseDense, FuseEmbeddings, FuseConvolutions,
 };
 
 // Past it the session expands the functions, which it does more cheaply.

@@ -65,10 +65,11 @@ class Dense final : public TunedKernel {
         transposes_b_(attrs.Bool("transB", false)),
         alpha_(attrs.Float("alpha", 1)),
         activation_(Activation::Read(attrs)) {
-    const Tensor* b = rt.ConstantInput(1);
-    if (b == nullptr || !IsFloatOrHalf(b->type()) || b->rank() != 2 || b->empty()) return;
+    const std::optional<StoredWeights> b = StoredWeights::Of(attrs, rt, 1);
+    if (!b || !IsFloatOrHalf(b->type()) || b->shape().rank() != 2 || b->shape().ElementCount() == 0)
+      return;
     // A single column would be padded to a whole vector.
-    if (b->dim(transposes_b_ ? 0 : 1) == 1) return;
+    if (b->shape()[transposes_b_ ? 0 : 1] == 1 && !attrs.Has(StoredWeights::kTypeAttribute)) return;
     packed_.emplace(rt, *b, transposes_b_);
     Release(rt, 1);
   }

@@ -9,29 +9,35 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 using onnx_kernels::CeilDiv;
 
-PackedMatrix::PackedMatrix(RuntimeContext& rt, const Tensor& weights, bool is_transposed)
-    : k_(weights.dim(is_transposed ? 1 : 0)),
-      n_(weights.dim(is_transposed ? 0 : 1)),
+PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, bool is_transposed)
+    : k_(weights.shape()[is_transposed ? 1 : 0]),
+      n_(weights.shape()[is_transposed ? 0 : 1]),
       source_type_(weights.type()),
       is_transposed_(is_transposed),
-      panels_(kFloat, {PackedSize(k_, n_)}) {
-  constexpr int64_t kBandElements = 1 << 18;
-  const int64_t rows = weights.dim(0);
-  const int64_t length = weights.dim(1);
+      panels_(AllocatePacked(PackedSize(k_, n_) * sizeof(float))) {
+  // A band stays in the cache if it has to be copied or widened first.
+  constexpr int64_t kBandElements = 1 << 14;
+  constexpr int64_t kTaskElements = 1 << 19;
+  const int64_t rows = weights.shape()[0];
+  const int64_t length = weights.shape()[1];
   const int64_t unit = is_transposed ? PanelWidth() : 16;
   const int64_t band = CeilDiv(CeilDiv(kBandElements, length), unit) * unit;
-  auto* panels = panels_.MutableData<float>();
-  rt.ParallelTasks(CeilDiv(rows, band), [&](int64_t task, int /*thread*/) {
-    const int64_t first = task * band;
-    const int64_t count = std::min(band, rows - first);
-    const Tensor part = weights.Part(first * length, {count, length});
-    const FloatInput floats(rt, &part);
-    if (is_transposed) {
-      PackRows({floats.data(), RightMatrix::kColumns, k_}, 0, k_, k_, count, panels + first * k_);
-    } else {
-      PackRows({floats.data(), RightMatrix::kRows, n_}, first, count, k_, n_, panels);
+  const int64_t task_rows = CeilDiv(kTaskElements, band * length) * band;
+  auto* panels = static_cast<float*>(panels_.get());
+  rt.ParallelTasks(CeilDiv(rows, task_rows), [&](int64_t task, int /*thread*/) {
+    const int64_t begin = task * task_rows;
+    const int64_t end = std::min(rows, begin + task_rows);
+    for (int64_t first = begin; first < end; first += band) {
+      const int64_t count = std::min(band, end - first);
+      const Tensor part = weights.Read(rt, first * length, {count, length});
+      const FloatInput floats(rt, &part);
+      if (is_transposed) {
+        PackRows({floats.data(), RightMatrix::kColumns, k_}, 0, k_, k_, count, panels + first * k_);
+      } else {
+        PackRows({floats.data(), RightMatrix::kRows, n_}, first, count, k_, n_, panels);
+      }
     }
-    if (count != rows) part.ReleasePages();
+    if (rows > task_rows) weights.ReleasePages(begin * length, (end - begin) * length);
   });
 }
 
@@ -42,9 +48,10 @@ Tensor PackedMatrix::Unpacked(RuntimeContext& rt) const {
   for (int64_t j = 0; j < n_; ++j) {
     const int64_t first = j - j % panel_width;
     const int64_t width = PackedSize(1, std::min(panel_width, n_ - first));
-    const float* column = panels_.Data<float>() + first * k_ + j - first;
-    for (int64_t i = 0; i < k_; ++i)
+    const float* column = view().data + first * k_ + j - first;
+    for (int64_t i = 0; i < k_; ++i) {
       to[is_transposed_ ? j * k_ + i : i * n_ + j] = column[i * width];
+    }
   }
   return source_type_ == kFloat ? weights : OtherPrecision(rt, weights);
 }

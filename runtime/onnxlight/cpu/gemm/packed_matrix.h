@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onnxlight/cpu/gemm/gemm.h"
+#include "onnxlight/cpu/support/weights.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -9,13 +10,12 @@ class PackedMatrix {
  public:
   // From a float or float16 matrix that is not empty: k by n, or n by k if `is_transposed`. Pages
   // of a mapped file are given back as it goes.
-  PackedMatrix(core::runtime::RuntimeContext& rt, const core::runtime::Tensor& weights,
-               bool is_transposed);
+  PackedMatrix(core::runtime::RuntimeContext& rt, const StoredWeights& weights, bool is_transposed);
 
   int64_t k() const { return k_; }
   int64_t n() const { return n_; }
   core::runtime::DataType source_type() const { return source_type_; }
-  RightMatrix view() const { return {panels_.Data<float>()}; }
+  RightMatrix view() const { return {static_cast<const float*>(panels_.get())}; }
   // The weights as they were given.
   core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
 
@@ -24,7 +24,7 @@ class PackedMatrix {
   int64_t n_;
   core::runtime::DataType source_type_;
   bool is_transposed_;
-  core::runtime::Tensor panels_;
+  std::shared_ptr<void> panels_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -105,7 +105,8 @@ class Function final : public TunedKernel {
  private:
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    if (!IsFloatOrHalf(x.type())) return false;
+    // The constants of a fused node may give a scalar an axis.
+    if (!IsFloatOrHalf(x.type()) || x.rank() == 0) return false;
     const FloatInput in(rt, &x);
     FloatOutputInPlace y(rt, x.type(), x.shape());
     Activate(rt, activation_, in.data(), y.data(), x.size());

@@ -15,5 +15,11 @@ core::runtime::Tensor Added(core::runtime::RuntimeContext& rt, const core::runti
 
 // Add, Sub, Mul, Div, the functions of one float, and the fused "Activation".
 void RegisterElementwise();
+// Transpose, and the fused "Embedding".
+void RegisterMovement();
+// The normalizations, sums and means, and the fused "LayerNorm" and "RmsNorm".
+void RegisterNormalization();
+void RegisterQuantization();
+void RegisterSoftmax();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,5 +1,6 @@
 #include "onnxlight/kernels/attention/heads.h"
 
+#include "onnxlight/kernels/toolkit/slices.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
@@ -15,11 +16,6 @@ Tensor MergeHeads(RuntimeContext& rt, const Tensor& x) {
   return Transposed(rt, x, {0, 2, 1, 3}).Reshaped({x.dim(0), x.dim(2), x.dim(1) * x.dim(3)});
 }
 
-Tensor SomeHeads(RuntimeContext& rt, const Tensor& x, int64_t first, int64_t count) {
-  const Shape strides = StridesOf(x.shape());
-  return Compacted(rt, x, {x.dim(0), count, x.dim(2), x.dim(3)}, {strides, first * strides[1]});
-}
-
 Tensor AppendedToPast(RuntimeContext& rt, const Tensor* past, const Tensor& recent,
                       const char* what) {
   if (past == nullptr) return recent;
@@ -28,13 +24,8 @@ Tensor AppendedToPast(RuntimeContext& rt, const Tensor* past, const Tensor& rece
   Shape shape = recent.shape();
   shape[2] = past->dim(2);
   RequireShape(*past, shape, what);
-  shape[2] += recent.dim(2);
-  Tensor joined = rt.Allocate(recent.type(), shape);
-  const Shape strides = StridesOf(shape);
-  CopyStrided(rt, past->shape(), *past, {StridesOf(past->shape())}, joined, {strides});
-  CopyStrided(rt, recent.shape(), recent, {StridesOf(recent.shape())}, joined,
-              {strides, past->dim(2) * shape[3]});
-  return joined;
+  return Joined(
+      rt, 2, [&](int64_t part) -> const Tensor& { return part == 0 ? *past : recent; }, 2, false);
 }
 
 void CheckHeads(const Tensor& query, const Tensor& key, const Tensor& value) {

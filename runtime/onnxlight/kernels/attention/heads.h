@@ -11,9 +11,6 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 Tensor SplitHeads(RuntimeContext& rt, const Tensor& x, int64_t heads, const char* what);
 Tensor MergeHeads(RuntimeContext& rt, const Tensor& x);
 
-// `count` heads from number `first` on.
-Tensor SomeHeads(RuntimeContext& rt, const Tensor& x, int64_t first, int64_t count);
-
 // `past`, if there is one, and then `recent` along the length.
 Tensor AppendedToPast(RuntimeContext& rt, const Tensor* past, const Tensor& recent,
                       const char* what);

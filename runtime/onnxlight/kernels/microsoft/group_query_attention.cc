@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 #include "onnxlight/kernels/attention/dot_product.h"
@@ -6,6 +7,7 @@
 #include "onnxlight/kernels/attention/rotary.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/normalization/layer_norm.h"
+#include "onnxlight/kernels/toolkit/slices.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
@@ -115,6 +117,7 @@ class GroupQueryAttention final : public KernelBase {
             {"qk_output and output_qk come only together"});
     Projections recent = ReadProjections(rt);
     const int64_t total = ReadInt(rt.Input(kTotalLength), "total_sequence_length");
+    Require(total >= 0, {"total_sequence_length is negative"});
     const std::vector<IndexRange> steps = ReadSteps(rt, recent.query, total);
     if (rotates_) Rotate(rt, steps, recent);
     const Tensor key =
@@ -134,7 +137,7 @@ class GroupQueryAttention final : public KernelBase {
     }
     if (is_smooth_) attention.sinks = rt.Zeros(kFloat, {query_heads_});
     if (rt.HasInput(kSinks)) attention.sinks = rt.Input(kSinks);
-    const auto result =
+    auto result =
         attention.Apply(rt, recent.query, key, value, [&](int64_t item, int64_t row) {
           const int64_t end =
               is_causal_ ? std::min(steps[item].begin + row + 1, steps[item].end) : steps[item].end;
@@ -144,11 +147,11 @@ class GroupQueryAttention final : public KernelBase {
     rt.SetOutput(1, key);
     rt.SetOutput(2, value);
     if (!rt.HasOutput(3)) return;
-    const Shape& scores = result.scores.shape();
-    SetOutputAs(
-        rt, 3,
-        Compacted(rt, result.scores, {scores[0], scores[1], scores[2], total}, {StridesOf(scores)}),
-        key.type());
+    // onnxruntime reports the score of a hidden key as 0.
+    Dispatch(Reals(), result.scores.type(), [&]<class T>() {
+      std::ranges::replace(result.scores.MutableValues<T>(), -std::numeric_limits<T>::infinity(), T{0});
+    });
+    SetOutputAs(rt, 3, SliceAlong(rt, result.scores, 3, 0, total), key.type());
   }
 
  private:
@@ -165,9 +168,9 @@ class GroupQueryAttention final : public KernelBase {
     } else {
       const int64_t heads = CheckedAdd(query_heads_, CheckedMul(2, key_heads_));
       const Tensor packed = SplitHeads(rt, rt.Input(kQuery), heads, "query");
-      parts = {SomeHeads(rt, packed, 0, query_heads_),
-               SomeHeads(rt, packed, query_heads_, key_heads_),
-               SomeHeads(rt, packed, heads - key_heads_, key_heads_)};
+      parts = {SliceAlong(rt, packed, 1, 0, query_heads_),
+               SliceAlong(rt, packed, 1, query_heads_, key_heads_),
+               SliceAlong(rt, packed, 1, heads - key_heads_, key_heads_)};
     }
     CheckHeads(parts.query, parts.key, parts.value);
     Require(parts.key.dim(2) == parts.query.dim(2) || parts.key.dim(2) == 0,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "onnxlight/kernels/microsoft/packed_codes.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
 #include "onnxlight/kernels/toolkit/matrix.h"
@@ -20,11 +21,6 @@ struct BlockLayout {
   int64_t block_size;
   int64_t bits;
 };
-
-// Codes fill a byte from its lowest bit.
-int CodeAt(const uint8_t* codes, int64_t index, int64_t bits) {
-  return codes[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1);
-}
 
 template <int kBits>
 void UnpackBytes(const uint8_t* codes, int64_t bytes, float* out) {
@@ -103,9 +99,7 @@ class BlockWeights {
 class MatMulNBits final : public KernelBase {
  public:
   explicit MatMulNBits(Attributes& attrs)
-      : layout_{attrs.Int("N"), attrs.Int("K"), attrs.Int("block_size"), attrs.Int("bits", 4)} {
-    Require(layout_.bits == 2 || layout_.bits == 4 || layout_.bits == 8,
-            {"bits is ", layout_.bits, "; expected 2, 4 or 8"});
+      : layout_{attrs.Int("N"), attrs.Int("K"), attrs.Int("block_size"), ReadCodeBits(attrs)} {
     Require(
         layout_.block_size >= 16 && std::has_single_bit(static_cast<uint64_t>(layout_.block_size)),
         {"block_size is ", layout_.block_size, "; expected a power of two from 16 on"});

@@ -6,6 +6,7 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 void RegisterMicrosoftKernels() {
   RegisterFusedOperators();
+  RegisterGatherBlockQuantized();
   RegisterGelus();
   RegisterGroupQueryAttention();
   RegisterMatMulNBits();

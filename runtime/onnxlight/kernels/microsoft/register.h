@@ -6,6 +6,7 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 void RegisterFusedOperators();
+void RegisterGatherBlockQuantized();
 void RegisterGelus();
 void RegisterGroupQueryAttention();
 void RegisterMatMulNBits();

@@ -6,23 +6,6 @@
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
-namespace {
-
-template <class Operation>
-void Update(RuntimeContext& rt, Tensor& y, const Tensor& x, const Operation& operation) {
-  const StridedLoop loop(y.shape(), {StridesOf(y.shape()), BroadcastStrides(x.shape(), y.shape())});
-  Dispatch(Reals(), y.type(), [&]<class T>() {
-    const Tensor wide = Convert(rt, x, kTypeOf<T>);
-    loop.Run(rt, 1, [&](const StridedLoop::Offsets& offsets, int64_t count) {
-      T* out = y.MutableData<T>() + offsets[0];
-      const T* in = wide.Data<T>() + offsets[1];
-      const int64_t step = loop.step(1);
-      for (int64_t i = 0; i < count; ++i) out[i] = operation(out[i], in[i * step]);
-    });
-  });
-}
-
-}  // namespace
 
 Tensor WideCopy(RuntimeContext& rt, const Tensor& x) {
   if (!IsReal(x.type())) FailType(x.type());
@@ -33,11 +16,16 @@ Tensor WideCopy(RuntimeContext& rt, const Tensor& x) {
 }
 
 void AddTo(RuntimeContext& rt, Tensor& y, const Tensor& x, float factor) {
-  Update(rt, y, x, [factor](auto a, auto b) { return a + factor * b; });
-}
-
-void MultiplyBy(RuntimeContext& rt, Tensor& y, const Tensor& x) {
-  Update(rt, y, x, [](auto a, auto b) { return a * b; });
+  const StridedLoop loop(y.shape(), {StridesOf(y.shape()), BroadcastStrides(x.shape(), y.shape())});
+  Dispatch(Reals(), y.type(), [&]<class T>() {
+    const Tensor wide = Convert(rt, x, kTypeOf<T>);
+    loop.Run(rt, 1, [&](const StridedLoop::Offsets& offsets, int64_t count) {
+      T* out = y.MutableData<T>() + offsets[0];
+      const T* in = wide.Data<T>() + offsets[1];
+      const int64_t step = loop.step(1);
+      for (int64_t i = 0; i < count; ++i) out[i] += factor * in[i * step];
+    });
+  });
 }
 
 Tensor MaybeTransposed(RuntimeContext& rt, const Tensor& x, bool transpose) {

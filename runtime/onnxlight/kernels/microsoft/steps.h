@@ -10,9 +10,8 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 // A copy of a real tensor in its widened type, which may be written.
 Tensor WideCopy(RuntimeContext& rt, const Tensor& x);
 
-// These two change `y`, which is float or double, and broadcast `x` to it.
+// Changes `y`, which is float or double, and broadcasts `x` to it.
 void AddTo(RuntimeContext& rt, Tensor& y, const Tensor& x, float factor = 1);
-void MultiplyBy(RuntimeContext& rt, Tensor& y, const Tensor& x);
 
 // With its last two axes swapped, if `transpose` is set and it has two.
 Tensor MaybeTransposed(RuntimeContext& rt, const Tensor& x, bool transpose);

@@ -1,4 +1,4 @@
-// Work on the rows of a tensor, which the normalizations and attention share.
+// Work on the rows of a tensor, which the normalizations, attention and losses share.
 #pragma once
 
 #include <algorithm>
@@ -61,6 +61,14 @@ void SoftmaxRow(const T* x, int64_t count, T* y, T sink = -std::numeric_limits<T
   for (int64_t i = 0; i < count; ++i) y[i] = std::exp(x[i] - peak);
   const auto sum = static_cast<T>(Sum(y, count) + std::exp(sink - peak));
   for (int64_t i = 0; i < count; ++i) y[i] /= sum;
+}
+
+template <class T>
+void LogSoftmaxRow(const T* x, int64_t count, T* y) {
+  const T peak = Maximum(x, count);
+  for (int64_t i = 0; i < count; ++i) y[i] = std::exp(x[i] - peak);
+  const auto log_sum = static_cast<T>(std::log(Sum(y, count)));
+  for (int64_t i = 0; i < count; ++i) y[i] = x[i] - peak - log_sum;
 }
 
 // Moves the axes of a row to the end of a tensor, and back.

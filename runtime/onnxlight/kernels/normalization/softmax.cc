@@ -15,10 +15,7 @@ struct Softmax {
 struct LogSoftmax {
   template <class T>
   void operator()(const T* x, int64_t count, T* y) const {
-    const T peak = Maximum(x, count);
-    for (int64_t i = 0; i < count; ++i) y[i] = std::exp(x[i] - peak);
-    const auto log_sum = static_cast<T>(std::log(Sum(y, count)));
-    for (int64_t i = 0; i < count; ++i) y[i] = x[i] - peak - log_sum;
+    LogSoftmaxRow(x, count, y);
   }
 };
 

@@ -61,14 +61,11 @@ class TfIdfVectorizer final : public KernelBase {
         AddPool(vocabulary_.Find(rt, pool), attrs.Ints("ngram_counts"));
     Require(ends.size() <= columns.size(),
             {"there are ", columns.size(), " ngram_indexes for ", ends.size(), " n-grams"});
-    // The specification lists weights in the order of the pool. onnxruntime and ONNX's reference
-    // take them by column, which can be done only if each column has one.
-    const bool by_column = width_ <= std::ssize(weights);
     for (int64_t i = 0; i < std::ssize(ends); ++i) {
       Prefix& gram = prefixes_[ends[i]];
       Require(gram.column < 0, {"n-gram ", i, " of the pool repeats an earlier one"});
       gram.column = columns[i];
-      if (mode_ != Mode::kTf && !weights.empty()) gram.weight = weights[by_column ? columns[i] : i];
+      if (mode_ != Mode::kTf && !weights.empty()) gram.weight = weights[i];
     }
   }
 

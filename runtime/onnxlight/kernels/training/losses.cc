@@ -1,36 +1,11 @@
-#include <algorithm>
-#include <cmath>
 #include <optional>
 
+#include "onnxlight/kernels/normalization/rows.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 #include "onnxlight/kernels/training/operators.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::training {
 namespace {
-
-// Over the classes, which lie along axis 1.
-template <class T>
-Tensor LogSoftmax(RuntimeContext& rt, const Tensor& x) {
-  Tensor y = rt.Allocate(x.type(), x.shape());
-  if (y.empty()) return y;
-  const AroundAxis view(x.shape(), 1);
-  const int64_t span = view.length * view.inner;
-  const double cost = 20 * static_cast<double>(view.length);
-  rt.ParallelFor(view.outer * view.inner, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t sample = begin; sample < end; ++sample) {
-      const int64_t first = sample / view.inner * span + sample % view.inner;
-      const T* in = x.Data<T>() + first;
-      T* out = y.MutableData<T>() + first;
-      T largest = in[0];
-      for (int64_t i = 0; i < span; i += view.inner) largest = std::max(largest, in[i]);
-      double sum = 0;
-      for (int64_t i = 0; i < span; i += view.inner) sum += std::exp(in[i] - largest);
-      const auto log_sum = static_cast<T>(std::log(sum));
-      for (int64_t i = 0; i < span; i += view.inner) out[i] = in[i] - largest - log_sum;
-    }
-  });
-  return y;
-}
 
 class Loss : public KernelBase {
  public:
@@ -51,7 +26,7 @@ class Loss : public KernelBase {
     Dispatch(Reals(), x.type(), [&]<class T>() {
       Tensor log_probabilities = InputAs<T>(rt, 0);
       if (takes_logits_) {
-        log_probabilities = LogSoftmax<T>(rt, log_probabilities);
+        log_probabilities = MapRows(rt, log_probabilities, {1}, [](const auto* in, int64_t count, auto* out) { LogSoftmaxRow(in, count, out); });
         SetOutputAs(rt, 1, log_probabilities, x.type());
       }
       SetOutputAs(rt, 0, Reduce<T>(rt, log_probabilities), x.type());

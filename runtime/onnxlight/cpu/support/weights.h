@@ -1,0 +1,47 @@
+// Where weights come from, and where their packed form goes.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "onnxlight/core/attributes.h"
+#include "onnxlight/core/runtime_context.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// A constant input. Most tensors in a mapped model file lie at odd addresses, and a session would
+// copy them whole; ReadAsBytes gives a fused node their bytes instead, and this reads either form.
+class StoredWeights {
+ public:
+  using Tensor = core::runtime::Tensor;
+  using Shape = core::runtime::Shape;
+
+  // The attributes that go with the bytes. A node has at most one such input.
+  static constexpr char kTypeAttribute[] = "stored_type";
+  static constexpr char kShapeAttribute[] = "stored_shape";
+
+  // Nothing if the input is not constant.
+  static std::optional<StoredWeights> Of(core::runtime::Attributes& attrs,
+                                         core::runtime::RuntimeContext& rt, int input);
+
+  core::runtime::DataType type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  // It may not be aligned.
+  const char* bytes() const { return static_cast<const char*>(stored_.bytes()); }
+  // The elements from `first` on, which are copied if they must be.
+  Tensor Read(core::runtime::RuntimeContext& rt, int64_t first, const Shape& shape) const;
+  // As Tensor's, for some of the elements.
+  void ReleasePages(int64_t first, int64_t count) const;
+
+ private:
+  Tensor stored_;
+  core::runtime::DataType type_ = core::runtime::kUndefined;
+  Shape shape_;
+  int64_t unit_ = 1;  // The elements of stored_ that make one of type_.
+};
+
+// Uninitialised, aligned to 64 bytes, and for as long as a session. Those of a middle size share
+// huge pages, which are quicker to fill and to read.
+std::shared_ptr<void> AllocatePacked(size_t bytes);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,0 +1,180 @@
+// Between floats and bytes, with one scale for a whole tensor.
+#include <cmath>
+#include <mutex>
+
+#include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/vector.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onnxlight/cpu/vector/quantization.cc"
+#include "hwy/foreach_target.h"
+#include "onnxlight/cpu/support/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr hn::RebindToSigned<FloatTag> kInts;
+constexpr hn::Rebind<uint8_t, FloatTag> kBytes;
+
+// Widens [low, high] to the values that are not NaN.
+void WidenRange(const float* x, int64_t count, float& low, float& high) {
+  constexpr int kAtOnce = 4;
+  Floats lows[kAtOnce];
+  Floats highs[kAtOnce];
+  ONNXLIGHT_UNROLLED
+  for (int j = 0; j < kAtOnce; ++j) lows[j] = highs[j] = Zeros();
+  int64_t i = 0;
+  for (; i + kAtOnce * kLanes <= count; i += kAtOnce * kLanes) {
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < kAtOnce; ++j) {
+      const Floats v = Load(x + i + j * kLanes);
+      lows[j] = AtMost(lows[j], v);
+      highs[j] = AtLeast(highs[j], v);
+    }
+  }
+  Floats least = hn::Min(hn::Min(lows[0], lows[1]), hn::Min(lows[2], lows[3]));
+  Floats most = hn::Max(hn::Max(highs[0], highs[1]), hn::Max(highs[2], highs[3]));
+  for (; i < count; i += kLanes) {
+    const Floats v = LoadUpTo(x + i, count - i);
+    least = AtMost(least, v);
+    most = AtLeast(most, v);
+  }
+  low = std::min(low, hn::GetLane(hn::MinOfLanes(kFloats, least)));
+  high = std::max(high, hn::GetLane(hn::MaxOfLanes(kFloats, most)));
+}
+
+// A signed byte is handled as the unsigned one that is 128 more: `flip` is then 0x80.
+void QuantizeRun(const float* x, uint8_t* y, int64_t count, float scale, int zero, uint8_t flip) {
+  const Floats low = Splat(static_cast<float>(-zero));
+  const Floats high = Splat(static_cast<float>(255 - zero));
+  const auto quantize = [&](Floats v) HWY_ATTR {
+    const Floats clamped = AtMost(AtLeast(low, v / Splat(scale)), high);  // A NaN becomes `low`.
+    const auto code = hn::NearestInt(clamped) + hn::Set(kInts, zero);
+    return hn::Xor(hn::DemoteTo(kBytes, code), hn::Set(kBytes, flip));
+  };
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) hn::StoreU(quantize(Load(x + i)), kBytes, y + i);
+  if (i == count) return;
+  uint8_t rest[kLanes];
+  hn::StoreU(quantize(LoadFirst(x + i, count - i)), kBytes, rest);
+  std::copy_n(rest, count - i, y + i);
+}
+
+void DequantizeRun(const uint8_t* x, float* y, int64_t count, float scale, int zero, uint8_t flip) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto codes =
+        hn::PromoteTo(kInts, hn::Xor(hn::LoadU(kBytes, x + i), hn::Set(kBytes, flip)));
+    Store(hn::ConvertTo(kFloats, codes - hn::Set(kInts, zero)) * Splat(scale), y + i);
+  }
+  for (; i < count; ++i) y[i] = static_cast<float>((x[i] ^ flip) - zero) * scale;
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
+
+constexpr double kCostOfElement = 0.5;
+
+struct Scheme {
+  // From inputs 1 and 2, if they are one float and one byte of that type.
+  static std::optional<Scheme> Of(const RuntimeContext& rt, DataType type) {
+    const Tensor& scale = rt.Input(1);
+    const Tensor* zero = rt.OptionalInput(2);
+    const auto is_one = [](const Tensor& x) { return x.size() == 1 && x.rank() <= 1; };
+    if ((type != kUint8 && type != kInt8) || scale.type() != kFloat || !is_one(scale) ||
+        (zero != nullptr && (zero->type() != type || !is_one(*zero)))) {
+      return std::nullopt;
+    }
+    const uint8_t flip = type == kInt8 ? 0x80 : 0;
+    const uint8_t byte = zero != nullptr ? *static_cast<const uint8_t*>(zero->bytes()) : 0;
+    return Scheme{*scale.Data<float>(), byte ^ flip, flip};
+  }
+
+  void Quantize(RuntimeContext& rt, const Tensor& x) const {
+    auto* y =
+        static_cast<uint8_t*>(rt.Output(0, flip != 0 ? kInt8 : kUint8, x.shape()).mutable_bytes());
+    rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
+      ONNXLIGHT_DISPATCH(QuantizeRun)
+      (x.Data<float>() + begin, y + begin, end - begin, scale, zero, flip);
+    });
+  }
+
+  float scale;
+  int zero;
+  uint8_t flip;
+};
+
+class Quantize final : public TunedKernel {
+  bool TryRun(RuntimeContext& rt) override {
+    const auto scheme = Scheme::Of(rt, rt.HasInput(2) ? rt.Input(2).type() : kUint8);
+    if (!scheme || rt.Input(0).type() != kFloat) return false;
+    scheme->Quantize(rt, rt.Input(0));
+    return true;
+  }
+};
+
+class Dequantize final : public TunedKernel {
+  bool TryRun(RuntimeContext& rt) override {
+    const Tensor& x = rt.Input(0);
+    const auto scheme = Scheme::Of(rt, x.type());
+    if (!scheme) return false;
+    auto* y = rt.Output<float>(0, x.shape());
+    rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
+      ONNXLIGHT_DISPATCH(DequantizeRun)
+      (static_cast<const uint8_t*>(x.bytes()) + begin, y + begin, end - begin, scheme->scale,
+       scheme->zero, scheme->flip);
+    });
+    return true;
+  }
+};
+
+template <class Kernel>
+TunedKernel* MakeIfSimple(Attributes& attrs, RuntimeContext& /*rt*/) {
+  for (const char* name : {"block_size", "output_dtype", "precision"}) {
+    if (attrs.Int(name, 0) != 0) return nullptr;
+  }
+  return new Kernel();
+}
+
+class DynamicQuantize final : public TunedKernel {
+  bool TryRun(RuntimeContext& rt) override {
+    const Tensor& x = rt.Input(0);
+    if (x.type() != kFloat) return false;
+    float low = 0;
+    float high = 0;
+    std::mutex mutex;
+    rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
+      float least = 0;
+      float most = 0;
+      ONNXLIGHT_DISPATCH(WidenRange)(x.Data<float>() + begin, end - begin, least, most);
+      const std::lock_guard lock(mutex);
+      low = std::min(low, least);
+      high = std::max(high, most);
+    });
+    const float scale = low == high ? 1 : (high - low) / 255;
+    if (!std::isnormal(scale)) return false;
+    const auto zero = static_cast<uint8_t>(std::min(std::nearbyint(-low / scale), 255.0F));
+    Scheme{scale, zero, 0}.Quantize(rt, x);
+    *rt.Output<float>(1, {}) = scale;
+    *rt.Output<uint8_t>(2, {}) = zero;
+    return true;
+  }
+};
+
+}  // namespace
+
+void RegisterQuantization() {
+  Replace("QuantizeLinear", MakeIfSimple<Quantize>);
+  Replace("DequantizeLinear", MakeIfSimple<Dequantize>);
+  Replace("DynamicQuantizeLinear", Make<DynamicQuantize>);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
+#endif

@@ -1,0 +1,160 @@
+#include "onnxlight/cpu/vector/softmax.h"
+
+#include <cmath>
+
+#include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/support/float_operands.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/vector.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onnxlight/cpu/vector/softmax.cc"
+#include "hwy/foreach_target.h"
+#include "onnxlight/cpu/support/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr float kHidden = -Activation::kInfinity;
+
+// The lanes past the end are hidden, and so add nothing.
+HWY_INLINE Floats LoadRest(const float* from, int64_t count) {
+  return hn::IfThenElse(FirstLanes(count), LoadFirst(from, count), Splat(kHidden));
+}
+
+// It may pass over a NaN, which reaches the sum in any case.
+HWY_INLINE float Peak(const float* x, int64_t length) {
+  Floats even = Splat(kHidden);
+  Floats odd = even;
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= length; i += 2 * kLanes) {
+    even = hn::Max(even, Load(x + i));
+    odd = hn::Max(odd, Load(x + i + kLanes));
+  }
+  for (; i + kLanes <= length; i += kLanes) even = hn::Max(even, Load(x + i));
+  if (i < length) odd = hn::Max(odd, LoadRest(x + i, length - i));
+  return hn::GetLane(hn::MaxOfLanes(kFloats, hn::Max(even, odd)));
+}
+
+// Returns their sum.
+HWY_INLINE float StoreExponentials(const float* x, float* y, int64_t length, float peak) {
+  constexpr int64_t kPart = 4096;  // A sum of sums keeps the error small in a long row.
+  const Floats top = Splat(peak);
+  Floats total = Zeros();
+  int64_t i = 0;
+  while (i + kLanes <= length) {
+    Floats sum = Zeros();
+    for (const int64_t end = std::min(length, i + kPart); i + kLanes <= end; i += kLanes) {
+      const Floats e = ExpOfNegative(Load(x + i) - top);
+      Store(e, y + i);
+      sum = sum + e;
+    }
+    total = total + sum;
+  }
+  if (i < length) {
+    const Floats e = ExpOfNegative(LoadRest(x + i, length - i) - top);
+    StoreFirst(e, y + i, length - i);
+    total = total + e;
+  }
+  return Sum(total);
+}
+
+void Softmaxes(const float* in, float* out, int64_t rows, int64_t length, ZeroRows zero_rows) {
+  // Each pass ends in a long wait, so it goes over several rows before the next begins.
+  constexpr int64_t kMostAtOnce = 8;
+  const int64_t at_once = length <= 512 ? kMostAtOnce : 1;
+  for (int64_t row = 0; row < rows; row += at_once) {
+    const int64_t count = std::min(at_once, rows - row);
+    const float* x = in + row * length;
+    float* y = out + row * length;
+    float peaks[kMostAtOnce];
+    float sums[kMostAtOnce];
+    for (int64_t r = 0; r < count; ++r) peaks[r] = Peak(x + r * length, length);
+    for (int64_t r = 0; r < count; ++r) {
+      const float* from = x + r * length;
+      const bool is_hidden = zero_rows == ZeroRows::kAllHidden && peaks[r] == kHidden &&
+                             std::count(from, from + length, kHidden) == length;
+      sums[r] = is_hidden ? 0 : StoreExponentials(from, y + r * length, length, peaks[r]);
+    }
+    for (int64_t r = 0; r < count; ++r, y += length) {
+      if (sums[r] == 0 || (zero_rows == ZeroRows::kAllWithNan && std::isnan(sums[r]))) {
+        std::fill_n(y, length, 0.0F);
+        continue;
+      }
+      const Floats factor = Splat(1 / sums[r]);
+      for (int64_t i = 0; i < length; i += kLanes) {
+        StoreUpTo(LoadUpTo(y + i, length - i) * factor, y + i, length - i);
+      }
+    }
+  }
+}
+
+void LogSoftmaxes(const float* x, float* y, int64_t rows, int64_t length) {
+  for (int64_t row = 0; row < rows; ++row, x += length, y += length) {
+    const Floats top = Splat(Peak(x, length));
+    const Floats log_sum = Splat(
+        std::log(SumOver(x, length, [&](Floats v) HWY_ATTR { return ExpOfNegative(v - top); })));
+    for (int64_t i = 0; i < length; i += kLanes) {
+      StoreUpTo(LoadUpTo(x + i, length - i) - top - log_sum, y + i, length - i);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
+
+class Softmax final : public TunedKernel {
+ public:
+  Softmax(Attributes& attrs, int opset, bool takes_log)
+      : flattens_(opset < 13),
+        takes_log_(takes_log),
+        axis_(attrs.Int("axis", flattens_ ? 1 : -1)) {}
+
+ private:
+  bool TryRun(RuntimeContext& rt) override {
+    const Tensor& x = rt.Input(0);
+    if (!IsFloatOrHalf(x.type()) || x.empty()) return false;
+    const int axis = Axis(axis_, x.rank());
+    const int64_t length = x.shape().Product(axis, x.rank());
+    if (!flattens_ && length != x.dim(axis)) return false;
+    const FloatInput in(rt, &x);
+    FloatOutputInPlace y(rt, x.type(), x.shape());
+    const auto cost = static_cast<double>(length + 32) * 2;
+    rt.ParallelFor(x.size() / length, cost, [&](int64_t begin, int64_t end) {
+      const float* from = in.data() + begin * length;
+      float* to = y.data() + begin * length;
+      if (takes_log_) return ONNXLIGHT_DISPATCH(LogSoftmaxes)(from, to, end - begin, length);
+      SoftmaxRows(from, to, end - begin, length, ZeroRows::kNone);
+    });
+    return y.Finish();
+  }
+
+  bool flattens_;  // Before opset 13, the axes from axis_ onward form one row.
+  bool takes_log_;
+  int64_t axis_;
+};
+
+template <bool kTakesLog>
+TunedKernel* MakeSoftmax(Attributes& attrs, RuntimeContext& rt) {
+  return new Softmax(attrs, rt.opset(), kTakesLog);
+}
+
+}  // namespace
+
+void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length, ZeroRows zero_rows) {
+  ONNXLIGHT_DISPATCH(Softmaxes)(in, out, rows, length, zero_rows);
+}
+
+void RegisterSoftmax() {
+  Replace("Softmax", MakeSoftmax<false>);
+  Replace("LogSoftmax", MakeSoftmax<true>);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
+#endif

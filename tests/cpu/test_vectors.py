@@ -1,0 +1,97 @@
+"""The kernels that make one pass over their input."""
+
+import numpy as np
+import pytest
+from backend import INSTRUCTION_SETS, Graph, seeds
+
+from harness import RESNET, onnxlight
+from samples import extremes, ints, sample
+from sessions import assert_same, node_model, run_ours
+
+FUNCTIONS = "Relu LeakyRelu HardSigmoid HardSwish Sigmoid Swish Tanh Gelu Erf Exp Sqrt".split()
+
+
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+@pytest.mark.parametrize(
+    ("op", "attrs"), [*((op, {}) for op in FUNCTIONS), ("Gelu", {"approximate": "tanh"})]
+)
+def test_functions_over_their_whole_range(op, attrs, instruction_set):
+    sizes = np.concatenate([np.geomspace(1e-30, 1e30, 3001), np.linspace(0, 88, 20001)])
+    x = np.concatenate([sizes, -sizes, extremes(np.float32)]).astype(np.float32)
+    model, feeds = node_model(op, [x], opset=24, **attrs)
+    got = run_ours(model, feeds, "cpu", env={"ONNXLIGHT_CPU": instruction_set})
+    # These subtract from 1, so their tails are known only so far in float.
+    cancels = op in ("Gelu", "HardSigmoid", "HardSwish")
+    assert_same(got, run_ours(model, feeds), rtol=1e-6, atol=5e-7 if cancels else 1e-35)
+
+
+@seeds(80)
+def test_broadcast_arithmetic_is_exact(seed):
+    g = Graph(seed, dtype=np.float16 if seed % 8 == 0 else np.float32)
+    shape = [g.size(g.pick(5, 33)) for _ in range(g.pick(0, 1, 2, 3, 4))]
+
+    def operand():
+        sizes = [g.pick(size, size, 1) for size in shape][g.pick(0, 0, 1, 2) :]
+        return g.input(g.spoiled(g.random(*sizes)) if seed % 4 == 1 else g.random(*sizes))
+
+    a, b = operand(), operand()
+    # The inner results have no later reader, so their buffers are reused.
+    g.check(g.Add(g.Sub(a, b), a), g.Div(b, g.Mul(a, b)), error=0)
+
+
+@seeds(60)
+def test_rows(seed):
+    g = Graph(seed, opset=23, dtype=np.float16 if seed % 8 == 0 else np.float32)
+    shape = [g.size(17), g.size(9), g.pick(g.size(), 600, 4200)]
+    x = g.random(*shape) * 3 + 1
+    x = g.input(g.spoiled(x) if seed % 4 == 1 else x)
+    axis = g.pick(-1, -1, 1, 2)
+    scale, bias = g.random(*shape[axis:]), g.random(*shape[axis:])
+    axes = ints(*range(axis % 3, 3))
+    g.check(
+        g.Softmax(x, axis=axis),
+        g.LogSoftmax(x, axis=axis),
+        g.LayerNormalization(x, scale, g.pick(None, bias), axis=axis),
+        g.RMSNormalization(x, scale, axis=axis),
+        g.ReduceMean(x, axes, keepdims=g.pick(0, 1)),
+        g.ReduceSum(x, axes, keepdims=g.pick(0, 1)),
+    )
+
+
+def test_softmax_before_opset_13_flattens():
+    g = Graph(opset=11)
+    g.check(g.Softmax(g.input(g.random(3, 5, 7))))
+
+
+@seeds(20)
+def test_normalizations_of_channels(seed):
+    g = Graph(seed)
+    groups, width = g.size(5), g.size(5)
+    x = g.input(g.random(2, groups * width, g.size(33) + 1, g.size(17)) + 3)
+    scale, bias = g.random(groups * width), g.random(groups * width)
+    grouped = g.GroupNormalization(x, scale, bias, num_groups=groups)
+    g.check(g.InstanceNormalization(x, scale, bias), grouped)
+
+
+@seeds(60)
+def test_transposes(seed):
+    g = Graph(seed)
+    shape = [g.size(g.pick(5, 5, 129)) for _ in range(g.pick(2, 3, 4))]
+    x = g.input(sample(shape, g.pick(np.float32, np.int32, np.float16)))
+    g.check(g.Transpose(x, perm=g.rng.permutation(len(shape)).tolist()), error=0)
+
+
+@seeds(30)
+def test_quantization_is_exact(seed):
+    g = Graph(seed)
+    # Halves are ties.
+    x = np.concatenate([g.random(g.size()) * 40, np.arange(-9, 9, 0.25, np.float32)])
+    zero = g.pick(None, sample((), np.uint8, seed), sample((), np.int8, seed))
+    codes = g.QuantizeLinear(g.input(g.spoiled(x)), 0.5, zero)
+    dynamic = g.DynamicQuantizeLinear(g.input(g.pick(x, np.abs(x), x * 0)), outputs=3)
+    g.check(codes, g.DequantizeLinear(codes, 0.3, zero), *dynamic, error=0)
+
+
+def test_an_unknown_instruction_set_is_named():
+    output = onnxlight("bench", RESNET, env={"ONNXLIGHT_CPU": "mmx"}, status=1)
+    assert 'ONNXLIGHT_CPU is "mmx"' in output
