@@ -82,13 +82,15 @@ class Table:
     """Prints Markdown rows as they come, and counts the targets that were missed."""
 
     def __init__(self) -> None:
-        """Print the heading."""
+        """Print nothing until there is a row."""
         self.missed = 0
-        print("| work | onnxlight | against | result | target | |")
-        print("|---|---|---|---|---|---|", flush=True)
+        self.has_heading = False
 
     def row(self, cells: list[str], met: bool | None) -> None:
         """Print a row; None is for a figure that has no target."""
+        if not self.has_heading:
+            print("| work | onnxlight | against | result | target | |\n" + "|---" * 6 + "|")
+            self.has_heading = True
         self.missed += met is False
         verdict = {None: "", True: "met", False: "**missed**"}[met]
         print("| " + " | ".join([*cells, verdict]) + " |", flush=True)

@@ -1,6 +1,6 @@
 """Write the tables of docs/operators.md, from the dispatch table and the operators' schemas.
 
-    build/release/bin/list_operators | python tools/scripts/make_operators_page.py
+build/release/bin/list_operators | python tools/scripts/make_operators_page.py
 """
 
 import re
@@ -95,7 +95,13 @@ def make_page(listing: str) -> str:
     for domain, families in sorted(domains.items()):
         lines += ["", f"## {domain}"]
         for title, keys in families.items():
-            lines += ["", f"### {title}", "", "| Operator | Versions | Input types |", "|---|---|---|"]
+            lines += [
+                "",
+                f"### {title}",
+                "",
+                "| Operator | Versions | Input types |",
+                "|---|---|---|",
+            ]
             lines += map(row, sorted(keys))
     return PAGE.read_text().partition(MARK)[0] + MARK + "\n".join(lines) + "\n"
 

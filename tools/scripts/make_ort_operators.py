@@ -5,7 +5,9 @@ CPU kernels comes from onnxruntime for x86-64. runtime/onnxlight/ort/operators.c
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -21,19 +23,22 @@ DOMAINS = {
 }
 # onnxruntime's mark for a kernel whose last version is not yet known.
 OPEN_END = 2**31 - 1
+# Classes of the two packages' C++ bindings, which have no stubs in common.
+Schema = Any
+Kernel = Any
 
 
-def words(items):
+def words(items: Iterable[str]) -> str:
     items = list(items)
     assert not any(set(item) & set('|"\\') for item in items), items
     return "|".join(items)
 
 
-def type_number(text):
+def type_number(text: str) -> str:
     return str(onnx.TensorProto.DataType.Value(text.removeprefix("tensor(")[:-1].upper()))
 
 
-def spell_parameters(schema, parameters, with_types):
+def spell_parameters(schema: Schema, parameters: list[Any], with_types: bool) -> Iterator[str]:
     allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
     for parameter in parameters:
         type_str = getattr(parameter, "type_str", None) or parameter.typeStr
@@ -44,7 +49,7 @@ def spell_parameters(schema, parameters, with_types):
         yield word + ("*" if parameter.option.name == "Variadic" else "")
 
 
-def spell_defaults(schema):
+def spell_defaults(schema: Schema) -> Iterator[str]:
     for name, attribute in sorted(schema.attributes.items()):
         default = onnx.AttributeProto.FromString(attribute._default_value)
         if default.type == default.UNDEFINED:
@@ -60,13 +65,13 @@ def spell_defaults(schema):
         yield f"{name}:{kind}:{','.join(map(str, values))}"
 
 
-def serves(kernel, version):
+def serves(kernel: Kernel, version: int) -> bool:
     first, last = kernel.version_range
-    return first == version or first < version <= last < OPEN_END
+    return bool(first == version or first < version <= last < OPEN_END)
 
 
-def lacking_float16(kernels):
-    types = defaultdict(set)
+def lacking_float16(kernels: list[Kernel]) -> list[str]:
+    types: dict[str, set[str]] = defaultdict(set)
     for kernel in kernels:
         for constraint, allowed in kernel.type_constraints.items():
             types[constraint].update(allowed)
@@ -77,13 +82,13 @@ def lacking_float16(kernels):
     )
 
 
-def is_function(schema):
-    return isinstance(schema, onnx.defs.OpSchema) and (
-        schema.has_function or schema.has_context_dependent_function
-    )
+def is_function(schema: Schema) -> bool:
+    # The schemas of onnxruntime have neither.
+    kinds = ("has_function", "has_context_dependent_function")
+    return any(getattr(schema, kind, False) for kind in kinds)
 
 
-def expanded_types(schema, kernels):
+def expanded_types(schema: Schema, kernels: list[Kernel]) -> list[str]:
     """Return the types of the first input for which onnxruntime falls back on the function."""
     if not is_function(schema) or not schema.inputs:
         return []
@@ -95,13 +100,13 @@ def expanded_types(schema, kernels):
     return sorted(map(type_number, set(allowed[name]) - covered - halves)) if covered else []
 
 
-def status(schema, kernels):
+def status(schema: Schema, kernels: list[Kernel]) -> str:
     if schema.deprecated:
         return "kRemoved"
     return "kFunction" if is_function(schema) and not kernels else "kPlain"
 
 
-def make_table():
+def make_table() -> str:
     schemas = {
         (schema.domain, schema.name, schema.since_version): schema
         for schema in runtime.get_all_operator_schema() + onnx.defs.get_all_schemas_with_history()

@@ -1,27 +1,24 @@
 """Measure sessions with the CPU backend against onnxruntime with all its optimizations."""
 
-import argparse
 import json
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 import onnx
 import onnxruntime
 
-import make_models
+from bench import Bench
+from inference import make_models
+from sampling import Result, Table, number
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent))
-
-from sampling import Result, Table, compare, number  # noqa: E402
-
 PEER = "onnxruntime"
 PEER_LIBRARY = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.so*"))
 TINY = {path.parent.name: path.parent for path in HERE.parents[2].glob("tests/models/*/model.onnx")}
+MODELS = [*make_models.WORKLOADS, *(f"tiny/{name}" for name in sorted(TINY))]
 Pairs = dict[str, tuple[Result, Result]]  # By the model's title: ours, and the peer's.
 
 
@@ -30,9 +27,9 @@ def sample(build: Path, work: Path | str, folder: Path, threads: int) -> list[st
     return [str(word) for word in (build / "bin/sample_inference", work, folder, threads)]
 
 
-def measure(build: Path, cases: dict[str, Path], threads: int, rounds: int, scratch: Path) -> Pairs:
+def measure(bench: Bench, cases: dict[str, Path], threads: int) -> Pairs:
     """Check our outputs against those that onnxruntime gave, then time both."""
-    pairs = {}
+    pairs, build = {}, bench.build
     for title, folder in cases.items():
         check = [str(build / "bin/onnxlight"), "test", str(folder), "--threads", str(threads)]
         verdict = subprocess.run(check, capture_output=True, text=True, check=False)
@@ -42,7 +39,7 @@ def measure(build: Path, cases: dict[str, Path], threads: int, rounds: int, scra
             "ours": sample(build, "onnxlight", folder, threads),
             PEER: sample(build, PEER_LIBRARY, folder, threads),
         }
-        results = compare(commands, rounds, scratch)
+        results = bench.run(commands)
         pairs[title] = results["ours"], results[PEER]
     return pairs
 
@@ -113,41 +110,32 @@ def print_profiles(build: Path, folder: Path, threads: int, scratch: Path) -> No
             print(f"{number(totals[operator]):>10} µs  {counts[operator]:>4}× {operator}")
 
 
-def main() -> None:
-    """Print the table, and fail if a target is missed."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a build with the command and the benchmarks")
-    parser.add_argument("workloads", type=Path, help="where the models and PyTorch are kept (7 GB)")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    names = [*make_models.WORKLOADS, *(f"tiny/{name}" for name in sorted(TINY))]
-    parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="MODEL")
-    parser.add_argument("--profile", action="store_true", help="print the time by operator instead")
-    args = parser.parse_args()
-    tiny = {name: TINY[name] for name in sorted(TINY) if f"tiny/{name}" in args.only}
+def chosen_cases(bench: Bench) -> tuple[dict[str, Path], dict[str, Path]]:
+    """Return the folders of the real models and of the tiny ones, by title."""
     real = {
-        workload.title: make_models.make(name, args.workloads)
+        workload.title: make_models.make(name, bench.folder)
         for name, workload in make_models.WORKLOADS.items()
-        if name in args.only
+        if name in bench.models
     }
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        if args.profile:
-            for folder in (real | tiny).values():
-                for threads in args.threads:
-                    print_profiles(args.build, folder, threads, scratch)
-            return
-        table = Table()
-        for threads in args.threads:
-            words = "1 thread" if threads == 1 else f"{threads} threads"
-            for cases, add in ((real, add_real_models), (tiny, add_tiny_models)):
-                if cases:
-                    add(table, measure(args.build, cases, threads, args.rounds, scratch), words)
-        stripped = scratch / "onnxlight"
-        subprocess.run(["strip", "-o", stripped, args.build / "bin/onnxlight"], check=True)
-        table.under("the command, stripped", stripped.stat().st_size / 1e6, "MB", 12)
-    sys.exit(1 if table.missed else 0)
+    return real, {name: TINY[name] for name in sorted(TINY) if f"tiny/{name}" in bench.models}
 
 
-if __name__ == "__main__":
-    main()
+def profile(bench: Bench) -> None:
+    """Print where the time of each model goes."""
+    real, tiny = chosen_cases(bench)
+    for folder in (real | tiny).values():
+        for threads in bench.threads:
+            print_profiles(bench.build, folder, threads, bench.scratch)
+
+
+def inference(bench: Bench) -> None:
+    """Measure whole models, and the size of the command."""
+    real, tiny = chosen_cases(bench)
+    for threads in bench.threads:
+        words = "1 thread" if threads == 1 else f"{threads} threads"
+        for cases, add in ((real, add_real_models), (tiny, add_tiny_models)):
+            if cases:
+                add(bench.table, measure(bench, cases, threads), words)
+    stripped = bench.scratch / "onnxlight"
+    subprocess.run(["strip", "-o", stripped, bench.build / "bin/onnxlight"], check=True)
+    bench.table.under("the command, stripped", stripped.stat().st_size / 1e6, "MB", 12)

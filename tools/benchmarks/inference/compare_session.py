@@ -7,9 +7,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-import make_models
-from compare_inference import PEER, PEER_LIBRARY, sample
-from sampling import Result, Table, compare
+from bench import Bench
+from inference import make_models
+from inference.compare_inference import PEER, PEER_LIBRARY, sample
+from sampling import Result
 
 NODES = 10_000
 
@@ -31,19 +32,20 @@ def make_aligned(build: Path, case: Path, folder: Path) -> Path:
     """Write the same case with its weights aligned in the file."""
     if not (folder / "test_data_set_0").exists():
         folder.mkdir(exist_ok=True)
-        command = [build / "bin/onnxlight", "convert", case / "model.onnx", folder / "model.onnx"]
-        subprocess.run([*command, "--align-inline", "64"], check=True)
+        files, command = [case / "model.onnx", folder / "model.onnx"], build / "bin/onnxlight"
+        subprocess.run([command, "convert", *files, "--align-inline", "64"], check=True)
         (folder / "test_data_set_0").symlink_to(case / "test_data_set_0")
     return folder
 
 
-def measure(table: Table, build: Path, workloads: Path, rounds: int, scratch: Path) -> None:
-    """Add the rows of the session to a table."""
+def session(bench: Bench) -> None:
+    """Measure the cost of a node, and of getting ready."""
+    table, build, workloads = bench.table, bench.build, bench.folder
     sides = {"plain kernels": "reference", "CPU backend": "onnxlight"}
 
     def run(folder: Path) -> dict[str, Result]:
         commands = {name: sample(build, work, folder, 1) for name, work in sides.items()}
-        return compare(commands | {PEER: sample(build, PEER_LIBRARY, folder, 1)}, rounds, scratch)
+        return bench.run(commands | {PEER: sample(build, PEER_LIBRARY, folder, 1)})
 
     chain = run(make_chain(workloads / "chain"))
     for side in sides:

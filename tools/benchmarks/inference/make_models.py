@@ -3,7 +3,6 @@
 Each has one set of inputs, and the outputs that onnxruntime gives for them.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -145,17 +144,3 @@ def make(name: str, workloads: Path) -> Path:
     atol = workload.tolerance * float(np.abs(outputs[0]).max())
     (folder / "data.json").write_text(json.dumps({"rtol": 0, "atol": atol}))
     return folder
-
-
-def main() -> None:
-    """Make the chosen models."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", type=Path, help="where the models and PyTorch are kept (7 GB)")
-    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    args = parser.parse_args()
-    for name in args.only:
-        print(make(name, args.workloads), flush=True)
-
-
-if __name__ == "__main__":
-    main()

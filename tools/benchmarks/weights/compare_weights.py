@@ -1,19 +1,15 @@
 """Measure the weight manager against Python safetensors, and its upload against a GPU's limits."""
 
-import argparse
 import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import onnx
 from safetensors.numpy import save_file
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
-from sampling import Table, compare  # noqa: E402
+from bench import Bench
 
 COUNT = 300
 SHAPE = (874, 1024)  # As floats, 300 of these make 1 GiB.
@@ -44,9 +40,9 @@ def why_no_gpu(program: Path) -> str:
     return f"no GPU ({probe.stderr.decode().strip()})" if probe.returncode else ""
 
 
-def measure(table: Table, build: Path, workloads: Path, rounds: int, scratch: Path) -> None:
-    """Add the rows of external weights to a table."""
-    folder = workloads / "safetensors"
+def safetensors(bench: Bench) -> None:
+    """Measure 1 GiB of external weights."""
+    table, build, folder = bench.table, bench.build, bench.folder / "safetensors"
     if not (folder / "config.json").exists():
         make_workload(folder)
 
@@ -58,7 +54,7 @@ def measure(table: Table, build: Path, workloads: Path, rounds: int, scratch: Pa
         "ours": sample(build / "bin/sample_weights", work="register"),
         "peer": sample(sys.executable, peer, work="shapes"),
     }
-    host = compare(commands, rounds, scratch)
+    host = bench.run(commands)
     work = f"load, validate and register 1 GiB in {COUNT} tensors"
     table.faster(work, host["ours"].ms, "`safe_open` lists their shapes", host["peer"].ms, 1)
     table.under("the same, peak resident", host["ours"].mib * 2**20 / 1e6, "MB", 20)
@@ -68,23 +64,6 @@ def measure(table: Table, build: Path, workloads: Path, rounds: int, scratch: Pa
         table.row(["upload them to a GPU", f"skipped: {cause}", "", "", "0.8×"], None)
         return
     commands = {work: sample(program, work=work) for work in ("upload", "read", "copy")}
-    gpu = compare(commands, rounds, scratch)
+    gpu = bench.run(commands)
     limit, name = max((gpu["read"].ms, "the file read"), (gpu["copy"].ms, "a pinned `cudaMemcpy`"))
     table.faster("upload them to a GPU", gpu["upload"].ms, name, limit, 0.8)
-
-
-def main() -> None:
-    """Print the table, and fail if a target is missed."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a build with the target onnxlight_benchmarks")
-    parser.add_argument("workloads", type=Path, help="where 1 GiB of weights is made and kept")
-    parser.add_argument("--rounds", type=int, default=15)
-    args = parser.parse_args()
-    table = Table()
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(table, args.build, args.workloads, args.rounds, Path(scratch))
-    sys.exit(1 if table.missed else 0)
-
-
-if __name__ == "__main__":
-    main()
