@@ -2,17 +2,12 @@ import shutil
 
 import pytest
 
-from harness import BUILD, run
+from harness import BUILD, download, run
 
 
 @pytest.fixture(scope="session")
 def minilm():
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    except Exception as error:  # The client has many kinds, for many networks.
-        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+    return download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 
 import onnx
+import pytest
+from huggingface_hub import hf_hub_download
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ONNXLIGHT_BUILD", ROOT / "build/release"))
@@ -60,6 +62,14 @@ def compile_program(sources, program, *flags, libraries=(RUNTIME,), compiler="g+
     strict = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
     run(compiler, *strict, *INCLUDES, *flags, *sources, *libraries, "-pthread", "-o", program)
     return program
+
+
+def download(repository, name):
+    """Return the path of a file of the Hugging Face hub, or skip the test."""
+    try:
+        return hf_hub_download(repository, name)
+    except Exception as error:  # The client has many kinds, for many networks.
+        pytest.skip(f"{repository} cannot be downloaded: {error}")
 
 
 def code_blocks(page, language):

@@ -114,7 +114,7 @@ def receive(server):
 
 
 def run_traced(model, feeds, backend="reference", threads=1, env=None, seconds=120):
-    """Return the outputs, and the set of operators that ran. A crash or a hang fails an assertion."""
+    """Return the outputs, and the operators that ran. A crash or a hang fails an assertion."""
     server = server_for(backend, threads, env or {})
     request = onnx.SequenceProto()
     for name, value in feeds.items():

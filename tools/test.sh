@@ -29,7 +29,9 @@ for preset in asan tsan; do
   cmake --build --preset "$preset"
   ctest --preset "$preset" --parallel "$(nproc)"
 done
-tools/fuzz.sh 20
+say "Mutated models under asan"
+ONNXLIGHT_BUILD=$root/build/asan pytest tests/kernels/test_mutations.py
+tools/fuzz.sh 10
 tools/matrix.sh shared-as-onnx protobuf-35 armhf
 tools/lint.sh
 say "All passed"

@@ -76,7 +76,7 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
     def check(self, *outputs, runs=None, error=None):
-        """Each output may be off by `error` times its peak. `runs` is all operators that may run."""
+        """Each output may be off by `error` times its peak. `runs` names all that may run."""
         if error is None:
             error = 4e-3 if self.dtype == np.float16 else 1e-5
         model = self.model(*outputs)

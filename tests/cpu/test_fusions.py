@@ -5,8 +5,8 @@ import math
 import numpy as np
 import onnx
 import pytest
-from backend import Graph, seeds
 
+from backend import Graph, seeds
 from harness import OWN_MODELS, onnxlight
 from samples import ints
 
@@ -55,7 +55,9 @@ def test_lookalike(name):
 
 def spell_normalization(g, x, axis, centered, length):
     def mean(value):
-        return g.ReduceMean(value, ints(axis)) if g.opset >= 18 else g.ReduceMean(value, axes=[axis])
+        return (
+            g.ReduceMean(value, ints(axis)) if g.opset >= 18 else g.ReduceMean(value, axes=[axis])
+        )
 
     x = g.Sub(x, mean(x)) if centered else x
     square = g.pick(lambda: g.Pow(x, 2.0), lambda: g.Mul(x, x))()

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from backend import Graph, activate, seeds
 
+from backend import Graph, activate, seeds
 from samples import ints, sample
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 import pytest
-from backend import Graph, activate, seeds
 
+from backend import Graph, activate, seeds
 from harness import onnxlight
 from samples import sample
 from sessions import assert_same, run_ours

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from backend import INSTRUCTION_SETS, Graph, seeds
 
+from backend import INSTRUCTION_SETS, Graph, seeds
 from harness import RESNET, onnxlight
 from samples import extremes, ints, sample
 from sessions import assert_same, node_model, run_ours
 
-FUNCTIONS = "Relu LeakyRelu HardSigmoid HardSwish Sigmoid Swish Tanh Gelu Erf Exp Sqrt".split()
+FUNCTIONS = ["Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish"]
+FUNCTIONS += ["Tanh", "Gelu", "Erf", "Exp", "Sqrt"]
 
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)

@@ -46,7 +46,9 @@ def graphs_in(graph):
 
 
 def tensors_of(feed):
-    return [feed.tensor_value] if feed.HasField("tensor_value") else feed.sequence_value.tensor_values
+    return (
+        [feed.tensor_value] if feed.HasField("tensor_value") else feed.sequence_value.tensor_values
+    )
 
 
 def make_raw(tensor):
@@ -69,7 +71,9 @@ def resize(tensor, dims):
     if tensor.data_type == TensorProto.STRING:
         tensor.string_data[:] = cycled(list(tensor.string_data) or [b"1"], count)
     else:
-        tensor.raw_data = cycled(tensor.raw_data or b"\0", (count * BITS[tensor.data_type] + 7) // 8)
+        tensor.raw_data = cycled(
+            tensor.raw_data or b"\0", (count * BITS[tensor.data_type] + 7) // 8
+        )
     if tensor.data_type == TensorProto.BOOL:
         tensor.raw_data = bytes(map(bool, tensor.raw_data))
 
@@ -198,7 +202,9 @@ class Mutator:
         if dtype.kind in "bfc":
             with np.errstate(all="ignore"):
                 return np.array(self.rng.choice([*FLOATS, 1e308])).astype(dtype).tobytes()
-        return struct.pack("<H", self.rng.choice([0, 0x7F80, 0x7F7F, 0x8888, 0xFFFF]))[: dtype.itemsize]
+        return struct.pack("<H", self.rng.choice([0, 0x7F80, 0x7F7F, 0x8888, 0xFFFF]))[
+            : dtype.itemsize
+        ]
 
     def change_elements(self):
         tensor = self.tensor
@@ -217,7 +223,9 @@ class Mutator:
 
     def word(self, name):
         known = list(self.words.get(name, []))
-        word = self.rng.choice(self.rng.choice([known or TEXTS, known or TEXTS, TEXTS, WORDS.encode().split()]))
+        word = self.rng.choice(
+            self.rng.choice([known or TEXTS, known or TEXTS, TEXTS, WORDS.encode().split()])
+        )
         if word and name == "equation":
             letters = [bytes([letter]) for letter in word]
             return b"".join(self.change_list(letters, lambda: self.rng.choice(letters)))
@@ -274,7 +282,9 @@ class Mutator:
             node.output, lambda: self.rng.choice(["", f"output {self.rng.random()}"])
         )
         del graph.output[:]
-        graph.output.extend(onnx.ValueInfoProto(name=name) for name in graph.node[-1].output if name)
+        graph.output.extend(
+            onnx.ValueInfoProto(name=name) for name in graph.node[-1].output if name
+        )
 
     def change_opset(self):
         for opset in self.model.opset_import:

@@ -109,7 +109,9 @@ def flex_attention(body, name="score_mod"):
     return run_ours(model, dict(zip("qkvb", [*qkv(), real(5, 7)], strict=True)))
 
 
-@pytest.mark.parametrize("body", ["t = Add(s, bias)", "u = Mul(b, two) w = Add(u, other) t = Add(s, w)"])
+@pytest.mark.parametrize(
+    "body", ["t = Add(s, bias)", "u = Mul(b, two) w = Add(u, other) t = Add(s, w)"]
+)
 def test_a_modifier_reads_the_outer_graph(body):
     expected = run_ort(*node_model("Attention", [*qkv(), real(5, 7)], opset=23))
     assert_same(flex_attention(body), expected, rtol=1e-4, atol=1e-5)

@@ -1,6 +1,6 @@
 """A mutated model gives a result or a clean error: no crash, sanitizer report or hang.
 
-It is meant for the sanitizers' build: ONNXLIGHT_BUILD=build/asan pytest tests/kernels/test_mutations.py
+It is meant for the sanitizers' build, which ONNXLIGHT_BUILD=build/asan chooses.
 ONNXLIGHT_MUTATION_SEED and ONNXLIGHT_MUTANTS (for each operator) choose another or a longer run.
 """
 
@@ -14,10 +14,10 @@ from collections import Counter
 
 import onnx
 import pytest
-from examples import examples_by_operator
-from mutations import Mutator, graphs_in
 
+from examples import examples_by_operator
 from harness import BUILD
+from mutations import Mutator, graphs_in
 
 SEED = os.environ.get("ONNXLIGHT_MUTATION_SEED", "0")
 MUTANTS = int(os.environ.get("ONNXLIGHT_MUTANTS", "60"))
@@ -33,7 +33,13 @@ UNCLEAN = re.compile(r"std::|vector::|basic_string|bad[_ ](alloc|optional|functi
 
 class Server:
     def __init__(self, backend, log):
-        self.command = [BUILD / "bin/session_server", backend, "1", str(MEMORY_LIMIT), str(CPU_SECONDS)]
+        self.command = [
+            BUILD / "bin/session_server",
+            backend,
+            "1",
+            str(MEMORY_LIMIT),
+            str(CPU_SECONDS),
+        ]
         self.log = log
         self.start()
 

@@ -9,10 +9,11 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from harness import PACKAGE_DATA, onnxlight
+from harness import PACKAGE_DATA, download, onnxlight
 from sessions import assert_same, run_ort
 
-LIGHT = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50 shufflenet squeezenet vgg19 zfnet512"
+LIGHT = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50"
+LIGHT += " shufflenet squeezenet vgg19 zfnet512"
 
 
 @pytest.fixture
@@ -52,7 +53,9 @@ def randomize_weights(graph, rng, file):
         if len(shape) > 1:
             # A variance of 1.3 / fan-in keeps activations near 1, with shortcuts and without.
             values *= 4 / math.sqrt(values.size / next(dim for dim in shape if dim != 1))
-        elif reader.op_type == "Mul" or (reader.op_type == "BatchNormalization" and index in (1, 4)):
+        elif reader.op_type == "Mul" or (
+            reader.op_type == "BatchNormalization" and index in (1, 4)
+        ):
             values = values / 2 + 0.75
         else:
             values /= 4
@@ -84,21 +87,39 @@ def test_light_network_on_random_weights(name, folder):
     assert len(np.unique(scores)) > 900
 
 
-def load_from_hub(repository, name):
-    from huggingface_hub import hf_hub_download
-
-    try:
-        path = hf_hub_download(repository, name)
-    except Exception as error:  # The client has many kinds, for many networks.
-        pytest.skip(f"{repository} cannot be downloaded: {error}")
-    return onnx.load(path)
-
-
 def test_piper_voice(folder):
     name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-    model = load_from_hub("rhasspy/piper-voices", name)
+    model = onnx.load(download("rhasspy/piper-voices", name))
     # "Hello world": a start mark, phonemes between pads, and an end mark.
-    phonemes = [1, 0, 20, 0, 59, 0, 24, 0, 120, 0, 27, 0, 100, 0, 3, 0, 35, 0, 120, 0, 62, 0, 24, 0, 17, 0, 2]
+    phonemes = [
+        1,
+        0,
+        20,
+        0,
+        59,
+        0,
+        24,
+        0,
+        120,
+        0,
+        27,
+        0,
+        100,
+        0,
+        3,
+        0,
+        35,
+        0,
+        120,
+        0,
+        62,
+        0,
+        24,
+        0,
+        17,
+        0,
+        2,
+    ]
     feeds = {
         "input": np.array([phonemes]),
         "input_lengths": np.array([len(phonemes)]),
@@ -111,7 +132,7 @@ def test_piper_voice(folder):
 def test_kokoro(folder):
     """Its source of harmonics turns rounding errors into jumps of phase, so it is checked in
     stages: at each cut ours is an output, and the next stage starts from onnxruntime's value."""
-    model = load_from_hub("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
+    model = onnx.load(download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
     graph = model.graph
     feeds = {
         "input_ids": np.array([[0, 50, 83, 54, 57, 0]]),

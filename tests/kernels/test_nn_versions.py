@@ -7,8 +7,9 @@ against that run, on attributes whose meaning no version has changed.
 import ml_dtypes
 import numpy as np
 import pytest
-from nn_samples import real
 from onnx import TensorProto, defs, helper
+
+from nn_samples import real
 from sessions import assert_same, node_model, run_ours
 
 

@@ -7,11 +7,11 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from examples import examples_by_operator, key_of
-from mutations import tensors_of
 from onnx import helper, numpy_helper
 
+from examples import examples_by_operator, key_of
 from harness import BUILD, ROOT, code_blocks, compile_program, libraries_of, run
+from mutations import tensors_of
 from sessions import SessionError, from_message, run_ours
 
 sys.path.append(str(ROOT / "tools/scripts"))
@@ -42,7 +42,9 @@ def at_version(example, schema):
     """Without the attributes and inputs which that version lacks."""
     model, feeds = undeclared(example)
     node = model.graph.node[0]
-    next(each for each in model.opset_import if each.domain == node.domain).version = schema.since_version
+    next(
+        each for each in model.opset_import if each.domain == node.domain
+    ).version = schema.since_version
     for attribute in [each for each in node.attribute if each.name not in schema.attributes]:
         node.attribute.remove(attribute)
     del node.input[schema.max_input :]
@@ -104,15 +106,15 @@ def test_each_listed_version_and_type_runs(key):
     for parameter, names in page.input_types(key).items():
         for name in names:
             errors[parameter, name] = why_none_runs(with_type(examples, newest, parameter, name))
-    for c,e in errors.items():
-        if e: print("BAD",key,c,e.split("): ")[-1][:110])
     assert not {claim: error for claim, error in errors.items() if error}
 
 
 def test_a_program_links_only_the_families_that_it_registers(tmp_path):
     (source := tmp_path / "main.cc").write_text(code_blocks("docs/operators.md", "cpp")[0])
     flags = ["-std=c++20", f"-I{BUILD}/include", f"-I{BUILD}/include/onnxlight/stand_ins"]
-    program = compile_program([source], tmp_path / "main", *flags, libraries=libraries_of("kernels"))
+    program = compile_program(
+        [source], tmp_path / "main", *flags, libraries=libraries_of("kernels")
+    )
     linked = set(run("nm", "--defined-only", program).split())
     families = set()
     for path in (BUILD / "runtime/onnxlight/kernels/CMakeFiles").glob("*.dir/*/"):

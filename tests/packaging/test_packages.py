@@ -128,6 +128,29 @@ def test_pkg_config(project, installed):
     run(installed / "bin/onnxlight", "check", project / "renamed.onnx")
 
 
+def test_the_installed_upper_parts(project, installed):
+    parts = ["cpu", "ort", "passes", "weights"]
+    use_ready_made(project, " ".join(f"onnxlight::{part}" for part in parts), "onnxlight/onnx.h")
+    edit(project / "CMakeLists.txt", "main.cc", "main.cc headers.cc")
+    (project / "main.cc").write_text(code_blocks("docs/running.md", "cpp")[0])
+    # No installed header may need one that stays behind.
+    include = installed / "include"
+    folders = [include / "onnxlight" / part for part in ("core", "kernels", "ir", *parts)]
+    headers = sorted(
+        path.relative_to(include) for folder in folders for path in folder.rglob("*.h")
+    )
+    (project / "headers.cc").write_text("".join(f"#include <{path}>\n" for path in headers))
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-GNinja")
+    run("cmake", "--build", project / "build")
+    assert run(project / "build/app", cwd=project).startswith("logits: float[1,")
+    assert "libproto" not in run("ldd", project / "build/app")
+
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(next(installed.glob("lib*/pkgconfig")))}
+    flags = run("pkg-config", "--cflags", "--libs", "onnxlight-cpu", env=environment).split()
+    run("g++", "-std=c++20", "main.cc", *flags, "-o", "app", cwd=project)
+    assert run("./app", cwd=project) == run(project / "build/app", cwd=project)
+
+
 def test_the_debian_package(tmp_path):
     run("cpack", "-G", "DEB", "-B", tmp_path, cwd=BUILD)
     (package,) = tmp_path.glob("*.deb")

@@ -74,7 +74,8 @@ CASES = {
     "dead": ("Neg", "(float[2] y) <float w = {1}> { a = Add(x, w) b = Exp(a) y = Neg(x) }"),
     "identities": (
         "Neg",
-        """(float[2] y) <bool no = {0}> { a = Identity(x) b = Cast<to = 1>(a) c, mask = Dropout(b, , no)
+        """(float[2] y) <bool no = {0}> { a = Identity(x) b = Cast<to = 1>(a)
+        c, mask = Dropout(b, , no)
         d = Transpose<perm = [0]>(c) e = Neg(d) f = Concat<axis = 0>(e) y = Identity(f) }""",
     ),
     "an input as an output": ("Identity", "(float[2] y) { a = Identity(x) y = Identity(a) }"),
@@ -101,7 +102,8 @@ CASES = {
     "common subexpressions": (
         "Add Elu Elu Sum",
         """(float[2] y) <float v = {1}, float w = {1}> { a = Add(x, v) b = Add(x, w)
-        c = Elu<alpha = 2.0>(a) d = Elu<alpha = 2.0>(b) e = Elu<alpha = 3.0>(b) y = Sum(c, d, e) }""",
+        c = Elu<alpha = 2.0>(a) d = Elu<alpha = 2.0>(b) e = Elu<alpha = 3.0>(b)
+        y = Sum(c, d, e) }""",
     ),
     "initializers that only look alike": (
         "Mul Mul Reciprocal Reciprocal Max",
@@ -112,7 +114,8 @@ CASES = {
         "Add Neg",
         """(float[2] y) <bool yes = {1}> { no = Not(yes) t = If(no) <
         then_branch = a () => (float[2] r) { r = Abs(x) },
-        else_branch = b () => (float[2] r) <float w = {2}> { y = Exp(w) r = Add(x, y) }> y = Neg(t) }""",
+        else_branch = b () => (float[2] r) <float w = {2}> { y = Exp(w) r = Add(x, y) }>
+        y = Neg(t) }""",
     ),
     "a subgraph that returns an outer value": (
         "ReduceSum Cast If{Identity}{Add}",

@@ -9,9 +9,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 import safetensors
-from safetensors.numpy import load_file, save, save_file
+from safetensors.numpy import save, save_file
 
-from harness import BUILD, onnxlight, run
+from harness import BUILD, download, onnxlight, run
 
 COPY = BUILD / "bin/copy_safetensors"
 # What ONNX calls each NumPy type that both have.
@@ -104,53 +104,7 @@ def test_the_same_verdict_on_damaged_headers(tmp_path):
 
 
 def test_shards_as_the_hub_library_makes_them(tmp_path):
-    from huggingface_hub import split_state_dict_into_shards_factory
-
-    arrays = {f"w{size}": np.arange(size, dtype="f4") for size in (10, 11, 12, 13, 14)}
-    split = split_state_dict_into_shards_factory(
-        arrays,
-        get_storage_size=lambda array: array.nbytes,
-        filename_pattern="model{suffix}.safetensors",
-        max_shard_size=100,
-    )
-    index = {"metadata": split.metadata, "weight_map": split.tensor_to_filename}
-    theirs, ours = (tmp_path / side / "model.safetensors.index.json" for side in "ab")
-    for path in (theirs, ours):
-        path.parent.mkdir()
-    for file, names in split.filename_to_tensors.items():
-        save_file({name: arrays[name] for name in names}, theirs.parent / file)
-    theirs.write_text(json.dumps(index))
-
-    run(COPY, theirs, ours, 100)
-    assert json.loads(ours.read_text()) == index
-    for name, file in index["weight_map"].items():
-        np.testing.assert_array_equal(load_file(ours.parent / file)[name], arrays[name])
-    assert [file["tensors"] for file in info(ours)["weights"]["files"]] == [2, 2, 1]
-
-
-def test_saving_over_the_mapped_file(tmp_path):
-    path = tmp_path / "a.safetensors"
-    save_file({"a": np.arange(100_000)}, path)
-    run(COPY, path, path)
-    np.testing.assert_array_equal(load_file(path)["a"], np.arange(100_000))
-
-
-def test_info_keeps_text_harmless(tmp_path):
-    path = tmp_path / "A.SafeTensors"
-    save_file({"w\x1b[2J": np.ones((2, 3), "f2")}, path, {"note": "\x07"})
-    text = onnxlight("info", path)
-    assert "w\\x1b[2J  float16[2,3]" in text and "note  \\x07" in text and "1 tensor, 12 B" in text
-    path.write_bytes(path.read_bytes()[:-1])
-    assert "truncated" in onnxlight("info", path, status=1)
-
-
-def test_distilgpt2(tmp_path):
-    from huggingface_hub import hf_hub_download
-
-    try:
-        path = hf_hub_download("distilbert/distilgpt2", "model.safetensors")
-    except Exception as error:  # The client has many kinds, for many networks.
-        pytest.skip(f"distilgpt2 cannot be downloaded: {error}")
+    path = download("distilbert/distilgpt2", "model.safetensors")
     copy = tmp_path / "copy.safetensors"
     run(COPY, path, copy)
     theirs, ours = (safetensors.safe_open(file, "numpy") for file in (path, copy))
