@@ -11,7 +11,8 @@ host_plugin=-DONNXLIGHT_PLUGIN=$root/build/release/bin/protoc-gen-onnxlight
 build_and_test() {
   local build=build/$1
   shift
-  cmake -S . -B "$build" -G Ninja --log-level=WARNING -DONNXLIGHT_WARNINGS_AS_ERRORS=ON "$@"
+  cmake -S . -B "$build" -G Ninja --log-level=WARNING -DONNXLIGHT_WARNINGS_AS_ERRORS=ON \
+    -DCMAKE_UNITY_BUILD=ON "$@"
   cmake --build "$build" --target onnxlight_runtime_tests
   ctest --test-dir "$build" -L runtime --output-on-failure --no-tests=error --parallel "$(nproc)"
 }
@@ -22,6 +23,7 @@ cross() {
   build_and_test "$name" "$host_plugin" -DCMAKE_SYSTEM_NAME=Linux \
     -DCMAKE_SYSTEM_PROCESSOR="$processor" -DCMAKE_CXX_COMPILER="$triple-g++" \
     -DCMAKE_C_COMPILER="$triple-gcc" -DONNXLIGHT_GTEST_SOURCE_DIR=/usr/src/googletest \
+    -DONNXLIGHT_BUILD_CORE=OFF -DONNXLIGHT_BUILD_IR=OFF \
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple"
 }
 
@@ -37,13 +39,16 @@ for setting in "$@"; do
       cmake --build build/clang --target onnxlight_command
       ;;
     shared-as-onnx)
-      build_and_test shared-as-onnx "$host_plugin" -DBUILD_SHARED_LIBS=ON -DONNX_LIGHT_NAMESPACE=onnx
+      # Without optimization no call is inlined, so each symbol that is not exported shows.
+      build_and_test shared-as-onnx "$host_plugin" -DBUILD_SHARED_LIBS=ON -DONNX_LIGHT_NAMESPACE=onnx \
+        -DCMAKE_BUILD_TYPE=None
       cmake --build build/shared-as-onnx --target onnxlight_command
-      build/shared-as-onnx/bin/onnxlight check tests/models/resnet/model.onnx
+      build/shared-as-onnx/bin/onnxlight test tests/models
       ;;
     protobuf-35)
       if need_new_protobuf; then
-        build_and_test protobuf-35 -DCMAKE_PREFIX_PATH="$new_protobuf"
+        build_and_test protobuf-35 -DCMAKE_PREFIX_PATH="$new_protobuf" -DONNXLIGHT_BUILD_KERNELS=OFF \
+          -DCMAKE_BUILD_TYPE=None
       else
         echo "Skipped: protobuf 35 comes from conda-forge, and micromamba is not installed."
       fi

@@ -194,9 +194,21 @@ def test_bernoulli_draws_with_the_given_chance(tmp_path):
     ("signature", "body", "value"),
     [
         ("map(int64, float) x", 'y = ai.onnx.ml.CastMap<cast_to = "TO_INT64">(x)', {1: 2.0}),
-        ("map(string, float) x", 'y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a"]>(x)', {"a": 2.0},),
-        ("int64[1] x", 'y = ai.onnx.ml.CategoryMapper<cats_int64s = [1], cats_strings = ["a"]>(x)', np.int64([1]),),
-        ("int64[1] x", "y = ai.onnx.ml.LabelEncoder<keys_int64s = [1], values_floats = [2.0]>(x)", np.int64([1]),),
+        (
+            "map(string, float) x",
+            'y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a"]>(x)',
+            {"a": 2.0},
+        ),
+        (
+            "int64[1] x",
+            'y = ai.onnx.ml.CategoryMapper<cats_int64s = [1], cats_strings = ["a"]>(x)',
+            np.int64([1]),
+        ),
+        (
+            "int64[1] x",
+            "y = ai.onnx.ml.LabelEncoder<keys_int64s = [1], values_floats = [2.0]>(x)",
+            np.int64([1]),
+        ),
         ("float[1,2] x", "y = ai.onnx.ml.ZipMap<classlabels_int64s = [5, 6]>(x)", X[:1, 0, :2]),
         (
             "float[1,1] x",

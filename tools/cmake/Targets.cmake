@@ -23,7 +23,7 @@ function(onnxlight_configure_target target)
     $<$<BOOL:${ONNXLIGHT_WARNINGS_AS_ERRORS}>:-Werror> $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
   # g++ 12 sees overlaps in std::string's own operator+ (its bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
 endfunction()
 
 function(onnxlight_add_program target)
@@ -36,9 +36,27 @@ function(onnxlight_add_program target)
     INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+# With CMAKE_UNITY_BUILD a folder is compiled as one file. Highway includes a file of vector code
+# again for each instruction set, so that stays alone.
+function(onnxlight_group_by_folder)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(source "${source}" ABSOLUTE)
+    if(source MATCHES "/runtime/onnxlight/(.+/)?([a-z]+)/[a-z_0-9]+\\.cc$")
+      set(folder ${CMAKE_MATCH_2})
+      file(STRINGS "${source}" vector_code REGEX "hwy/foreach_target.h")
+      if(NOT vector_code)
+        set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
 # Makes onnxlight::NAME.
 function(onnxlight_add_library name)
   add_library(onnxlight_${name} ${ARGN})
+  if(CMAKE_UNITY_BUILD)
+    onnxlight_group_by_folder(${ARGN})
+  endif()
   add_library(onnxlight::${name} ALIAS onnxlight_${name})
   onnxlight_configure_target(onnxlight_${name})
   target_compile_options(onnxlight_${name} PRIVATE -ffunction-sections -fdata-sections)

@@ -1,9 +1,10 @@
 """Write the tables of docs/operators.md, from the dispatch table and the operators' schemas.
 
-build/release/bin/list_operators | python tools/scripts/make_operators_page.py
+Usage: python tools/scripts/make_operators_page.py build/release/bin/list_operators
 """
 
 import re
+import subprocess
 import sys
 from collections import defaultdict
 from functools import cache
@@ -107,4 +108,4 @@ def make_page(listing: str) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(make_page(sys.stdin.read()))
+    PAGE.write_text(make_page(subprocess.check_output(sys.argv[1], text=True)))

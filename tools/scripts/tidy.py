@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,18 +19,26 @@ QUIET = ["-Wno-unknown-warning-option", "-Wno-error"]
 def flags_of(entry: dict[str, str]) -> list[str]:
     """Return the options of a compile command, without the compiler and its files."""
     words = shlex.split(entry["command"])
-    return words[1 : words.index("-o")]
+    return [word for word in words[1 : words.index("-o")] if not word.startswith("-fvect-cost")]
 
 
-def check(source: Path, flags: list[str], passed: Path) -> str:
-    """Return what clang-tidy finds in one file."""
-    preprocess = ["g++", *flags, "-E", "-C", "-P", "-fdirectives-only", str(source)]
+def unit_of(source: Path) -> Path:
+    """Return what to check it with. Most of the time goes to headers, which a folder shares."""
+    is_library = source.is_relative_to(ROOT / "runtime")
+    return source.parent if is_library and "foreach_target.h" not in source.read_text() else source
+
+
+def check(sources: list[Path], flags: list[str], passed: Path) -> str:
+    """Return what clang-tidy finds in some files, taken as one."""
+    *others, last = sources
+    flags = [*flags, *(f"-include{source}" for source in others)]
+    preprocess = ["g++", *flags, "-E", "-C", "-P", "-fdirectives-only", str(last)]
     text = subprocess.run(preprocess, capture_output=True, check=False).stdout
-    key = hashlib.sha256(text + source.read_bytes() + (ROOT / ".clang-tidy").read_bytes())
-    stamp = passed / key.hexdigest()
+    settings = b"".join(path.read_bytes() for path in (*sources, ROOT / ".clang-tidy"))
+    stamp = passed / hashlib.sha256(text + settings).hexdigest()
     if stamp.exists():
         return ""
-    command = ["clang-tidy", "--quiet", str(source), "--", *flags, *QUIET]
+    command = ["clang-tidy", "--quiet", str(last), "--", *flags, *QUIET]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stdout or done.stderr
@@ -50,15 +59,14 @@ def main() -> int:
     # A file that other projects build is checked as a user of the stand-in headers.
     as_user = [*known[ROOT / "tests/compat/converter.cc"], "-isystem", str(args.onnx), "-DONNX_ML"]
     as_user.append("-DONNX_NAMESPACE=onnx_light")
-    sources = [
-        source
-        for folder in ("generator", "runtime", "tests", "tools")
-        for source in sorted((ROOT / folder).rglob("*.cc"))
-    ]
+    units = defaultdict(list)
+    for folder in ("generator", "runtime", "tests", "tools"):
+        for source in sorted((ROOT / folder).rglob("*.cc")):
+            units[unit_of(source), tuple(known.get(source, as_user))].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = pool.map(lambda s: check(s, known.get(s, as_user), args.passed), sources)
+        findings = pool.map(lambda unit: check(units[unit], list(unit[1]), args.passed), units)
         failed = [finding for finding in findings if finding]
-    print(*failed, f"clang-tidy: {len(failed)} of {len(sources)} files have findings", sep="\n")
+    print(*failed, f"clang-tidy: {len(failed)} of {len(units)} units have findings", sep="\n")
     return 1 if failed else 0
 
 

@@ -39,6 +39,9 @@ def measure(bench: Bench, cases: dict[str, Path], threads: int) -> Pairs:
             "ours": sample(build, "onnxlight", folder, threads),
             PEER: sample(build, PEER_LIBRARY, folder, threads),
         }
+        if subprocess.run([*commands[PEER], ""], capture_output=True, check=False).returncode < 0:
+            bench.table.row([f"`{title}`", "left out", f"{PEER} crashes", "", ""], None)
+            continue
         results = bench.run(commands)
         pairs[title] = results["ours"], results[PEER]
     return pairs

@@ -14,29 +14,6 @@ namespace {
 
 using enum InstructionSet;
 
-InstructionSet Detect() {
-  const char* limit = std::getenv("ONNXLIGHT_CPU");
-  bool is_allowed = limit == nullptr || *limit == '\0';
-  for (const InstructionSet set : {kAvx512Vnni, kAvx512, kAvx2, kNeon, kPortable}) {
-    is_allowed = is_allowed || std::string_view(limit) == NameOf(set);
-    if (is_allowed && IsSupported(set)) return set;
-  }
-  wire::Fail({"ONNXLIGHT_CPU is ", utils::Quoted(limit),
-              ", and must be avx512vnni, avx512, avx2, neon or portable"});
-}
-
-InstructionSet& Current() {
-  static InstructionSet current = Detect();
-  return current;
-}
-
-}  // namespace
-
-const char* NameOf(InstructionSet set) {
-  constexpr const char* kNames[] = {"portable", "neon", "avx2", "avx512", "avx512vnni"};
-  return kNames[static_cast<int>(set)];
-}
-
 bool IsSupported(InstructionSet set) {
 #if HWY_TARGETS & (HWY_AVX2 | HWY_AVX3)
   __builtin_cpu_init();
@@ -51,11 +28,27 @@ bool IsSupported(InstructionSet set) {
   return set == kPortable || (set == kNeon && HWY_STATIC_TARGET == HWY_NEON);
 }
 
-InstructionSet CurrentInstructionSet() { return Current(); }
+InstructionSet Detect() {
+  const char* limit = std::getenv("ONNXLIGHT_CPU");
+  bool is_allowed = limit == nullptr || *limit == '\0';
+  for (const InstructionSet set : {kAvx512Vnni, kAvx512, kAvx2, kNeon, kPortable}) {
+    is_allowed = is_allowed || std::string_view(limit) == NameOf(set);
+    if (is_allowed && IsSupported(set)) return set;
+  }
+  wire::Fail({"ONNXLIGHT_CPU is ", utils::Quoted(limit),
+              ", and must be avx512vnni, avx512, avx2, neon or portable"});
+}
 
-void UseInstructionSet(InstructionSet set) {
-  if (!IsSupported(set)) wire::Fail({"this processor does not run ", NameOf(set)});
-  Current() = set;
+}  // namespace
+
+const char* NameOf(InstructionSet set) {
+  constexpr const char* kNames[] = {"portable", "neon", "avx2", "avx512", "avx512vnni"};
+  return kNames[static_cast<int>(set)];
+}
+
+InstructionSet CurrentInstructionSet() {
+  static const InstructionSet current = Detect();
+  return current;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

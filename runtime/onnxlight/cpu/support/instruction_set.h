@@ -10,11 +10,7 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 enum class InstructionSet : uint8_t { kPortable, kNeon, kAvx2, kAvx512, kAvx512Vnni };
 
-ONNX_LIGHT_PROTO_API const char* NameOf(InstructionSet set);
-// Whether the processor runs it.
-ONNX_LIGHT_PROTO_API bool IsSupported(InstructionSet set);
-ONNX_LIGHT_PROTO_API InstructionSet CurrentInstructionSet();
-// For tests. Sessions that were prepared before must not run again.
-ONNX_LIGHT_PROTO_API void UseInstructionSet(InstructionSet set);
+const char* NameOf(InstructionSet set);
+InstructionSet CurrentInstructionSet();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -12,11 +12,11 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 namespace {
 
-struct MemoryFile {
-  static MemoryFile& Of(thandle_t handle) { return *static_cast<MemoryFile*>(handle); }
+struct TiffSource {
+  static TiffSource& Of(thandle_t handle) { return *static_cast<TiffSource*>(handle); }
 
   static tmsize_t Read(thandle_t handle, void* out, tmsize_t count) {
-    MemoryFile& file = Of(handle);
+    TiffSource& file = Of(handle);
     const Bytes rest = file.bytes.subspan(std::min<uint64_t>(file.position, file.bytes.size()));
     count = std::min<tmsize_t>(count, std::ssize(rest));
     std::copy_n(rest.begin(), count, static_cast<uint8_t*>(out));
@@ -25,7 +25,7 @@ struct MemoryFile {
   }
   static tmsize_t Write(thandle_t /*handle*/, void* /*data*/, tmsize_t /*count*/) { return -1; }
   static toff_t Seek(thandle_t handle, toff_t offset, int origin) {
-    MemoryFile& file = Of(handle);
+    TiffSource& file = Of(handle);
     const uint64_t base = origin == SEEK_CUR   ? file.position
                           : origin == SEEK_END ? Size(handle)
                                                : 0;
@@ -40,7 +40,7 @@ struct MemoryFile {
 
 using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
-Tiff Open(MemoryFile& file) {
+Tiff Open(TiffSource& file) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
       TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
   if (options == nullptr) throw std::bad_alloc();
@@ -49,8 +49,8 @@ Tiff Open(MemoryFile& file) {
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), silence, nullptr);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), tmsize_t{1} << 30);
   Tiff tiff(
-      TIFFClientOpenExt("image", "rm", &file, MemoryFile::Read, MemoryFile::Write, MemoryFile::Seek,
-                        MemoryFile::Close, MemoryFile::Size, nullptr, nullptr, options.get()),
+      TIFFClientOpenExt("image", "rm", &file, TiffSource::Read, TiffSource::Write, TiffSource::Seek,
+                        TiffSource::Close, TiffSource::Size, nullptr, nullptr, options.get()),
       TIFFClose);
   Expect(tiff != nullptr);
   return tiff;
@@ -95,7 +95,7 @@ Tensor Upright(RuntimeContext& rt, const Tensor& stored, int orientation) {
 }  // namespace
 
 Tensor DecodeTiff(RuntimeContext& rt, Bytes file) {
-  MemoryFile source{file};
+  TiffSource source{file};
   const Tiff tiff = Open(source);
   uint32_t height = 0;
   uint32_t width = 0;

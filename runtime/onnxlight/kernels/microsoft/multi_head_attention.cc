@@ -9,19 +9,6 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-enum Input {
-  kQuery,
-  kKey,
-  kValue,
-  kBias,
-  kPadding,
-  kScoreBias,
-  kPastKey,
-  kPastValue,
-  kPastLength,
-  kBeams
-};
-
 // Entry `index` of the `count` in [batch, length, heads, count, size], with its heads merged.
 Tensor Unpack(RuntimeContext& rt, const Tensor& packed, int64_t index, int64_t count,
               const char* what) {
@@ -68,6 +55,19 @@ class MultiHeadAttention final : public KernelBase {
   }
 
  private:
+  enum Input {
+    kQuery,
+    kKey,
+    kValue,
+    kBias,
+    kPadding,
+    kScoreBias,
+    kPastKey,
+    kPastValue,
+    kPastLength,
+    kBeams
+  };
+
   // The query, the key and the value, with their bias and with heads.
   std::array<Tensor, 3> ReadProjections(RuntimeContext& rt) const {
     std::array<Tensor, 3> parts{rt.Input(kQuery)};
