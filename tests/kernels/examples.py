@@ -47,6 +47,7 @@ PAIR = [real(2, 3), real(2, 3)]
 TABLES = [real(9, 4), real(9, 4)]
 CACHE = [real(1, 2, 3, 8), real(1, 2, 3, 8)]
 SIGNED = codes(2, 4, dtype=np.int8)
+ZEROS = codes(3, 1, dtype=ml_dtypes.int4)
 QUANTIZED_CONV = [codes(1, 2, 4, 2), SCALE, ZERO, codes(3, 2, 2, 2), SCALE, ZERO, SCALE, ZERO]
 UNIGRAMS = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0}
 UNIGRAMS |= {"ngram_counts": [0], "ngram_indexes": [0]}
@@ -165,6 +166,12 @@ MICROSOFT = [
     ),
     ("FusedGemm", [ROWS, real(2, 4), real(4)], {"activation": "Relu"}),
     ("FusedMatMul", [real(2, 3, 2), real(2, 4, 2)], {"transB": 1, "alpha": 0.5}),
+    ("GatherBlockQuantized", [codes(3, 16), int64(2, 0), real(3, 2)], {"block_size": 16}),
+    (
+        "GatherBlockQuantized",
+        [codes(3, 32, dtype=ml_dtypes.int4), int64(2), real(3, 1), ZEROS],
+        {"block_size": 32},
+    ),
     ("Gelu", [ROWS], {}),
     (
         "GroupQueryAttention",

@@ -84,7 +84,8 @@ def test_light_network_on_random_weights(name, folder):
         del graph.node[-1].attribute[:]
     feeds = {image.name: rng.standard_normal((1, 3, 224, 224), np.float32)}
     (scores,) = check(folder, model, feeds)
-    assert len(np.unique(scores)) > 900
+    # SqueezeNet ends in a Relu, which makes some of its scores 0.
+    assert len(np.unique(scores)) > (700 if name == "squeezenet" else 900)
 
 
 def test_piper_voice(folder):

@@ -91,6 +91,17 @@ CASES = {
         t = Constant<value_strings = ["p", "q"]>() s = StringConcat(t, t) }""",
     ),
     "the shape of an input": ("", "(int64[1] y, int64 n) { y = Shape<start = -1>(x) n = Size(x) }"),
+    "a reshape that keeps a size": (
+        "NonZero Transpose Reshape",
+        """(int64[?,1,1] y) <int64 i = {0}, int64[1] axes = {0}, int64[2] rest = {1, 1}> {
+        a = NonZero(x) b = Transpose(a) s = Shape(b) n = Gather(s, i) u = Unsqueeze(n, axes)
+        t = Concat<axis = 0>(u, rest) y = Reshape<allowzero = 1>(b, t) }""",
+    ),
+    "a reshape that moves a size": (
+        "NonZero Shape Gather Concat Reshape",
+        """(int64[?,1] y) <int64[1] i = {1}> { a = NonZero(x) s = Shape(a) n = Gather(s, i)
+        t = Concat<axis = 0>(n, i) y = Reshape(a, t) }""",
+    ),
     "a large result": (
         "ConstantOfShape ReduceSum",
         "(float[1] y) <int64[1] n = {1000000}> { a = ConstantOfShape(n) y = ReduceSum(a) }",

@@ -12,6 +12,7 @@ onnxlight_add_library(passes
   fold_batch_normalization.cc
   fold_branches.cc
   fold_constants.cc
+  fold_reshapes.cc
   function_table.cc
   identities.cc
   inline_functions.cc

@@ -26,6 +26,7 @@ std::vector<Change> Optimize(ir::Model& model, const FoldOptions& options) {
     if (!note("constant branches taken", FoldBranches(model))) break;
   }
   note("identities removed", RemoveIdentities(model));
+  note("shapes of Reshape made constant", FoldReshapes(model));
   note("batch normalizations folded", FoldBatchNormalization(model));
   note("duplicate initializers merged", MergeDuplicateInitializers(model));
   note("common subexpressions merged", MergeCommonSubexpressions(model));

@@ -26,6 +26,8 @@ ONNX_LIGHT_PROTO_API size_t MergeDuplicateInitializers(ir::Model& model);
 ONNX_LIGHT_PROTO_API size_t MergeCommonSubexpressions(ir::Model& model);
 // Into the float or double weights of the Conv or ConvTranspose before it.
 ONNX_LIGHT_PROTO_API size_t FoldBatchNormalization(ir::Model& model);
+// A Reshape whose shape is made of constants and of its input's own sizes gets a constant one.
+ONNX_LIGHT_PROTO_API size_t FoldReshapes(ir::Model& model);
 // An If whose condition is constant becomes the nodes of that branch.
 ONNX_LIGHT_PROTO_API size_t FoldBranches(ir::Model& model);
 // Inputs that have a default stop being inputs, so that other passes can use their values. This is

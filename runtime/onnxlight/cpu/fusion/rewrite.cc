@@ -78,6 +78,7 @@ void Simplify(ir::Model& model) {
   options.keep = IsTransposedWeight;
   passes::FoldConstants(model, options);
   if (passes::FoldBranches(model) != 0) passes::FoldConstants(model, options);
+  passes::FoldReshapes(model);
   passes::RemoveDeadNodes(model);
 }
 

@@ -65,9 +65,11 @@ void ActivateRows(const Activation& activation, const float* in, float* out, int
   }
 }
 
-auto* LoopOf(Activation::Kind kind) {
+using Loop = void (*)(const Activation&, const float*, float*, int64_t, int64_t, int64_t);
+
+Loop LoopOf(Activation::Kind kind) {
   using enum Activation::Kind;
-  static constexpr decltype(&ActivateRows<kClamp>) kLoops[] = {
+  static constexpr Loop kLoops[] = {
       ActivateRows<kClamp>,     ActivateRows<kLeakyRelu>, ActivateRows<kHardSigmoid>,
       ActivateRows<kHardSwish>, ActivateRows<kSigmoid>,   ActivateRows<kSilu>,
       ActivateRows<kTanh>,      ActivateRows<kGelu>,      ActivateRows<kGeluTanh>,

@@ -13,48 +13,6 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-enum Input {
-  kQuery,
-  kKey,
-  kValue,
-  kPastKey,
-  kPastValue,
-  kLastPositions,
-  kTotalLength,
-  kCosines,
-  kSines,
-  kPositions,
-  kScoreBias,
-  kSinks,
-  kKeyScale,
-  kValueScale,
-  kQueryNorm,
-  kKeyNorm,
-  kQueryLengths,
-  kInputCount,
-};
-
-// Where the tokens of this step lie in the cache, for each item of the batch.
-std::vector<IndexRange> ReadSteps(RuntimeContext& rt, const Tensor& query, int64_t total) {
-  const int64_t batch = query.dim(0);
-  RequireType(rt.Input(kLastPositions), kInt32, "seqlens_k");
-  RequireSize(rt.Input(kLastPositions), batch, "seqlens_k");
-  const Tensor* counts = rt.OptionalInput(kQueryLengths);
-  if (counts != nullptr) RequireSize(*counts, batch, "query_seqlens");
-  std::vector<IndexRange> steps;
-  for (int64_t item = 0; item < batch; ++item) {
-    const int64_t end = int64_t{rt.Input(kLastPositions).Data<int32_t>()[item]} + 1;
-    Require(end > 0 && end <= total,
-            {"seqlens_k has ", end - 1, ", which is outside [0, ", total, ")"});
-    const int64_t most = std::min(query.dim(2), end);
-    const int64_t count = counts != nullptr ? counts->Data<int32_t>()[item] : most;
-    Require(count >= 0 && count <= most,
-            {"query_seqlens has ", count, ", which is outside [0, ", most, "]"});
-    steps.push_back({end - count, end});
-  }
-  return steps;
-}
-
 // Rows past the end of a step are 0.
 Tensor UpdatedCache(RuntimeContext& rt, const Tensor* past, const Tensor& recent,
                     const std::vector<IndexRange>& steps, int64_t total, const char* what) {
@@ -85,6 +43,27 @@ Tensor UpdatedCache(RuntimeContext& rt, const Tensor* past, const Tensor& recent
 
 class GroupQueryAttention final : public KernelBase {
  public:
+  enum Input {
+    kQuery,
+    kKey,
+    kValue,
+    kPastKey,
+    kPastValue,
+    kLastPositions,
+    kTotalLength,
+    kCosines,
+    kSines,
+    kPositions,
+    kScoreBias,
+    kSinks,
+    kKeyScale,
+    kValueScale,
+    kQueryNorm,
+    kKeyNorm,
+    kQueryLengths,
+    kInputCount,
+  };
+
   explicit GroupQueryAttention(Attributes& attrs)
       : query_heads_(attrs.Int("num_heads")),
         key_heads_(attrs.Int("kv_num_heads")),
@@ -137,19 +116,19 @@ class GroupQueryAttention final : public KernelBase {
     }
     if (is_smooth_) attention.sinks = rt.Zeros(kFloat, {query_heads_});
     if (rt.HasInput(kSinks)) attention.sinks = rt.Input(kSinks);
-    auto result =
-        attention.Apply(rt, recent.query, key, value, [&](int64_t item, int64_t row) {
-          const int64_t end =
-              is_causal_ ? std::min(steps[item].begin + row + 1, steps[item].end) : steps[item].end;
-          return IndexRange{window_ >= 0 ? end - window_ : 0, end};
-        });
+    auto result = attention.Apply(rt, recent.query, key, value, [&](int64_t item, int64_t row) {
+      const int64_t end =
+          is_causal_ ? std::min(steps[item].begin + row + 1, steps[item].end) : steps[item].end;
+      return IndexRange{window_ >= 0 ? end - window_ : 0, end};
+    });
     SetOutputAs(rt, 0, MergeHeads(rt, result.y), key.type());
     rt.SetOutput(1, key);
     rt.SetOutput(2, value);
     if (!rt.HasOutput(3)) return;
     // onnxruntime reports the score of a hidden key as 0.
     Dispatch(Reals(), result.scores.type(), [&]<class T>() {
-      std::ranges::replace(result.scores.MutableValues<T>(), -std::numeric_limits<T>::infinity(), T{0});
+      std::ranges::replace(result.scores.MutableValues<T>(), -std::numeric_limits<T>::infinity(),
+                           T{0});
     });
     SetOutputAs(rt, 3, SliceAlong(rt, result.scores, 3, 0, total), key.type());
   }
@@ -158,6 +137,27 @@ class GroupQueryAttention final : public KernelBase {
   struct Projections {
     Tensor query, key, value;
   };
+
+  // Where the tokens of this step lie in the cache, for each item of the batch.
+  static std::vector<IndexRange> ReadSteps(RuntimeContext& rt, const Tensor& query, int64_t total) {
+    const int64_t batch = query.dim(0);
+    RequireType(rt.Input(kLastPositions), kInt32, "seqlens_k");
+    RequireSize(rt.Input(kLastPositions), batch, "seqlens_k");
+    const Tensor* counts = rt.OptionalInput(kQueryLengths);
+    if (counts != nullptr) RequireSize(*counts, batch, "query_seqlens");
+    std::vector<IndexRange> steps;
+    for (int64_t item = 0; item < batch; ++item) {
+      const int64_t end = int64_t{rt.Input(kLastPositions).Data<int32_t>()[item]} + 1;
+      Require(end > 0 && end <= total,
+              {"seqlens_k has ", end - 1, ", which is outside [0, ", total, ")"});
+      const int64_t most = std::min(query.dim(2), end);
+      const int64_t count = counts != nullptr ? counts->Data<int32_t>()[item] : most;
+      Require(count >= 0 && count <= most,
+              {"query_seqlens has ", count, ", which is outside [0, ", most, "]"});
+      steps.push_back({end - count, end});
+    }
+    return steps;
+  }
 
   Projections ReadProjections(RuntimeContext& rt) const {
     Projections parts;
@@ -213,7 +213,8 @@ class GroupQueryAttention final : public KernelBase {
 }  // namespace
 
 void RegisterGroupQueryAttention() {
-  Register<GroupQueryAttention>("com.microsoft:GroupQueryAttention", {1, kInputCount, 4});
+  Register<GroupQueryAttention>("com.microsoft:GroupQueryAttention",
+                                {1, GroupQueryAttention::kInputCount, 4});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

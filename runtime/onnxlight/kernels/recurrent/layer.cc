@@ -39,7 +39,11 @@ struct RecurrentLayer::Operands {
 
 RecurrentLayer::RecurrentLayer(Attributes& attrs, CellKind kind)
     : options_{kind, attrs.Float("clip", INFINITY)},
-      direction_(attrs.Choice<Direction>("direction", {"forward", "reverse", "bidirectional"})),
+      // The first schema of GRU has this spelling as its default.
+      direction_(
+          attrs.String("direction", "") == "foward"
+              ? Direction::kForward
+              : attrs.Choice<Direction>("direction", {"forward", "reverse", "bidirectional"})),
       batch_first_(attrs.Bool("layout", false)) {
   Require(options_.clip > 0, {"clip must be positive"});
   if (kind == CellKind::kGru)
