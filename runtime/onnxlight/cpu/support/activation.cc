@@ -68,12 +68,13 @@ void ActivateRows(const Activation& activation, const float* in, float* out, int
 using Loop = void (*)(const Activation&, const float*, float*, int64_t, int64_t, int64_t);
 
 Loop LoopOf(Activation::Kind kind) {
-  using enum Activation::Kind;
   static constexpr Loop kLoops[] = {
-      ActivateRows<kClamp>,     ActivateRows<kLeakyRelu>, ActivateRows<kHardSigmoid>,
-      ActivateRows<kHardSwish>, ActivateRows<kSigmoid>,   ActivateRows<kSilu>,
-      ActivateRows<kTanh>,      ActivateRows<kGelu>,      ActivateRows<kGeluTanh>,
-      ActivateRows<kErf>,       ActivateRows<kExp>,       ActivateRows<kSqrt>};
+      ActivateRows<Activation::kClamp>,       ActivateRows<Activation::kLeakyRelu>,
+      ActivateRows<Activation::kHardSigmoid>, ActivateRows<Activation::kHardSwish>,
+      ActivateRows<Activation::kSigmoid>,     ActivateRows<Activation::kSilu>,
+      ActivateRows<Activation::kTanh>,        ActivateRows<Activation::kGelu>,
+      ActivateRows<Activation::kGeluTanh>,    ActivateRows<Activation::kErf>,
+      ActivateRows<Activation::kExp>,         ActivateRows<Activation::kSqrt>};
   return kLoops[kind];
 }
 
