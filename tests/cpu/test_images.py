@@ -160,3 +160,16 @@ def test_a_wrong_channel_count_is_named():
     g = Graph()
     y = g.Relu(g.Conv(g.input(g.random(1, 5, 8, 8)), g.random(8, 4, 3, 3)))
     g.check_refused(y, cause="5 channels")
+
+
+@seeds(20)
+def test_the_fused_convolutions_of_onnxruntime(seed):
+    g = Graph(seed, opset=10 if seed % 3 == 0 else 21)
+    x = convolve(g, g.input(g.random(1, 3, 9, 9)), 3, 8)
+    name, parameters = g.pick(
+        ("Relu", []), ("Clip", [0.0, 1.5]), ("LeakyRelu", [0.3]), ("HardSigmoid", [0.1, 0.4])
+    )
+    attrs = {"activation": name} | ({"activation_params": parameters} if parameters else {})
+    terms = [g.pick(None, g.random(8)), g.pick(None, x)]
+    y = g.FusedConv(x, g.random(8, 8, 1, 1), *terms, domain="com.microsoft", **attrs)
+    g.check(y, runs="Convolution Transpose")

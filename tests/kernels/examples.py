@@ -48,7 +48,8 @@ TABLES = [real(9, 4), real(9, 4)]
 CACHE = [real(1, 2, 3, 8), real(1, 2, 3, 8)]
 SIGNED = codes(2, 4, dtype=np.int8)
 ZEROS = codes(3, 1, dtype=ml_dtypes.int4)
-QUANTIZED_CONV = [codes(1, 2, 4, 2), SCALE, ZERO, codes(3, 2, 2, 2), SCALE, ZERO, SCALE, ZERO]
+IMAGE = [codes(1, 2, 4, 2), SCALE, ZERO]
+QUANTIZED_CONV = [*IMAGE, codes(3, 2, 2, 2), SCALE, ZERO, SCALE, ZERO]
 UNIGRAMS = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0}
 UNIGRAMS |= {"ngram_counts": [0], "ngram_indexes": [0]}
 STUMP = {
@@ -196,7 +197,16 @@ MICROSOFT = [
         {"num_heads": 2, "outputs": 3},
     ),
     ("QGemm", [codes(3, 2), SCALE, ZERO, SIGNED, SCALE, SIGNED_ZERO, None, SCALE, ZERO], {}),
+    ("QLinearAdd", [*IMAGE, *IMAGE, SCALE, ZERO], {}),
+    ("QLinearAveragePool", [*IMAGE, SCALE, ZERO], {"kernel_shape": [2, 2]}),
+    ("QLinearConcat", [SCALE, ZERO, *IMAGE, *IMAGE], {"axis": 1}),
     ("QLinearConv", QUANTIZED_CONV, {"channels_last": 1}),
+    ("QLinearGlobalAveragePool", [*IMAGE, SCALE, ZERO], {"channels_last": 1}),
+    ("QLinearLeakyRelu", [*IMAGE, SCALE, ZERO], {}),
+    ("QLinearMul", [*IMAGE, *IMAGE, SCALE, ZERO], {}),
+    ("QLinearSigmoid", [*IMAGE, SCALE, ZERO], {}),
+    ("QLinearSoftmax", [*IMAGE, SCALE, ZERO], {}),
+    ("QLinearWhere", [np.True_, *IMAGE, *IMAGE, SCALE, ZERO], {}),
     ("QuantizeLinear", [ROWS, SCALE, ZERO], {}),
     ("QuickGelu", [ROWS], {}),
     ("RotaryEmbedding", [real(1, 3, 16), int64(2), *TABLES], {}),

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 from nn_samples import check_and_run, real
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours
@@ -356,3 +356,43 @@ HEADS = {"num_heads": 4, "kv_num_heads": 2}
 def test_rejected(op, inputs, attrs, message):
     with pytest.raises(SessionError, match=message):
         run(op, inputs, **attrs)
+
+
+WRAPPED = {
+    "QLinearAdd": (2, {}),
+    "QLinearMul": (2, {}),
+    "QLinearWhere": (2, {}),
+    "QLinearConcat": (3, {"axis": 1}),
+    "QLinearSigmoid": (1, {}),
+    "QLinearLeakyRelu": (1, {"alpha": 0.3}),
+    "QLinearSoftmax": (1, {"axis": 1, "opset": 13}),
+    "QLinearSoftmax of rows": (1, {"axis": 1, "opset": 11}),
+    "QLinearAveragePool": (1, {"kernel_shape": [2, 3], "strides": [2, 1]}),
+    "QLinearGlobalAveragePool": (1, {}),
+    "QLinearGlobalAveragePool channels-last": (1, {"channels_last": 1}),
+}
+
+
+@pytest.mark.parametrize("name", WRAPPED)
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
+def test_operators_between_quantizations(name, dtype):
+    op, (count, attrs) = name.split()[0], WRAPPED[name]
+    shapes = [(2, 3, 4, 5), (2, 1, 4, 5), (2, 2, 4, 5)][:count]
+    operands = [
+        part
+        for index, shape in enumerate(shapes)
+        for part in (codes(*shape, dtype=dtype), scalar(0.02 + index / 100), scalar(90, dtype))
+    ]
+    is_fraction = "Softmax" in op or "Sigmoid" in op
+    lowest = scalar(np.iinfo(dtype).min, dtype)
+    result = [scalar(1 / 256), lowest] if is_fraction else [scalar(0.043), scalar(70, dtype)]
+    inputs = result + operands if op == "QLinearConcat" else operands + result
+    if op == "QLinearWhere":
+        inputs.insert(0, codes(4, 5) > 127)
+    model, feeds = node_model(op, inputs, opset=1, domain="com.microsoft")
+    model.graph.node[0].attribute.extend(helper.make_attribute(*item) for item in attrs.items())
+    (ours,), (theirs,) = run_ours(model, feeds), run_ort(model, feeds)
+    assert ours.dtype == theirs.dtype and ours.shape == theirs.shape
+    # The order of the steps can flip a rounding.
+    differences = np.abs(ours.astype(int) - theirs)
+    assert differences.max() <= 1 and differences.mean() < 0.05

@@ -13,6 +13,7 @@ function(onnxlight_add_libprotobuf_classes name folder)
     COMMAND protobuf::protoc "-I${folder}" "--cpp_out=${out}" ${protos}
     DEPENDS ${protos} VERBATIM)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources} ${headers})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_compile_options(${name} PRIVATE -w)
   target_include_directories(${name} SYSTEM PUBLIC "${out}")

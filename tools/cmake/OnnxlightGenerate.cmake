@@ -104,6 +104,7 @@ function(onnxlight_generate)
     COMMENT "Generating classes from ${shown}"
     VERBATIM)
   target_sources(${arg_TARGET} PRIVATE ${outputs})
+  set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${arg_TARGET} PUBLIC "$<BUILD_INTERFACE:${out}>")
   set_property(TARGET ${arg_TARGET} APPEND PROPERTY ONNXLIGHT_GENERATED_HEADERS ${headers})
 

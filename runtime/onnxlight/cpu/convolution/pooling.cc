@@ -152,9 +152,12 @@ class Pool final : public TunedKernel {
  private:
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    if (!IsFloatOrHalf(x.type()) || x.rank() < 3 || x.rank() > 4 || x.empty() || rt.HasOutput(1)) {
-      return false;
+    if (x.rank() < 3 || x.rank() > 4 || x.empty() || rt.HasOutput(1)) return false;
+    if (is_max_ && window_ && is_channels_last_ && (x.type() == kUint8 || x.type() == kInt8)) {
+      rt.SetOutput(0, Convert(rt, Pooled(rt, Convert(rt, x, kFloat)), x.type()));
+      return true;
     }
+    if (!IsFloatOrHalf(x.type())) return false;
     const FloatInput floats(rt, &x);
     const Tensor& image = *floats.tensor();
     if (is_channels_last_) {

@@ -11,9 +11,6 @@ namespace {
 
 using Integers = std::vector<int64_t>;
 
-Integers ToPlanar(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 3, 1, 2}; }
-Integers ToChannelsLast(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 2, 3, 1}; }
-
 bool IsOneOf(const ir::Node& node, std::initializer_list<std::string_view> op_types) {
   return std::ranges::any_of(op_types, [&](std::string_view type) { return node.Is(type); });
 }
@@ -43,7 +40,7 @@ bool IsSingle(const TensorProto* constant, int most_rank) {
 // For an operator whose inputs all broadcast against each other.
 void MoveElementwise(ir::Node& node, int rank) {
   for (const ir::Value* input : node.inputs()) {
-    const TensorProto* constant = input != nullptr ? input->constant() : nullptr;
+    const TensorProto* constant = ConstantOf(input);
     if (Twin(input).rank != rank && (constant == nullptr || !BroadcastDims(*constant, rank)))
       return;
   }
@@ -158,6 +155,9 @@ bool IsPlainPool(const ir::Node& node) {
 
 }  // namespace
 
+Integers ToPlanar(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 3, 1, 2}; }
+Integers ToChannelsLast(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 2, 3, 1}; }
+
 Twin::Twin(const ir::Value* planar) {
   const ir::Node* transpose = planar != nullptr ? planar->producer("Transpose") : nullptr;
   if (transpose == nullptr || transpose->input(0) == nullptr) return;
@@ -187,7 +187,8 @@ void MoveToChannelsLast(ir::Node& node) {
   if (x && node.Is("Split")) return MoveAlongAxis(node, rank, 1);
   if (node.outputs().size() != 1) return;
   if (IsOneOf(node, {"Add", "Div", "Max", "Min", "Mul", "Pow", "Sub"}) ||
-      (node.Is("Sum") && node.opset() >= 8) || (x && node.Is("PRelu"))) {
+      (node.Is("Sum") && node.opset() >= 8) || (x && node.Is("PRelu")) ||
+      node.Is("QLinearAdd", "com.microsoft") || node.Is("QLinearMul", "com.microsoft")) {
     return MoveElementwise(node, rank);
   }
   if (!x) return;

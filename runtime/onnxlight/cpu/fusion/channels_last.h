@@ -7,6 +7,10 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+// The attribute perm, for rank 3 or 4.
+std::vector<int64_t> ToPlanar(int rank);
+std::vector<int64_t> ToChannelsLast(int rank);
+
 // The channels-last form of a planar value, if the graph has it.
 struct Twin {
   explicit Twin(const ir::Value* planar);

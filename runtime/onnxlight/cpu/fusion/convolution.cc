@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "onnxlight/core/exchange.h"
-#include "onnxlight/core/session.h"
 #include "onnxlight/cpu/convolution/filters.h"
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/fusion/channels_last.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/fusion/quantized_convolution.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/model/tensor_values.h"
@@ -18,42 +17,8 @@ namespace {
 
 constexpr char kConvolution[] = "Convolution";
 
-bool IsConvolution(const ir::Node* node) { return node->Is("Conv") || node->Is("ConvTranspose"); }
-
-const TensorProto* ConstantOf(const ir::Value* value) {
-  return value != nullptr ? value->constant() : nullptr;
-}
-
-Shape DimsOf(const TensorProto& tensor) {
-  return std::vector<int64_t>(tensor.dims().begin(), tensor.dims().end());
-}
-
-NodeProto WithAttributes(const ir::Node& node) {
-  NodeProto proto = node.details();
-  for (const ir::Attribute& attribute : node.attributes())
-    *proto.add_attribute() = attribute.proto();
-  return proto;
-}
-
-// Quantized weights become floats once.
-void FoldDequantization(ir::Value* value) {
-  ir::Node* node = value != nullptr ? value->producer("DequantizeLinear") : nullptr;
-  if (node == nullptr || node->outputs().size() != 1) return;
-  NodeProto proto = WithAttributes(*node);
-  RuntimeContext rt;
-  rt.SetOpset("", static_cast<int>(node->opset()));
-  const std::vector<ir::Value*> inputs = node->inputs();
-  for (const ir::Value* input : inputs) {
-    if (input != nullptr && input->constant() == nullptr) return;
-    proto.add_input(input != nullptr ? input->name() : "");
-    if (input != nullptr) rt.Set(input->name(), FromProto(*input->constant()));
-  }
-  proto.add_output(value->name());
-  RunNode(proto, rt);
-  ir::Graph& graph = node->graph();
-  graph.MakeInitializer(value, ToProto(rt.Get(value->name()).tensor()));
-  graph.Remove(node);
-  for (ir::Value* input : inputs) graph.RemoveIfUnused(input);
+bool IsConvolution(const ir::Node* node) {
+  return node->Is("Conv") || node->Is("ConvTranspose") || node->Is("QLinearConv");
 }
 
 void MakeFused(ir::Node& node) {
@@ -254,7 +219,7 @@ void FuseConvolutions(ir::Graph& graph) {
     if (node->outputs().size() != 1 || node->output() == nullptr) {
       MoveToChannelsLast(*node);
     } else if (IsConvolution(node)) {
-      MakeFused(*node);
+      if (!FuseQuantizedConvolution(*node) && !node->Is("QLinearConv")) MakeFused(*node);
     } else if (node->Is("BatchNormalization")) {
       FuseNormalization(*node);
     } else if (node->Is("Add") || node->Is("Mul")) {

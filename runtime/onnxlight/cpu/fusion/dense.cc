@@ -11,7 +11,7 @@ bool HasOneOutput(const ir::Node& node) {
 }
 
 bool IsFloatMatrix(const ir::Value* value) {
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  const TensorProto* tensor = ConstantOf(value);
   return tensor != nullptr && tensor->dims_size() == 2 &&
          (tensor->data_type() == kFloat || tensor->data_type() == kFloat16);
 }
@@ -42,7 +42,34 @@ void FuseWithWeights(ir::Value* a, ir::Value* b, Tail& tail) {
   ReadAsBytes(*dense, 1);
 }
 
+// The DequantizeLinear that makes the value of a constant matrix of bytes, or null.
+const ir::Node* ByteWeightsOf(const ir::Value* value) {
+  const ir::Node* node = value->producer("DequantizeLinear");
+  const TensorProto* codes = node != nullptr ? ConstantOf(node->input(0)) : nullptr;
+  const bool is_bytes = codes != nullptr && codes->dims_size() == 2 &&
+                        (codes->data_type() == kInt8 || codes->data_type() == kUint8);
+  return is_bytes ? node : nullptr;
+}
+
+// With one scale for a, and one for b or for each of its columns.
+bool FuseDequantizedFactors(ir::Node& product) {
+  const ir::Node* a = product.input(0)->producer("DequantizeLinear");
+  const ir::Node* b = ByteWeightsOf(product.input(1));
+  if (!HasOnlyAxis(a) || !HasOnlyAxis(b) || a->input(0) == nullptr || !ScalarOf(a->input(1), 1) ||
+      (!ScalarOf(b->input(1), 1) && b->Int("axis", 1) != 1)) {
+    return false;
+  }
+  Tail tail(product, nullptr);
+  Fuse(*tail.last, "IntegerDense",
+       {a->input(0), b->input(0), a->input(2), b->input(2), a->input(1), b->input(1), tail.terms[0],
+        tail.terms[1]},
+       std::move(tail.attributes));
+  return true;
+}
+
 void FuseMatMul(ir::Node& product) {
+  if (FuseDequantizedFactors(product)) return;
+  if (ByteWeightsOf(product.input(1)) != nullptr) FoldDequantization(product.input(1));
   ir::Value* b = product.input(1);
   const ir::Node* transpose = b->producer("Transpose");
   const bool is_transposed = transpose != nullptr && IsTransposedWeight(*transpose);
@@ -55,6 +82,7 @@ void FuseMatMul(ir::Node& product) {
 }
 
 void FuseGemm(ir::Node& gemm) {
+  if (ByteWeightsOf(gemm.input(1)) != nullptr) FoldDequantization(gemm.input(1));
   if (!IsFloatMatrix(gemm.input(1)) || gemm.Float("beta", 1) != 1) return;
   Tail tail(gemm, gemm.input(2));
   if (tail.last == &gemm && !IsMisaligned(gemm.input(1))) return;

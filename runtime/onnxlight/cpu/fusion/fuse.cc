@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "onnxlight/core/exchange.h"
+#include "onnxlight/core/session.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/support/weights.h"
@@ -123,9 +125,44 @@ ir::Node* Fuse(ir::Node& last, std::string_view op_type, std::vector<ir::Value*>
   return last.graph().ReplaceNode(&last, {op_type, kFusedDomain}, inputs, std::move(attributes));
 }
 
+const TensorProto* ConstantOf(const ir::Value* value) {
+  return value != nullptr ? value->constant() : nullptr;
+}
+
+Shape DimsOf(const TensorProto& tensor) {
+  return std::vector<int64_t>(tensor.dims().begin(), tensor.dims().end());
+}
+
+NodeProto WithAttributes(const ir::Node& node) {
+  NodeProto proto = node.details();
+  for (const ir::Attribute& attribute : node.attributes())
+    *proto.add_attribute() = attribute.proto();
+  return proto;
+}
+
+void FoldDequantization(ir::Value* value) {
+  ir::Node* node = value != nullptr ? value->producer("DequantizeLinear") : nullptr;
+  if (node == nullptr || node->outputs().size() != 1) return;
+  NodeProto proto = WithAttributes(*node);
+  RuntimeContext rt;
+  rt.SetOpset("", static_cast<int>(node->opset()));
+  const std::vector<ir::Value*> inputs = node->inputs();
+  for (const ir::Value* input : inputs) {
+    if (input != nullptr && input->constant() == nullptr) return;
+    proto.add_input(input != nullptr ? input->name() : "");
+    if (input != nullptr) rt.Set(input->name(), FromProto(*input->constant()));
+  }
+  proto.add_output(value->name());
+  RunNode(proto, rt);
+  ir::Graph& graph = node->graph();
+  graph.MakeInitializer(value, ToProto(rt.Get(value->name()).tensor()));
+  graph.Remove(node);
+  for (ir::Value* input : inputs) graph.RemoveIfUnused(input);
+}
+
 bool IsMisaligned(const ir::Value* value) {
   constexpr size_t kLeastBytes = size_t{64} << 10;
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  const TensorProto* tensor = ConstantOf(value);
   if (tensor == nullptr || tensor->raw_data().size() < kLeastBytes ||
       !IsFloatOrHalf(static_cast<DataType>(tensor->data_type()))) {
     return false;
@@ -158,6 +195,11 @@ ir::Node* SoleUser(const ir::Value* value, std::string_view op_type) {
   return has_one_output ? user : nullptr;
 }
 
+bool HasOnlyAxis(const ir::Node* node) {
+  return node != nullptr && node->inputs().size() <= 3 && node->outputs().size() == 1 &&
+         node->attributes().size() == (node->attribute("axis") != nullptr ? 1 : 0);
+}
+
 ir::Value* OtherInput(const ir::Node* node, const ir::Value* value) {
   if (node == nullptr || value == nullptr || node->inputs().size() != 2) return nullptr;
   if (node->input(0) == value) return node->input(1);
@@ -165,7 +207,7 @@ ir::Value* OtherInput(const ir::Node* node, const ir::Value* value) {
 }
 
 std::optional<float> ScalarOf(const ir::Value* value, int most_rank) {
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  const TensorProto* tensor = ConstantOf(value);
   if (tensor == nullptr || tensor->dims_size() > most_rank ||
       (tensor->data_type() != kFloat && tensor->data_type() != kFloat16) ||
       std::ranges::count(tensor->dims(), 1) != tensor->dims_size()) {
@@ -176,7 +218,7 @@ std::optional<float> ScalarOf(const ir::Value* value, int most_rank) {
 
 std::vector<int64_t> IntsOf(const ir::Value* value) {
   constexpr int64_t kMost = 16;
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  const TensorProto* tensor = ConstantOf(value);
   if (tensor == nullptr || tensor->data_type() != kInt64 || tensor->dims_size() > 1 ||
       (tensor->dims_size() == 1 && tensor->dims(0) > kMost)) {
     return {};

@@ -17,6 +17,12 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 ir::Node* Fuse(ir::Node& last, std::string_view op_type, std::vector<ir::Value*> inputs,
                std::vector<ir::Attribute> attributes = {});
 
+core::runtime::Shape DimsOf(const TensorProto& tensor);
+// Without inputs and outputs.
+NodeProto WithAttributes(const ir::Node& node);
+// If a DequantizeLinear of constants makes the value, it becomes a constant itself. Takes null.
+void FoldDequantization(ir::Value* value);
+
 // Whether it is a large constant that a session would copy, to align it.
 bool IsMisaligned(const ir::Value* value);
 // If so, gives a fused node the bytes of that input instead. Its kernel must read them as
@@ -25,8 +31,11 @@ void ReadAsBytes(ir::Node& fused, size_t input);
 
 // These take null, and give null or nothing where the value does not fit.
 
+const TensorProto* ConstantOf(const ir::Value* value);
 // Its only use, if that is a standard node of that type with one output.
 ir::Node* SoleUser(const ir::Value* value, std::string_view op_type);
+// Whether a QuantizeLinear or DequantizeLinear has no attribute but an axis.
+bool HasOnlyAxis(const ir::Node* node);
 // The other input of the binary node `node`.
 ir::Value* OtherInput(const ir::Node* node, const ir::Value* value);
 // The number in a float or float16 constant of one element and of at most that rank.

@@ -38,7 +38,7 @@ std::pair<ir::Node*, ir::Value*> DivisionBy(const ir::Value* deviation) {
 ir::Value* TakeRow(ir::Node*& last, std::string_view op_type) {
   ir::Node* user = SoleUser(last->output(), op_type);
   ir::Value* other = OtherInput(user, last->output());
-  const TensorProto* row = other != nullptr ? other->constant() : nullptr;
+  const TensorProto* row = ConstantOf(other);
   if (row == nullptr || row->dims_size() != 1 || row->dims(0) == 1) return nullptr;
   last = user;
   return other;

@@ -13,7 +13,8 @@ namespace {
 
 // A fusion takes what it finds, so the order matters.
 constexpr void (*kFusions[])(ir::Graph&) = {
-    FuseActivations, FuseNormalizations, FuseAttention, FuseDense, FuseEmbeddings, FuseConvolutions,
+    FuseActivations, FuseNormalizations, FuseAttention,    FuseDense,
+    FuseEmbeddings,  ExpandConvolutions, FuseConvolutions,
 };
 
 // Past it the session expands the functions, which it does more cheaply.

@@ -5,6 +5,7 @@
 #include "onnxlight/cpu/gemm/packed_matrix.h"
 #include "onnxlight/cpu/support/transpose.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/kernels/toolkit/matrix.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -53,6 +54,25 @@ bool MultiplyBatches(RuntimeContext& rt) {
     });
   }
   SetFloatOutput(rt, std::move(y), a.type());
+  return true;
+}
+
+bool AddPlainProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k, MatrixView<float> a,
+                     MatrixView<float> b, float* c, int64_t c_stride) {
+  if (a.column_stride != 1 || (b.column_stride != 1 && b.row_stride != 1)) return false;
+  const RightMatrix right = b.column_stride == 1
+                                ? RightMatrix{b.data, RightMatrix::kRows, b.row_stride}
+                                : RightMatrix{b.data, RightMatrix::kColumns, b.column_stride};
+  Multiply(rt, {.m = m,
+                .n = n,
+                .k = k,
+                .a = a.data,
+                .a_stride = a.row_stride,
+                .b = right,
+                .c = c,
+                .c_stride = c_stride,
+                .addend = c,
+                .addend_stride = c_stride});
   return true;
 }
 
@@ -143,6 +163,7 @@ class Dense final : public TunedKernel {
 }  // namespace
 
 void RegisterDense() {
+  SetFloatProduct(AddPlainProduct);
   Replace("MatMul", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new Dense(attrs, rt, false);
   });

@@ -20,23 +20,6 @@ bool IsUniformOrPerColumn(const Tensor* x, DataType type, int64_t columns) {
          (x->type() == type && x->rank() <= 1 && (x->size() == 1 || x->size() == columns));
 }
 
-// As IntegerProduct takes them; empty if all are 0.
-Tensor ZerosOfColumns(RuntimeContext& rt, const PackedIntegers& b) {
-  const Tensor* given = rt.OptionalInput(kZeroOfB);
-  constexpr uint8_t kZero = 0;
-  const auto* bytes = given != nullptr ? static_cast<const uint8_t*>(given->bytes()) : &kZero;
-  const int64_t count = given != nullptr ? given->size() : 1;
-  const uint8_t flip = b.type == kUint8 ? 0x80 : 0;
-  uint8_t differences = 0;
-  for (int64_t j = 0; j < count; ++j) differences |= bytes[j] ^ flip;
-  if (differences == 0) return {};
-  Tensor zeros = rt.Allocate(kInt32, {b.n});
-  auto* to = zeros.MutableData<int32_t>();
-  for (int64_t j = 0; j < b.n; ++j)
-    to[j] = static_cast<int8_t>(bytes[count == 1 ? 0 : j] ^ flip) + 0;
-  return zeros;
-}
-
 Tensor ScalesOfColumns(RuntimeContext& rt, int64_t n) {
   Tensor scales = rt.Allocate(kFloat, {n});
   auto* to = scales.MutableData<float>();
@@ -86,7 +69,7 @@ class IntegerDense final : public TunedKernel {
     Shape shape = a.shape();
     shape[shape.rank() - 1] = b.n;
     Tensor y = rt.Allocate(rt.HasInput(kScale) ? kFloat : kInt32, shape);
-    const Tensor b_zeros = ZerosOfColumns(rt, b);
+    const Tensor b_zeros = b.ColumnZeros(rt.OptionalInput(kZeroOfB), &rt);
     IntegerProduct product{
         .m = a.size() / b.k,
         .a = static_cast<const uint8_t*>(a.bytes()),

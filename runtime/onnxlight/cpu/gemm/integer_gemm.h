@@ -15,6 +15,9 @@ struct PackedIntegers {
   // `b` is int8 or uint8, k by n, and not empty. Its memory comes from `rt`, if there is one.
   PackedIntegers(const core::runtime::Tensor& b, core::runtime::RuntimeContext* rt);
   core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
+  // From no zero point, one, or one for each column, as IntegerProduct takes them; empty for null.
+  core::runtime::Tensor ColumnZeros(const core::runtime::Tensor* given,
+                                    core::runtime::RuntimeContext* rt) const;
 
   core::runtime::DataType type = core::runtime::kUndefined;
   int64_t k = 0;

@@ -84,6 +84,18 @@ PackedIntegers::PackedIntegers(const Tensor& b, RuntimeContext* rt)
    column_sums.MutableData<uint32_t>());
 }
 
+Tensor PackedIntegers::ColumnZeros(const Tensor* given, RuntimeContext* rt) const {
+  constexpr uint8_t kZero = 0;
+  const auto* from = given != nullptr ? static_cast<const uint8_t*>(given->bytes()) : &kZero;
+  const int64_t count = given != nullptr ? given->size() : 1;
+  const uint8_t flip = type == kUint8 ? 0x80 : 0;
+  if (std::count(from, from + count, flip) == count) return {};
+  Tensor zeros = rt != nullptr ? rt->Allocate(kInt32, {n}) : Tensor(kInt32, {n});
+  auto* to = zeros.MutableData<int32_t>();
+  for (int64_t j = 0; j < n; ++j) to[j] = static_cast<int8_t>(from[count == 1 ? 0 : j] ^ flip) + 0;
+  return zeros;
+}
+
 Tensor PackedIntegers::Unpacked(RuntimeContext& rt) const {
   Tensor b = rt.Allocate(type, {k, n});
   auto* to = static_cast<uint8_t*>(b.mutable_bytes());

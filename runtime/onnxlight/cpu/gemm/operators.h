@@ -4,9 +4,11 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// MatMul, Gemm and the fused "Dense".
+// MatMul, Gemm, the fused "Dense", and the product inside the plain kernels.
 void RegisterDense();
 // MatMulInteger and the fused "IntegerDense".
 void RegisterIntegerDense();
+// MatMulNBits.
+void RegisterBlockDense();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,4 +1,6 @@
 // Between floats and bytes, with one scale for a whole tensor.
+#include "onnxlight/cpu/vector/quantization.h"
+
 #include <cmath>
 #include <mutex>
 
@@ -45,7 +47,6 @@ void WidenRange(const float* x, int64_t count, float& low, float& high) {
   high = std::max(high, hn::GetLane(hn::MaxOfLanes(kFloats, most)));
 }
 
-// A signed byte is handled as the unsigned one that is 128 more: `flip` is then 0x80.
 void QuantizeRun(const float* x, uint8_t* y, int64_t count, float scale, int zero, uint8_t flip) {
   const Floats low = Splat(static_cast<float>(-zero));
   const Floats high = Splat(static_cast<float>(255 - zero));
@@ -78,44 +79,39 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+std::optional<ByteScheme> ByteScheme::Of(const Tensor& scale, const Tensor* zero, DataType type) {
+  const auto is_one = [](const Tensor& x) { return x.size() == 1 && x.rank() <= 1; };
+  if ((type != kUint8 && type != kInt8) || scale.type() != kFloat || !is_one(scale) ||
+      (zero != nullptr && (zero->type() != type || !is_one(*zero)))) {
+    return std::nullopt;
+  }
+  const uint8_t flip = type == kInt8 ? 0x80 : 0;
+  const uint8_t byte = zero != nullptr ? *static_cast<const uint8_t*>(zero->bytes()) : 0;
+  return ByteScheme{*scale.Data<float>(), byte ^ flip, flip};
+}
+
+void ByteScheme::Quantize(const float* x, uint8_t* y, int64_t count) const {
+  ONNXLIGHT_DISPATCH(QuantizeRun)(x, y, count, scale, zero, flip);
+}
+
 namespace {
 
 constexpr double kCostOfElement = 0.5;
 
-struct Scheme {
-  // From inputs 1 and 2, if they are one float and one byte of that type.
-  static std::optional<Scheme> Of(const RuntimeContext& rt, DataType type) {
-    const Tensor& scale = rt.Input(1);
-    const Tensor* zero = rt.OptionalInput(2);
-    const auto is_one = [](const Tensor& x) { return x.size() == 1 && x.rank() <= 1; };
-    if ((type != kUint8 && type != kInt8) || scale.type() != kFloat || !is_one(scale) ||
-        (zero != nullptr && (zero->type() != type || !is_one(*zero)))) {
-      return std::nullopt;
-    }
-    const uint8_t flip = type == kInt8 ? 0x80 : 0;
-    const uint8_t byte = zero != nullptr ? *static_cast<const uint8_t*>(zero->bytes()) : 0;
-    return Scheme{*scale.Data<float>(), byte ^ flip, flip};
-  }
-
-  void Quantize(RuntimeContext& rt, const Tensor& x) const {
-    auto* y =
-        static_cast<uint8_t*>(rt.Output(0, flip != 0 ? kInt8 : kUint8, x.shape()).mutable_bytes());
-    rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
-      ONNXLIGHT_DISPATCH(QuantizeRun)
-      (x.Data<float>() + begin, y + begin, end - begin, scale, zero, flip);
-    });
-  }
-
-  float scale;
-  int zero;
-  uint8_t flip;
-};
+void SetQuantized(RuntimeContext& rt, const ByteScheme& scheme, const Tensor& x) {
+  auto* y = static_cast<uint8_t*>(rt.Output(0, scheme.type(), x.shape()).mutable_bytes());
+  rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
+    scheme.Quantize(x.Data<float>() + begin, y + begin, end - begin);
+  });
+}
 
 class Quantize final : public TunedKernel {
   bool TryRun(RuntimeContext& rt) override {
-    const auto scheme = Scheme::Of(rt, rt.HasInput(2) ? rt.Input(2).type() : kUint8);
+    const Tensor* zero = rt.OptionalInput(2);
+    const auto scheme = ByteScheme::Of(rt.Input(1), zero, zero != nullptr ? zero->type() : kUint8);
     if (!scheme || rt.Input(0).type() != kFloat) return false;
-    scheme->Quantize(rt, rt.Input(0));
+    SetQuantized(rt, *scheme, rt.Input(0));
     return true;
   }
 };
@@ -123,7 +119,7 @@ class Quantize final : public TunedKernel {
 class Dequantize final : public TunedKernel {
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    const auto scheme = Scheme::Of(rt, x.type());
+    const auto scheme = ByteScheme::Of(rt.Input(1), rt.OptionalInput(2), x.type());
     if (!scheme) return false;
     auto* y = rt.Output<float>(0, x.shape());
     rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
@@ -161,7 +157,7 @@ class DynamicQuantize final : public TunedKernel {
     const float scale = low == high ? 1 : (high - low) / 255;
     if (!std::isnormal(scale)) return false;
     const auto zero = static_cast<uint8_t>(std::min(std::nearbyint(-low / scale), 255.0F));
-    Scheme{scale, zero, 0}.Quantize(rt, x);
+    SetQuantized(rt, {scale, zero, 0}, x);
     *rt.Output<float>(1, {}) = scale;
     *rt.Output<uint8_t>(2, {}) = zero;
     return true;

@@ -1,7 +1,6 @@
 // The products of quantized bytes that onnxruntime's optimizer writes.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "onnxlight/kernels/convolution/affine.h"
 #include "onnxlight/kernels/convolution/convolve.h"
@@ -102,16 +101,9 @@ class QLinearConv final : public KernelBase {
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    Require(x.rank() >= 3, {"the input has rank ", x.rank(), "; expected at least 3"});
-    Shape inward = x.shape();
-    std::iota(inward.begin(), inward.end(), 0);
-    Shape outward = inward;
-    if (channels_last_) {
-      std::rotate(inward.begin() + 1, inward.end() - 1, inward.end());
-      std::rotate(outward.begin() + 1, outward.begin() + 2, outward.end());
-    }
-    rt.SetOutput(
-        0, Transposed(rt, convolution_.ApplyQuantized(rt, Transposed(rt, x, inward)), outward));
+    if (!channels_last_) return rt.SetOutput(0, convolution_.ApplyQuantized(rt, x));
+    const Tensor y = convolution_.ApplyQuantized(rt, WithChannelsMoved(rt, x, true));
+    rt.SetOutput(0, WithChannelsMoved(rt, y, false));
   }
 
  private:

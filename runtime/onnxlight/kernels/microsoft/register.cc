@@ -13,6 +13,7 @@ void RegisterMicrosoftKernels() {
   RegisterMicrosoftRotaryEmbedding();
   RegisterMultiHeadAttention();
   RegisterQuantizedProducts();
+  RegisterQuantizedWrappers();
   RegisterSkipLayerNorm();
 }
 

@@ -13,6 +13,7 @@ void RegisterMatMulNBits();
 void RegisterMicrosoftRotaryEmbedding();
 void RegisterMultiHeadAttention();
 void RegisterQuantizedProducts();
+void RegisterQuantizedWrappers();
 void RegisterSkipLayerNorm();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -1,5 +1,6 @@
 #include "onnxlight/kernels/microsoft/steps.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -33,6 +34,14 @@ Tensor MaybeTransposed(RuntimeContext& rt, const Tensor& x, bool transpose) {
   Shape order = x.shape();
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[x.rank() - 2], order[x.rank() - 1]);
+  return Transposed(rt, x, order);
+}
+
+Tensor WithChannelsMoved(RuntimeContext& rt, const Tensor& x, bool to_front) {
+  Require(x.rank() >= 3, {"the input has rank ", x.rank(), "; expected at least 3"});
+  Shape order = x.shape();
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + 1, to_front ? order.end() - 1 : order.begin() + 2, order.end());
   return Transposed(rt, x, order);
 }
 

@@ -16,4 +16,7 @@ void AddTo(RuntimeContext& rt, Tensor& y, const Tensor& x, float factor = 1);
 // With its last two axes swapped, if `transpose` is set and it has two.
 Tensor MaybeTransposed(RuntimeContext& rt, const Tensor& x, bool transpose);
 
+// From the last axis to axis 1, or back.
+Tensor WithChannelsMoved(RuntimeContext& rt, const Tensor& x, bool to_front);
+
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -1,6 +1,7 @@
 #include "onnxlight/kernels/toolkit/matrix.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "onnxlight/kernels/toolkit/arguments.h"
 #include "onnxlight/kernels/toolkit/convert.h"
@@ -13,6 +14,8 @@ namespace {
 constexpr int64_t kTileDepth = 128;
 constexpr int64_t kTileWidth = 32;
 constexpr int64_t kTileHeight = 256;
+
+std::atomic<FloatProductFn> float_product{nullptr};
 
 // Unsigned, so that integers wrap.
 template <class T>
@@ -48,10 +51,16 @@ void AddStrip(int64_t m, int64_t width, int64_t k, MatrixView<T> a, MatrixView<T
 
 }  // namespace
 
+void SetFloatProduct(FloatProductFn product) { float_product = product; }
+
 template <class T>
 void AddProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k, MatrixView<T> a,
                 MatrixView<T> b, T* c, int64_t c_row_stride) {
   if (m == 0 || n == 0 || k == 0) return;
+  if constexpr (std::is_same_v<T, float>) {
+    const FloatProductFn tuned = float_product;
+    if (tuned != nullptr && tuned(rt, m, n, k, a, b, c, c_row_stride)) return;
+  }
   const int64_t strips = CeilDiv(n, kTileWidth);
   const double cost =
       static_cast<double>(std::min(m, kTileHeight) * kTileWidth) * static_cast<double>(k) / 4;

@@ -23,6 +23,12 @@ template <class T>
 ONNX_LIGHT_PROTO_API void AddProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k,
                                      MatrixView<T> a, MatrixView<T> b, T* c, int64_t c_row_stride);
 
+// Lets a backend do AddProduct<float> for all kernels, or decline by returning false. No size is 0.
+using FloatProductFn = bool (*)(RuntimeContext& rt, int64_t m, int64_t n, int64_t k,
+                                MatrixView<float> a, MatrixView<float> b, float* c,
+                                int64_t c_row_stride);
+ONNX_LIGHT_PROTO_API void SetFloatProduct(FloatProductFn product);
+
 // As numpy's matmul, on tensors of one type that AddProduct takes or that widens to one. The
 // result has the widened type.
 ONNX_LIGHT_PROTO_API Tensor MatrixProduct(RuntimeContext& rt, const Tensor& a, const Tensor& b);

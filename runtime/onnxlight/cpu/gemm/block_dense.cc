@@ -1,0 +1,104 @@
+// MatMulNBits, with constant weights in whole blocks.
+#include <cstring>
+
+#include "onnxlight/cpu/gemm/block_matrix.h"
+#include "onnxlight/cpu/gemm/operators.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
+#include "onnxlight/kernels/microsoft/packed_codes.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
+
+enum BlockInput : uint8_t { kTokens, kCodes, kScales, kZeroPoints, kBlockIndices, kBias };
+
+void PackBlocks(RuntimeContext& rt, BlockMatrix& b) {
+  const int64_t width = PanelWidth();
+  const int64_t blocks = b.blocks();
+  const int64_t panel_size = blocks * b.block_rows() * width;
+  b.panels = AllocatePacked(CeilDiv(b.n, width) * panel_size * sizeof(float));
+  const auto* codes = rt.ConstantInput(kCodes)->Data<uint8_t>();
+  const Tensor scales = Convert(rt, *rt.ConstantInput(kScales), kFloat);
+  const auto* zeros = b.has_offsets ? rt.ConstantInput(kZeroPoints)->Data<uint8_t>() : nullptr;
+  const int64_t zero_bytes = CeilDiv(blocks * b.bits, 8);
+  rt.ParallelFor(
+      CeilDiv(b.n, width), static_cast<double>(panel_size), [&](int64_t begin, int64_t end) {
+        float* panels = static_cast<float*>(b.panels.get());
+        if (end * width > b.n) std::fill_n(panels + (end - 1) * panel_size, panel_size, 0.0F);
+        for (int64_t column = begin * width; column < std::min(b.n, end * width); ++column) {
+          float* to = panels + column / width * panel_size + column % width;
+          const uint8_t* from = codes + column * (b.k * b.bits / 8);
+          for (int64_t block = 0; block < blocks; ++block) {
+            const float scale = scales.Data<float>()[column * blocks + block];
+            *to = scale;
+            to += width;
+            if (zeros != nullptr) {
+              *to = -scale * static_cast<float>(CodeAt(zeros + column * zero_bytes, block, b.bits));
+              to += width;
+            }
+            for (int64_t row = 0; row < b.word_rows(); ++row, from += sizeof(float), to += width) {
+              std::memcpy(to, from, sizeof(float));
+            }
+          }
+        }
+      });
+}
+
+// It covers all inputs, so its weights need not be restored.
+class BlockDense final : public TunedKernel {
+ public:
+  BlockDense(RuntimeContext& rt, BlockMatrix layout) : weights_(std::move(layout)) {
+    PackBlocks(rt, weights_);
+    Release(rt, kCodes);
+    Release(rt, kScales);
+  }
+
+ private:
+  bool TryRun(RuntimeContext& rt) override {
+    const Tensor& a = rt.Input(kTokens);
+    if (Widened(a.type()) != kFloat) FailType(a.type());
+    Require(a.rank() > 0 && a.dim(-1) == weights_.k,
+            {"the rows of A are not K = ", weights_.k, " long"});
+    Shape shape = a.shape();
+    shape[a.rank() - 1] = weights_.n;
+    Tensor y = rt.Allocate(kFloat, shape);
+    const Tensor tokens = InputAs<float>(rt, kTokens);
+    const Tensor bias = rt.HasInput(kBias) ? InputAs<float>(rt, kBias) : Tensor();
+    if (!y.empty()) {
+      Multiply(rt, weights_,
+               {.m = a.size() / weights_.k,
+                .a = tokens.Data<float>(),
+                .a_stride = weights_.k,
+                .c = y.MutableData<float>(),
+                .c_stride = weights_.n,
+                .bias = rt.HasInput(kBias) ? bias.Data<float>() : nullptr});
+    }
+    SetOutputAs(rt, 0, y, a.type());
+    return true;
+  }
+
+  BlockMatrix weights_;
+};
+
+TunedKernel* MakeBlockDense(Attributes& attrs, RuntimeContext& rt) {
+  const BlockMatrix b{attrs.Int("K"), attrs.Int("N"), attrs.Int("block_size"), ReadCodeBits(attrs),
+                      rt.HasInput(kZeroPoints)};
+  if (b.k <= 0 || b.n <= 0 || b.k % b.block_size != 0 || rt.HasInput(kBlockIndices)) return nullptr;
+  const auto is_constant = [&](int input, DataType type, int64_t per_column) {
+    const Tensor* x = rt.ConstantInput(input);
+    return x != nullptr && (x->type() == type || Widened(x->type()) == type) &&
+           x->size() == CheckedMul(b.n, per_column);
+  };
+  const bool is_covered =
+      is_constant(kCodes, kUint8, b.k / 8 * b.bits) && is_constant(kScales, kFloat, b.blocks()) &&
+      (!b.has_offsets || is_constant(kZeroPoints, kUint8, CeilDiv(b.blocks() * b.bits, 8))) &&
+      (!rt.HasInput(kBias) ||
+       (is_constant(kBias, kFloat, 1) && rt.ConstantInput(kBias)->rank() == 1));
+  return is_covered ? new BlockDense(rt, b) : nullptr;
+}
+
+}  // namespace
+
+void RegisterBlockDense() { Replace("com.microsoft:MatMulNBits", MakeBlockDense); }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

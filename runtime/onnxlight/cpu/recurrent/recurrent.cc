@@ -1,0 +1,242 @@
+// LSTM and GRU in their usual form: constant float weights, the default activations, and sequences
+// of one length with the time first.
+#include "onnxlight/cpu/recurrent/recurrent.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "onnxlight/cpu/gemm/gemm.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
+
+enum Input : uint8_t { kX, kW, kR, kB, kLengths, kInitialHidden, kInitialMemory, kPeepholes };
+
+constexpr Activation kSigmoid{Activation::kSigmoid};
+constexpr Activation kTanh{Activation::kTanh};
+
+// Some rows of W or R.
+class Gates {
+ public:
+  Gates() = default;
+  Gates(const float* rows, int64_t count, int64_t depth)
+      : count_(count),
+        depth_(depth),
+        packed_(AllocatePacked(PackedSize(depth, count) * sizeof(float))) {
+    PackRows({rows, RightMatrix::kColumns, depth}, 0, depth, depth, count,
+             static_cast<float*>(packed_.get()));
+  }
+
+  // `rest` has all of the product but these weights and the stride of a.
+  void Apply(RuntimeContext& rt, Product rest) const {
+    rest.n = count_;
+    rest.k = rest.a_stride = depth_;
+    rest.b = {static_cast<const float*>(packed_.get())};
+    Multiply(rt, rest);
+  }
+  void AddTo(RuntimeContext& rt, const float* state, int64_t batch, float* sums,
+             int64_t stride) const {
+    Apply(rt, {.m = batch,
+               .a = state,
+               .c = sums,
+               .c_stride = stride,
+               .addend = sums,
+               .addend_stride = stride});
+  }
+
+ private:
+  int64_t count_ = 0;
+  int64_t depth_ = 0;
+  std::shared_ptr<void> packed_;
+};
+
+struct Direction {
+  Gates input;
+  Gates recurrent;
+  Gates candidate;  // A GRU has its last gate apart.
+};
+
+// Each array has a row for each sequence.
+struct Step {
+  int64_t batch;
+  float* gates;  // It comes with the share of the input and the bias.
+  float* hidden;
+  float* memory;  // The cell state of an LSTM. A GRU uses it for scratch.
+  const float* candidate_bias;
+};
+
+class Recurrent final : public TunedKernel {
+ public:
+  Recurrent(Attributes& attrs, const Tensor& w, const Tensor& r, bool is_lstm)
+      : is_lstm_(is_lstm),
+        resets_late_(!is_lstm && attrs.Bool("linear_before_reset", false)),
+        is_reversed_(attrs.String("direction", "") == "reverse"),
+        depth_(w.dim(2)),
+        size_(r.dim(2)),
+        width_(r.dim(1)) {
+    const int64_t first_gates = is_lstm ? width_ : 2 * size_;
+    for (int64_t i = 0; i < w.dim(0); ++i) {
+      const float* rows = r.Data<float>() + i * width_ * size_;
+      directions_.push_back({{w.Data<float>() + i * width_ * depth_, width_, depth_},
+                             {rows, first_gates, size_},
+                             is_lstm ? Gates() : Gates(rows + first_gates * size_, size_, size_)});
+    }
+    w.ReleasePages();
+    r.ReleasePages();
+  }
+
+ private:
+  bool Covers(const RuntimeContext& rt) const {
+    const Tensor& x = rt.Input(kX);
+    if (x.type() != kFloat || x.rank() != 3 || x.empty() || x.dim(2) != depth_) return false;
+    const auto fits = [&](int index, DataType type, const Shape& shape) {
+      const Tensor* input = rt.OptionalInput(index);
+      return input == nullptr || (input->type() == type && input->shape() == shape);
+    };
+    const Shape state{std::ssize(directions_), x.dim(1), size_};
+    return fits(kB, kFloat, {state[0], 2 * width_}) && fits(kInitialHidden, kFloat, state) &&
+           fits(kInitialMemory, kFloat, state) && fits(kLengths, kInt32, {x.dim(1)}) &&
+           (!rt.HasInput(kLengths) ||
+            std::ranges::count(rt.Input(kLengths).Values<int32_t>(), x.dim(0)) == x.dim(1));
+  }
+
+  bool TryRun(RuntimeContext& rt) override {
+    if (!Covers(rt)) return false;
+    const Tensor& x = rt.Input(kX);
+    const int64_t count = std::ssize(directions_);
+    const auto copy_or_zeros = [&](int index, const Shape& shape) {
+      Tensor copy = rt.Zeros(kFloat, shape);
+      if (rt.HasInput(index)) CopyElements(rt.Input(index), 0, copy, 0, copy.size());
+      return copy;
+    };
+    Tensor hidden = copy_or_zeros(kInitialHidden, {count, x.dim(1), size_});
+    Tensor memory = copy_or_zeros(kInitialMemory, hidden.shape());
+    Tensor bias = copy_or_zeros(kB, {count, 2 * width_});
+    Tensor y = rt.Allocate(kFloat, {x.dim(0), count, x.dim(1), size_});
+    const int64_t state = x.dim(1) * size_;
+    const double cost = static_cast<double>(x.dim(0) * state) * static_cast<double>(width_) / 8;
+    rt.ParallelFor(count, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const Step step{x.dim(1), nullptr, hidden.MutableData<float>() + i * state,
+                        memory.MutableData<float>() + i * state, nullptr};
+        RunDirection(rt, x, i, step, bias.MutableData<float>() + i * 2 * width_,
+                     y.MutableData<float>());
+      }
+    });
+    rt.SetOutput(0, std::move(y));
+    rt.SetOutput(1, std::move(hidden));
+    rt.SetOutput(2, std::move(memory));
+    return true;
+  }
+
+  // `bias` has that of W and then that of R, and is used up.
+  void RunDirection(RuntimeContext& rt, const Tensor& x, int64_t index, Step step, float* bias,
+                    float* y) const {
+    const Direction& weights = directions_[index];
+    for (int64_t i = 0; i < (resets_late_ ? 2 * size_ : width_); ++i) bias[i] += bias[width_ + i];
+    step.candidate_bias = bias + width_ + 2 * size_;
+    const int64_t steps = x.dim(0);
+    Tensor gates = rt.Allocate(kFloat, {steps, step.batch, width_});
+    weights.input.Apply(rt, {.m = steps * step.batch,
+                             .a = x.Data<float>(),
+                             .c = gates.MutableData<float>(),
+                             .c_stride = width_,
+                             .bias = bias});
+    const int64_t state = step.batch * size_;
+    for (int64_t i = 0; i < steps; ++i) {
+      rt.ThrowIfCancelled();
+      const int64_t time = index == 1 || is_reversed_ ? steps - 1 - i : i;
+      step.gates = gates.MutableData<float>() + time * step.batch * width_;
+      weights.recurrent.AddTo(rt, step.hidden, step.batch, step.gates, width_);
+      is_lstm_ ? FinishLstm(step) : FinishGru(rt, weights.candidate, step);
+      std::copy_n(step.hidden, state, y + (time * std::ssize(directions_) + index) * state);
+    }
+  }
+
+  void FinishLstm(const Step& step) const {
+    const int64_t size = size_;
+    for (int64_t row = 0; row < step.batch; ++row) {
+      float* input = step.gates + row * width_;
+      const float* output = input + size;
+      const float* forget = output + size;
+      float* candidate = input + 3 * size;
+      float* cell = step.memory + row * size;
+      float* hidden = step.hidden + row * size;
+      Activate(kSigmoid, input, input, 3 * size);
+      Activate(kTanh, candidate, candidate, size);
+      for (int64_t i = 0; i < size; ++i) cell[i] = forget[i] * cell[i] + input[i] * candidate[i];
+      Activate(kTanh, cell, hidden, size);
+      for (int64_t i = 0; i < size; ++i) hidden[i] *= output[i];
+    }
+  }
+
+  void FinishGru(RuntimeContext& rt, const Gates& weights, const Step& step) const {
+    const int64_t size = size_;
+    float* candidates = step.gates + 2 * size;
+    Activate(kSigmoid, step.gates, step.gates, 2 * size, step.batch, width_);
+    if (resets_late_) {
+      weights.Apply(rt, {.m = step.batch,
+                         .a = step.hidden,
+                         .c = step.memory,
+                         .c_stride = size,
+                         .bias = step.candidate_bias});
+    }
+    for (int64_t row = 0; row < step.batch; ++row) {
+      const float* reset = step.gates + row * width_ + size;
+      float* scratch = step.memory + row * size;
+      if (resets_late_) {
+        for (int64_t i = 0; i < size; ++i) candidates[row * width_ + i] += reset[i] * scratch[i];
+      } else {
+        for (int64_t i = 0; i < size; ++i) scratch[i] = reset[i] * step.hidden[row * size + i];
+      }
+    }
+    if (!resets_late_) weights.AddTo(rt, step.memory, step.batch, candidates, width_);
+    Activate(kTanh, candidates, candidates, size, step.batch, width_);
+    for (int64_t row = 0; row < step.batch; ++row) {
+      const float* update = step.gates + row * width_;
+      const float* candidate = update + 2 * size;
+      float* hidden = step.hidden + row * size;
+      for (int64_t i = 0; i < size; ++i) {
+        hidden[i] = (1 - update[i]) * candidate[i] + update[i] * hidden[i];
+      }
+    }
+  }
+
+  bool is_lstm_;
+  bool resets_late_;
+  bool is_reversed_;
+  int64_t depth_;
+  int64_t size_;
+  int64_t width_;
+  std::vector<Direction> directions_;
+};
+
+template <bool kIsLstm>
+TunedKernel* MakeRecurrent(Attributes& attrs, RuntimeContext& rt) {
+  const Tensor* w = rt.ConstantInput(kW);
+  const Tensor* r = rt.ConstantInput(kR);
+  for (const Tensor* weights : {w, r}) {
+    if (weights == nullptr || weights->type() != kFloat || weights->rank() != 3 || weights->empty())
+      return nullptr;
+  }
+  if (attrs.Has("activations") || attrs.Has("clip") || attrs.Bool("input_forget", false) ||
+      attrs.Bool("layout", false) || rt.HasInput(kPeepholes)) {
+    return nullptr;
+  }
+  const int64_t size = attrs.Int("hidden_size", r->dim(2));
+  const int64_t directions = attrs.String("direction", "") == "bidirectional" ? 2 : 1;
+  const Shape shape{directions, (kIsLstm ? 4 : 3) * r->dim(2), size};
+  if (r->shape() != shape || w->shape() != Shape{shape[0], shape[1], w->dim(2)}) return nullptr;
+  return new Recurrent(attrs, *w, *r, kIsLstm);
+}
+
+}  // namespace
+
+void RegisterRecurrent() {
+  Replace("LSTM", MakeRecurrent<true>);
+  Replace("GRU", MakeRecurrent<false>);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

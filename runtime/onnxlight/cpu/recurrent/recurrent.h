@@ -1,0 +1,10 @@
+#pragma once
+
+#include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+// LSTM and GRU.
+void RegisterRecurrent();
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu

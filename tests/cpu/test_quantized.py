@@ -1,0 +1,116 @@
+"""Convolutions of bytes, and products with weights in blocks."""
+
+import numpy as np
+
+from backend import Graph, activate, seeds
+from test_images import window
+
+MICROSOFT = {"domain": "com.microsoft"}
+
+
+def codes(g, dtype, *shape):
+    limits = np.iinfo(dtype)
+    return np.asarray(g.rng.integers(limits.min, limits.max + 1, shape)).astype(dtype)
+
+
+class Layer:
+    """Its scales are powers of two and its sums are small, so no order of steps rounds."""
+
+    def __init__(self, g, group=1):
+        rank = g.pick(1, 2, 2)
+        kernel = [g.pick(1, 1, 2, 3, 3) for _ in range(rank)]
+        self.attrs, sizes = window(g, rank, kernel)
+        self.attrs["group"] = group
+        inputs, outputs = g.size(24), g.size(100) * group
+        x_type, w_type, y_type = (g.pick(np.uint8, np.int8) for _ in range(3))
+        self.x = codes(g, x_type, g.pick(1, 2), inputs * group, *sizes)
+        self.x_parameters = [2.0**-6, codes(g, x_type)]
+        channels = g.pick((), (outputs,))
+        self.w_scale = np.float32(2.0 ** g.rng.integers(-8, -6, channels))
+        self.w = [codes(g, w_type, outputs, inputs, *kernel), self.w_scale]
+        self.w.append(g.pick(codes(g, w_type, *channels), np.zeros(channels, w_type)))
+        self.bias = codes(g, np.int16, outputs).astype(np.int32)
+        self.y_parameters = [2.0**-2, codes(g, y_type)]
+
+
+@seeds(50)
+def test_conv_integer(seed):
+    g = Graph(seed)
+    layer = Layer(g)
+    zeros = [g.pick(None, g.input(layer.x_parameters[1])), g.pick(None, layer.w[2])]
+    g.check(g.ConvInteger(g.input(layer.x), layer.w[0], *zeros, **layer.attrs), error=0)
+
+
+@seeds(60)
+def test_qlinear_conv(seed):
+    g = Graph(seed)
+    layer = Layer(g, group=g.pick(1, 1, 3))
+    rest = [*layer.x_parameters, *layer.w, *layer.y_parameters, g.pick(None, layer.bias)]
+    if seed % 3:
+        y = g.QLinearConv(g.input(layer.x), *rest, **layer.attrs)
+    else:
+        x = g.input(np.moveaxis(layer.x, 1, -1))
+        y = g.QLinearConv(x, *rest, channels_last=1, **layer.attrs, **MICROSOFT)
+    y = g.QLinearAdd(*[y, *layer.y_parameters] * 2, *layer.y_parameters, **MICROSOFT)
+    runs = "IntegerConvolution Convolution Transpose QLinearAdd Add QuantizeLinear DequantizeLinear"
+    g.check(y, runs=runs + " Identity", error=0)
+
+
+@seeds(60)
+def test_conv_between_quantizations(seed):
+    g = Graph(seed)
+    layer = Layer(g)
+    x = g.DequantizeLinear(g.input(layer.x), *layer.x_parameters)
+    weights = g.DequantizeLinear(*layer.w, axis=0)
+    bias = g.pick(None, g.DequantizeLinear(layer.bias, layer.w_scale / np.float32(64), axis=0))
+    y = g.Conv(x, weights, bias, **layer.attrs)
+    if seed % 2:
+        y = g.QuantizeLinear(g.pick(y, g.Relu(y)) if seed % 4 == 1 else y, *layer.y_parameters)
+        g.check(y, runs="IntegerConvolution Transpose", error=0)
+    else:
+        g.check(activate(g, y), runs="IntegerConvolution Transpose")
+
+
+def test_weights_with_a_scale_for_each_input_stay_in_float():
+    g = Graph()
+    x = g.DequantizeLinear(g.input(codes(g, np.uint8, 1, 4, 5, 5)), 0.5, np.uint8(3))
+    weights = g.DequantizeLinear(codes(g, np.int8, 4, 4, 1, 1), g.random(4), axis=1)
+    g.check(g.Conv(x, weights), runs="DequantizeLinear Convolution Transpose")
+
+
+@seeds(40)
+def test_products_of_dequantized_factors(seed):
+    g = Graph(seed)
+    m, n, k = g.size(), g.size(), g.size()
+    a_type, b_type = (g.pick(np.uint8, np.int8) for _ in range(2))
+    a = g.DequantizeLinear(g.input(codes(g, a_type, m, k)), 0.02, g.pick(None, codes(g, a_type)))
+    axis, count = g.pick((1, ()), (1, (n,)), (0, (k,)))
+    zeros = g.pick(None, codes(g, b_type, *count))
+    b = g.DequantizeLinear(codes(g, b_type, k, n), g.random(*count) / 50, zeros, axis=axis)
+    y = g.Add(g.MatMul(a, b) if seed % 4 else g.Gemm(a, b), g.random(n))
+    g.check(
+        y, runs="IntegerDense" if seed % 4 and axis == 1 else "IntegerDense Dense DequantizeLinear"
+    )
+
+
+@seeds(10)
+def test_the_maximum_of_bytes(seed):
+    g = Graph(seed)
+    x = g.input(codes(g, g.pick(np.uint8, np.int8), 2, 9, g.size(17), g.size()))
+    x = g.Transpose(x, perm=[0, 3, 1, 2])
+    y = g.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
+    g.check(y, runs="Pool Transpose", error=0)
+
+
+@seeds(90)
+def test_matmul_nbits(seed):
+    g = Graph(seed, dtype=np.float16 if seed % 10 == 0 else np.float32)
+    bits, block_size, blocks = g.pick(2, 4, 4, 8), g.pick(16, 32, 128), g.pick(1, 2, 3, 9)
+    n, k = g.size(), blocks * block_size
+    a = g.random(*g.pick((), (1,), (2,), (2, g.size(65))), k)
+    a = g.input(g.spoiled(a) if seed % 6 == 1 else a)
+    weights = [codes(g, np.uint8, n, blocks, block_size * bits // 8), g.random(n, blocks) / 2**bits]
+    zeros = g.pick(None, codes(g, np.uint8, n, -(-blocks * bits // 8)))
+    attrs = {"K": k, "N": n, "bits": bits, "block_size": block_size}
+    bias = g.pick(None, g.random(n))
+    g.check(g.MatMulNBits(a, *weights, zeros, None, bias, **attrs, **MICROSOFT))
