@@ -1,4 +1,4 @@
-option(ONNXLIGHT_BUILD_FUZZER "Build the libFuzzer target (clang)" OFF)
+option(ONNXLIGHT_BUILD_FUZZER "Build the libFuzzer targets (clang)" OFF)
 set(ONNXLIGHT_GTEST_SOURCE_DIR "" CACHE PATH "GoogleTest's sources, for a cross build")
 
 onnxlight_require("the tests" "they need onnxlight::compat" TARGET onnxlight::compat)
@@ -64,20 +64,25 @@ add_runtime_test(model_test
 add_runtime_test(faults_test model/allocation_faults_test.cc model/save_faults_test.cc)
 add_runtime_test(threads_test wire/threads_test.cc)
 
-if(ONNXLIGHT_BUILD_FUZZER)
-  foreach(target onnxlight_runtime onnxlight_onnx)
-    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
-  endforeach()
-  onnxlight_add_program(fuzz_model fuzz/fuzz_model.cc)
-  target_link_libraries(fuzz_model PRIVATE onnxlight::onnx)
-  target_link_options(fuzz_model PRIVATE -fsanitize=fuzzer)
-  add_dependencies(onnxlight_runtime_tests fuzz_model)
-else()
-  # So that it is compiled and linted everywhere.
-  add_library(fuzz_model OBJECT fuzz/fuzz_model.cc)
-  onnxlight_configure_target(fuzz_model)
-  target_link_libraries(fuzz_model PRIVATE onnxlight::onnx)
-endif()
+# add_fuzzer(name source parts...). The parts are the libraries that it explores.
+function(add_fuzzer name source)
+  if(ONNXLIGHT_BUILD_FUZZER)
+    foreach(part IN LISTS ARGN)
+      target_compile_options(onnxlight_${part} PRIVATE -fsanitize=fuzzer-no-link)
+    endforeach()
+    onnxlight_add_program(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(onnxlight_runtime_tests ${name})
+  else()
+    # So that it is compiled and linted everywhere.
+    add_library(${name} OBJECT ${source})
+    onnxlight_configure_target(${name})
+  endif()
+  list(TRANSFORM ARGN PREPEND onnxlight:: OUTPUT_VARIABLE libraries)
+  target_link_libraries(${name} PRIVATE ${libraries})
+endfunction()
+
+add_fuzzer(fuzz_model fuzz/fuzz_model.cc onnx runtime)
 
 foreach(part core kernels ir weights passes ort)
   if(TARGET onnxlight::${part})

@@ -53,6 +53,16 @@ def test_text_and_types_that_numpy_lacks(identity, tmp_path):
         assert onnx.load_tensor(tmp_path / "y.pb") == tensor
 
 
+def test_uint16_holds_the_bits_of_a_declared_bfloat16(tmp_path):
+    model = save_model(tmp_path, "(bfloat16[2] x) => (y) { y = Cast<to = 1>(x) }")
+    bits = np.array([1.5, -2], ml_dtypes.bfloat16).view(np.uint16)
+    np.save(tmp_path / "x.npy", bits)
+    onnx.save_tensor(numpy_helper.from_array(bits), tmp_path / "x.pb")
+    for name in ("x.npy", "x.pb"):
+        run_on(model, tmp_path / name)
+        assert np.load(tmp_path / "y.npy").tolist() == [1.5, -2]
+
+
 def test_bad_input_files(identity, tmp_path):
     file = tmp_path / "x.npy"
     np.save(file, np.arange(3.0))

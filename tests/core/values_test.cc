@@ -96,5 +96,15 @@ TEST(Values, BorrowedMemoryIsCheckedAndReadOnly) {
   EXPECT_THROW(Tensor(kFloat, {int64_t{1} << 40, int64_t{1} << 40}), std::runtime_error);
 }
 
+TEST(Context, ForgetsNamedValues) {
+  RuntimeContext rt;
+  for (const char* name : {"a", "b"}) rt.Set(name, Tensor::Of<float>({}, {1}));
+  rt.Erase("a");
+  EXPECT_THROW(rt.Get("a"), std::runtime_error);
+  EXPECT_EQ(rt.Get("b").tensor().size(), 1);
+  rt.Clear();
+  EXPECT_THROW(rt.Get("b"), std::runtime_error);
+}
+
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::test

@@ -96,10 +96,12 @@ def test_products_of_dequantized_factors(seed):
 @seeds(10)
 def test_the_maximum_of_bytes(seed):
     g = Graph(seed)
-    x = g.input(codes(g, g.pick(np.uint8, np.int8), 2, 9, g.size(17), g.size()))
-    x = g.Transpose(x, perm=[0, 3, 1, 2])
-    y = g.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
-    g.check(y, runs="Pool Transpose", error=0)
+    layer = Layer(g)
+    parameters = [*layer.x_parameters, *layer.w, *layer.y_parameters]
+    x = g.QLinearConv(g.input(layer.x), *parameters, **layer.attrs)
+    ones = [1] * (layer.x.ndim - 2)
+    y = g.MaxPool(x, kernel_shape=[3] * len(ones), strides=[2] * len(ones), pads=ones * 2)
+    g.check(y, runs="IntegerConvolution Pool Transpose", error=0)
 
 
 @seeds(90)

@@ -75,8 +75,6 @@ def test_saturation(dtype):
     expected = np.array([largest, -largest, np.nan, largest], dtype)
     assert_values(cast(x, dtype), expected)
     assert_values(compute("CastLike", [x, expected], saturate=0), x.astype(dtype))
-    if "uz" in np.dtype(dtype).name:
-        expected[-1] = np.nan
     assert_values(cast(x, dtype, opset=21), expected)
 
 

@@ -237,7 +237,8 @@ TEST(Ort, DamageIsAnErrorOrAModel) {
   for (int round = 0; round < 4000; ++round) {
     std::string damaged = bytes;
     for (int i = 0; i <= round % 3; ++i) {
-      damaged[random() % damaged.size()] ^= static_cast<char>(1 << random() % 8);
+      char& byte = damaged[random() % damaged.size()];
+      byte = static_cast<char>(byte ^ 1 << random() % 8);
     }
     ModelProto model;
     try {

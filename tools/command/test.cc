@@ -77,7 +77,8 @@ void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const fs::pat
   std::vector<Port> ports = session.inputs();
   // Files for the inputs that have an initializer are mostly left out.
   if (!fs::exists(folder / wire::Concat({"input_", std::ssize(ports) - 1, ".pb"}))) {
-    std::ranges::stable_partition(ports, [](const Port& port) { return !port.has_default; });
+    std::stable_partition(ports.begin(), ports.end(),
+                          [](const Port& port) { return !port.has_default; });
   }
   NamedValues inputs;
   size_t next = 0;

@@ -23,10 +23,19 @@ Value ReadMessage(const std::string& path) {
   }
 }
 
+// numpy has no bfloat16, so its users, and ONNX's tests up to 1.18, store the bits as uint16.
+Value AsDeclared(const Value& value, const TypeProto* type) {
+  const bool holds_bits = type != nullptr &&
+                          type->tensor_type().elem_type() == TensorProto::BFLOAT16 &&
+                          value.tensor().type() == core::runtime::kUint16;
+  return holds_bits ? value.tensor().Reinterpreted(core::runtime::kBfloat16) : value;
+}
+
 }  // namespace
 
 Value ReadValue(const std::string& path, const TypeProto* type) {
-  if (ExtensionOf(path) == ".npy" || ExtensionOf(path) == ".npz") return ReadNpy(path);
+  if (ExtensionOf(path) == ".npy" || ExtensionOf(path) == ".npz")
+    return AsDeclared(ReadNpy(path), type);
   switch (type != nullptr ? type->value_case() : TypeProto::kTensorType) {
     case TypeProto::kSequenceType:
       return ReadMessage<SequenceProto>(path);
@@ -37,7 +46,7 @@ Value ReadValue(const std::string& path, const TypeProto* type) {
     case TypeProto::kSparseTensorType:
       return ReadMessage<SparseTensorProto>(path);
     default:
-      return ReadMessage<TensorProto>(path);
+      return AsDeclared(ReadMessage<TensorProto>(path), type);
   }
 }
 

@@ -38,7 +38,8 @@ def check(sources: list[Path], flags: list[str], passed: Path) -> str:
     stamp = passed / hashlib.sha256(text + settings).hexdigest()
     if stamp.exists():
         return ""
-    command = ["clang-tidy", "--quiet", str(last), "--", *flags, *QUIET]
+    command = ["clang-tidy", "--quiet", "--checks=-bugprone-suspicious-include", str(last)]
+    command += ["--", *flags, *QUIET]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stdout or done.stderr

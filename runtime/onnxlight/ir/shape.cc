@@ -13,8 +13,8 @@ class SymbolTable {
     const std::lock_guard lock(mutex_);
     std::weak_ptr<const std::string>& entry = symbols_[std::string(name)];
     if (auto known = entry.lock()) return known;
-    const std::shared_ptr<const std::string> made(new std::string(name),
-                                                  [this](const std::string* s) { Forget(s); });
+    std::shared_ptr<const std::string> made(new std::string(name),
+                                            [this](const std::string* s) { Forget(s); });
     entry = made;
     return made;
   }

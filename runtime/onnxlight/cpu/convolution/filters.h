@@ -37,9 +37,9 @@ struct Panel {
 };
 
 struct Filters {
-  // `weights` is float or float16 and covered by the spec; `bias` is null or fits them.
+  // The weights are float or float16 and covered by the spec; the bias is null or fits them.
   Filters(core::runtime::RuntimeContext& rt, const ConvolutionSpec& spec,
-          const core::runtime::Tensor& weights, const core::runtime::Tensor* bias);
+          const core::runtime::Tensor& given, const core::runtime::Tensor* given_bias);
 
   // A row for each tap and input of the group. Taps go by phase, then row, then column.
   const float* WeightsOf(const Panel& panel) const {

@@ -211,22 +211,27 @@ bool FuseActivation(ir::Node& node) {
   return conv.TakePlaceOf(node);
 }
 
+// Returns false for a node that may yet move to channels-last.
+bool FuseNode(ir::Node& node) {
+  if (node.outputs().size() != 1 || node.output() == nullptr) return false;
+  if (IsConvolution(&node)) {
+    if (!FuseQuantizedConvolution(node) && !node.Is("QLinearConv")) MakeFused(node);
+    return true;
+  }
+  if (node.Is("BatchNormalization")) {
+    FuseNormalization(node);
+    return true;
+  }
+  if (node.Is("Add") || node.Is("Mul")) return FuseArithmetic(node, 0) || FuseArithmetic(node, 1);
+  return FuseActivation(node);
+}
+
 }  // namespace
 
 void FuseConvolutions(ir::Graph& graph) {
   if (std::none_of(graph.nodes().begin(), graph.nodes().end(), IsConvolution)) return;
   for (ir::Node* node : graph.nodes()) {
-    if (node->outputs().size() != 1 || node->output() == nullptr) {
-      MoveToChannelsLast(*node);
-    } else if (IsConvolution(node)) {
-      if (!FuseQuantizedConvolution(*node) && !node->Is("QLinearConv")) MakeFused(*node);
-    } else if (node->Is("BatchNormalization")) {
-      FuseNormalization(*node);
-    } else if (node->Is("Add") || node->Is("Mul")) {
-      if (!FuseArithmetic(*node, 0) && !FuseArithmetic(*node, 1)) MoveToChannelsLast(*node);
-    } else if (!FuseActivation(*node)) {
-      MoveToChannelsLast(*node);
-    }
+    if (!FuseNode(*node)) MoveToChannelsLast(*node);
   }
 }
 

@@ -10,8 +10,8 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-Float8Rules ReadRules(Attributes& attrs, int opset) {
-  Float8Rules rules(attrs, opset);
+Float8Rules ReadRules(Attributes& attrs) {
+  Float8Rules rules(attrs);
   rules.e8m0_rounding =
       attrs.Choice<Float8Rules::Rounding>("round_mode", {"up", "down", "nearest"});
   return rules;
@@ -48,7 +48,7 @@ Tensor CastTo(RuntimeContext& rt, const Tensor& x, DataType type, const Float8Ru
 class Cast final : public KernelBase {
  public:
   Cast(Attributes& attrs, int opset)
-      : type_(ReadTarget(attrs, opset < 6)), rules_(ReadRules(attrs, opset)) {}
+      : type_(ReadTarget(attrs, opset < 6)), rules_(ReadRules(attrs)) {}
 
   void Run(RuntimeContext& rt) override { rt.SetOutput(0, CastTo(rt, rt.Input(0), type_, rules_)); }
 
@@ -59,7 +59,7 @@ class Cast final : public KernelBase {
 
 class CastLike final : public KernelBase {
  public:
-  CastLike(Attributes& attrs, int opset) : rules_(ReadRules(attrs, opset)) {}
+  explicit CastLike(Attributes& attrs) : rules_(ReadRules(attrs)) {}
 
   void Run(RuntimeContext& rt) override {
     rt.SetOutput(0, CastTo(rt, rt.Input(0), rt.Input(1).type(), rules_));

@@ -41,7 +41,7 @@ class QuantizeLinear final : public KernelBase {
         output_type_(attrs.Type("output_dtype")),
         precision_(attrs.Type("precision")),
         scale_sets_precision_(opset >= 23),
-        rules_(attrs, opset) {}
+        rules_(attrs) {}
 
   void Run(RuntimeContext& rt) override {
     const Tensor* zero = rt.OptionalInput(2);

@@ -19,7 +19,7 @@ int32_t Select(bool condition, int32_t a, int32_t b) {
   return b ^ ((a ^ b) & -static_cast<int32_t>(condition));
 }
 
-// Rounds a float to a narrower format. The last four members are codes without their sign.
+// Rounds a float to a narrower format. The last three members are codes without their sign.
 struct Encoder {
   int32_t operator()(int32_t word) const {
     const int32_t size = word & kSizeMask;
@@ -33,7 +33,6 @@ struct Encoder {
         std::bit_cast<int32_t>(std::bit_cast<float>(size) + std::bit_cast<float>(anchor)) - anchor;
     int32_t code = Select(rebiased < 1 << 23, subnormal, normal);
     code = Select(code > largest, overflow, code);
-    code = Select(size == kInfinity, infinity, code);
     code = Select(size > kInfinity, nan, code);
     return code | (word >> 31 & Select(code == 0, sign_of_zero, sign));
   }
@@ -44,38 +43,36 @@ struct Encoder {
   int32_t sign_of_zero;
   int32_t largest;
   int32_t overflow;
-  int32_t infinity;
   int32_t nan;
 };
 
 Encoder EncoderOf(DataType type, const Float8Rules& rules) {
   const int32_t fnuz_overflow = rules.saturate ? 0x7f : 0x80;
-  const int32_t fnuz_infinity = rules.fnuz_saturates_infinity ? fnuz_overflow : 0x80;
   const int32_t e4m3_overflow = rules.saturate ? 0x7e : 0x7f;
   const int32_t e5m2_overflow = rules.saturate ? 0x7b : 0x7c;
   switch (type) {
     case kFloat8E4M3FN:
-      return {3, 7, 0x80, 0x80, 0x7e, e4m3_overflow, e4m3_overflow, 0x7f};
+      return {3, 7, 0x80, 0x80, 0x7e, e4m3_overflow, 0x7f};
     case kFloat8E4M3FNUZ:
-      return {3, 8, 0x80, 0, 0x7f, fnuz_overflow, fnuz_infinity, 0x80};
+      return {3, 8, 0x80, 0, 0x7f, fnuz_overflow, 0x80};
     case kFloat8E5M2:
-      return {2, 15, 0x80, 0x80, 0x7b, e5m2_overflow, e5m2_overflow, 0x7e};
+      return {2, 15, 0x80, 0x80, 0x7b, e5m2_overflow, 0x7e};
     case kFloat8E5M2FNUZ:
-      return {2, 16, 0x80, 0, 0x7f, fnuz_overflow, fnuz_infinity, 0x80};
+      return {2, 16, 0x80, 0, 0x7f, fnuz_overflow, 0x80};
     // These have no NaN, which becomes -0.
     case kFloat6E2M3:
-      return {3, 1, 0x20, 0x20, 0x1f, 0x1f, 0x1f, 0x20};
+      return {3, 1, 0x20, 0x20, 0x1f, 0x1f, 0x20};
     case kFloat6E3M2:
-      return {2, 3, 0x20, 0x20, 0x1f, 0x1f, 0x1f, 0x20};
+      return {2, 3, 0x20, 0x20, 0x1f, 0x1f, 0x20};
     case kFloat4E2M1:
-      return {1, 1, 0x8, 0x8, 0x7, 0x7, 0x7, 0x8};
+      return {1, 1, 0x8, 0x8, 0x7, 0x7, 0x8};
     default:
       FailType(type);
   }
 }
 
 int32_t EncodeFloat16(int32_t word) {
-  return Encoder{10, 15, 0x8000, 0x8000, 0x7bff, 0x7c00, 0x7c00, 0x7e00}(word);
+  return Encoder{10, 15, 0x8000, 0x8000, 0x7bff, 0x7c00, 0x7e00}(word);
 }
 
 int32_t DecodeFloat16(int32_t code) {

@@ -7,17 +7,15 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
-// What an operator's attributes and version say about values that a float8 type lacks.
+// What an operator's attributes say about values that a float8 type lacks.
 struct Float8Rules {
   enum class Rounding : uint8_t { kUp, kDown, kNearest };
 
   Float8Rules() = default;
   // Reads `saturate`.
-  Float8Rules(Attributes& attrs, int opset)
-      : saturate(attrs.Bool("saturate", true)), fnuz_saturates_infinity(opset >= 24) {}
+  explicit Float8Rules(Attributes& attrs) : saturate(attrs.Bool("saturate", true)) {}
 
   bool saturate = true;
-  bool fnuz_saturates_infinity = true;
   Rounding e8m0_rounding = Rounding::kUp;
 };
 
