@@ -10,9 +10,9 @@ need_python
 build_release --target onnxlight_benchmarks onnxlight_command
 peers=()
 if need_new_protobuf; then
-  cmake -S "$root" -B "$root/build/protobuf-35" -G Ninja -DCMAKE_PREFIX_PATH="$new_protobuf" \
+  cmake -S "$root" -B "$root/build/peer-35" -G Ninja -DCMAKE_PREFIX_PATH="$new_protobuf" \
     -DONNXLIGHT_WARNINGS_AS_ERRORS=ON --log-level=WARNING
-  cmake --build "$root/build/protobuf-35" --target sample_libprotobuf
-  peers=(--new-protobuf-build "$root/build/protobuf-35")
+  cmake --build "$root/build/peer-35" --target sample_libprotobuf
+  peers=(--new-protobuf-build "$root/build/peer-35")
 fi
 python "$root/tools/benchmarks/run.py" "$root/build/release" "$cache/workloads" "${peers[@]}" "$@"
