@@ -29,6 +29,8 @@ onnxlight_add_library(core
   value.cc)
 target_compile_features(onnxlight_core PUBLIC cxx_std_20)
 target_compile_options(onnxlight_core PRIVATE $<$<CONFIG:Release>:-O2>)
+# g++ 12 does not see that State::Bookmark takes back the pointers to locals.
+target_compile_options(onnxlight_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-pointer>)
 target_link_libraries(onnxlight_core PUBLIC onnxlight::onnx
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
 add_library(onnx_core ALIAS onnxlight_core)
