@@ -132,13 +132,17 @@ def profile(bench: Bench) -> None:
 
 
 def inference(bench: Bench) -> None:
-    """Measure whole models, and the size of the command."""
+    """Measure whole models, and the size of the programs that run them."""
     real, tiny = chosen_cases(bench)
     for threads in bench.threads:
         words = "1 thread" if threads == 1 else f"{threads} threads"
         for cases, add in ((real, add_real_models), (tiny, add_tiny_models)):
             if cases:
                 add(bench.table, measure(bench, cases, threads), words)
-    stripped = bench.scratch / "onnxlight"
-    subprocess.run(["strip", "-o", stripped, bench.build / "bin/onnxlight"], check=True)
-    bench.table.under("the command, stripped", stripped.stat().st_size / 1e6, "MB", 12)
+    for work, program, limit in (
+        ("a program with every plain kernel and the passes", "sample_ir", 8),
+        ("the command", "onnxlight", 12),
+    ):
+        stripped = bench.scratch / program
+        subprocess.run(["strip", "-o", stripped, bench.build / "bin" / program], check=True)
+        bench.table.under(f"{work}, stripped", stripped.stat().st_size / 1e6, "MB", limit)
