@@ -16,12 +16,12 @@ def codes(g, dtype, *shape):
 class Layer:
     """Its scales are powers of two and its sums are small, so no order of steps rounds."""
 
-    def __init__(self, g, group=1):
+    def __init__(self, g, group=1, depthwise=False):
         rank = g.pick(1, 2, 2)
-        kernel = [g.pick(1, 1, 2, 3, 3) for _ in range(rank)]
+        kernel = [g.pick(*((2, 3, 3, 5, 7) if depthwise else (1, 1, 2, 3, 3))) for _ in range(rank)]
         self.attrs, sizes = window(g, rank, kernel)
-        self.attrs["group"] = group
-        inputs, outputs = g.size(24), g.size(100) * group
+        self.attrs["group"] = group = g.size(65) if depthwise else group
+        inputs, outputs = (1, group) if depthwise else (g.size(24), g.size(100) * group)
         x_type, w_type, y_type = (g.pick(np.uint8, np.int8) for _ in range(3))
         self.x = codes(g, x_type, g.pick(1, 2), inputs * group, *sizes)
         self.x_parameters = [2.0**-6, codes(g, x_type)]
@@ -41,10 +41,10 @@ def test_conv_integer(seed):
     g.check(g.ConvInteger(g.input(layer.x), layer.w[0], *zeros, **layer.attrs), error=0)
 
 
-@seeds(60)
+@seeds(90)
 def test_qlinear_conv(seed):
     g = Graph(seed)
-    layer = Layer(g, group=g.pick(1, 1, 3))
+    layer = Layer(g, group=g.pick(1, 1, 3), depthwise=seed >= 60)
     rest = [*layer.x_parameters, *layer.w, *layer.y_parameters, g.pick(None, layer.bias)]
     if seed % 3:
         y = g.QLinearConv(g.input(layer.x), *rest, **layer.attrs)
@@ -56,10 +56,10 @@ def test_qlinear_conv(seed):
     g.check(y, runs=runs + " Identity", error=0)
 
 
-@seeds(60)
+@seeds(120)
 def test_conv_between_quantizations(seed):
     g = Graph(seed)
-    layer = Layer(g)
+    layer = Layer(g, depthwise=seed >= 60)
     x = g.DequantizeLinear(g.input(layer.x), *layer.x_parameters)
     weights = g.DequantizeLinear(*layer.w, axis=0)
     bias = g.pick(None, g.DequantizeLinear(layer.bias, layer.w_scale / np.float32(64), axis=0))
@@ -91,6 +91,68 @@ def test_products_of_dequantized_factors(seed):
     g.check(
         y, runs="IntegerDense" if seed % 4 and axis == 1 else "IntegerDense Dense DequantizeLinear"
     )
+
+
+class Factors:
+    """As exact as a Layer. Each factor has its codes, its scale and its zero point."""
+
+    def __init__(self, g, transposed=False):
+        m, self.n, self.k = g.size(), g.size(), g.size()
+        a_type, b_type, y_type = (g.pick(np.uint8, np.int8) for _ in range(3))
+        one, columns = g.pick((), (1,)), g.pick((), (1,), (self.n,))
+        scale = np.full(one, 2.0**-6, np.float32)
+        self.a = [g.input(codes(g, a_type, m, self.k)), scale, codes(g, a_type, *one)]
+        shape = (self.n, self.k) if transposed else (self.k, self.n)
+        scales = np.float32(2.0 ** g.rng.integers(-8, -6, columns))
+        self.b = [codes(g, b_type, *shape), scales, codes(g, b_type, *columns)]
+        self.y = [2.0**-2, codes(g, y_type)]
+
+
+@seeds(30)
+def test_qlinear_matmul(seed):
+    g = Graph(seed)
+    f = Factors(g)
+    g.check(g.QLinearMatMul(*f.a, *f.b, *f.y), runs="IntegerDense QuantizeLinear", error=0)
+
+
+def test_qlinear_matmul_of_two_batches():
+    g = Graph()
+    a, b = (
+        [g.input(codes(g, np.uint8, 2, 3, *shape)), 2.0**-6, codes(g, np.uint8)]
+        for shape in ((9, 17), (17, 33))
+    )
+    y = g.QLinearMatMul(*a, *b, 2.0**-2, np.uint8(100))
+    g.check(y, runs="DequantizeLinear MatMul QuantizeLinear", error=0)
+
+
+def test_qlinear_matmul_with_a_scale_for_each_row_stays_plain():
+    g = Graph()
+    a = [g.input(codes(g, np.uint8, 4, 4)), np.float32([1, 2, 4, 8]) / 64, codes(g, np.uint8, 4)]
+    b = [codes(g, np.int8, 4, 4), 2.0**-6, np.int8(0)]
+    g.check(g.QLinearMatMul(*a, *b, 1.0, np.uint8(100)), runs="QLinearMatMul", error=0)
+
+
+@seeds(30)
+def test_qgemm(seed):
+    g = Graph(seed)
+    f = Factors(g, transposed=seed % 2)
+    bias = g.pick(None, codes(g, np.int16, f.n).astype(np.int32))
+    attrs = {"transB": seed % 2, "alpha": g.pick(1.0, 0.5)}
+    y = g.QGemm(*f.a, *f.b, bias, *g.pick([], f.y), **attrs, **MICROSOFT)
+    g.check(y, runs="DequantizeLinear Dense Gemm QuantizeLinear Identity", error=0)
+
+
+@seeds(30)
+def test_products_that_give_floats(seed):
+    g = Graph(seed)
+    f = Factors(g)
+    bias = g.pick(None, g.random(f.n))
+    if seed % 2:
+        y = g.DynamicQuantizeMatMul(g.input(g.random(2, g.size(), f.k)), *f.b, bias, **MICROSOFT)
+    else:
+        pairs = (part for pair in zip(f.a, f.b, strict=True) for part in pair)
+        y = g.MatMulIntegerToFloat(*pairs, bias, **MICROSOFT)
+    g.check(activate(g, y), runs="DynamicQuantizeLinear IntegerDense")
 
 
 @seeds(10)

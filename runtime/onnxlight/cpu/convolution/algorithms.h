@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "onnxlight/cpu/convolution/filters.h"
+#include "onnxlight/cpu/vector/quantization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -11,8 +12,16 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 void ConvolveDirectly(core::runtime::RuntimeContext& rt, const Filters& filters,
                       ConvolutionJob job);
 
+// Bytes that stand in for the floats of a job. The filters hold the scale of x.
+struct ByteImages {
+  const uint8_t* x = nullptr;
+  ByteScheme x_scheme = {};
+  uint8_t* y = nullptr;  // Null if the result is float.
+  ByteScheme y_scheme = {};
+};
+
 void ConvolveDepthwise(core::runtime::RuntimeContext& rt, const Filters& filters,
-                       const ConvolutionJob& job);
+                       const ConvolutionJob& job, const ByteImages& bytes = {});
 
 // Winograd's method for a kernel of 3 by 3. It spends 16 multiplications instead of 36 on a tile of
 // 2 by 2 results, or 36 instead of 144 on one of 4 by 4, but its weights are as much larger.

@@ -155,8 +155,7 @@ Filters::Filters(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& 
       outputs(spec.Outputs(given.shape())),
       group_inputs(inputs / spec.groups),
       taps(given.shape().Product(2, given.rank())),
-      is_depthwise(!spec.is_transposed && spec.groups > 1 && inputs == spec.groups &&
-                   outputs == inputs),
+      is_depthwise(spec.IsDepthwise(given.shape())),
       row_phases(TapsByPhase(KernelAxis(spec.window, given.shape(), 0), spec.is_transposed)),
       column_phases(TapsByPhase(KernelAxis(spec.window, given.shape(), 1), spec.is_transposed)),
       panels(SplitIntoPanels(spec.groups, group_inputs, outputs / spec.groups, is_depthwise)),

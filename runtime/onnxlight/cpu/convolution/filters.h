@@ -18,6 +18,10 @@ struct ConvolutionSpec {
   int64_t Outputs(const core::runtime::Shape& weights) const {
     return is_transposed ? weights[1] * groups : weights[0];
   }
+  // Whether each channel is filtered alone.
+  bool IsDepthwise(const core::runtime::Shape& weights) const {
+    return !is_transposed && groups > 1 && weights[0] == groups && weights[1] == 1;
+  }
 
   onnx_kernels::WindowAttributes window;
   int64_t groups;
@@ -51,8 +55,7 @@ struct Filters {
   int64_t outputs;
   int64_t group_inputs;
   int64_t taps;
-  // Each channel is filtered alone. There is one panel then, of all channels.
-  bool is_depthwise;
+  bool is_depthwise;  // There is one panel then, of all channels.
   std::vector<std::vector<Tap>> row_phases;
   std::vector<std::vector<Tap>> column_phases;
   std::vector<Panel> panels;

@@ -1,13 +1,14 @@
-// Convolutions of bytes in one group, as products of a band of patches at a time.
+// Convolutions of bytes: in one group, as products of a band of patches at a time; or depthwise.
 #include <algorithm>
 #include <cstring>
 
-#include "onnxlight/cpu/convolution/filters.h"
+#include "onnxlight/cpu/convolution/algorithms.h"
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/gemm/integer_gemm.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/quantization.h"
+#include "onnxlight/kernels/convolution/affine.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -57,11 +58,11 @@ struct Patches {
   Sweep columns = {};
 };
 
-bool CoversBytes(const ConvolutionSpec& spec, RuntimeContext& rt) {
+bool CoversBytes(const ConvolutionSpec& spec, RuntimeContext& rt, bool is_fused) {
   const Tensor* weights = rt.ConstantInput(kByteWeights);
   const Tensor* zeros = rt.ConstantInput(kZeroOfWeights);
-  return weights != nullptr && HoldsBytes(*weights) && spec.groups == 1 &&
-         spec.Covers(weights->shape()) &&
+  return weights != nullptr && HoldsBytes(*weights) && spec.Covers(weights->shape()) &&
+         (spec.groups == 1 || (is_fused && spec.IsDepthwise(weights->shape()))) &&
          (!rt.HasInput(kZeroOfWeights) ||
           (zeros != nullptr && zeros->type() == weights->type() && zeros->rank() <= 1 &&
            (zeros->size() == 1 || zeros->size() == weights->dim(0))));
@@ -76,7 +77,7 @@ class IntegerConvolution final : public TunedKernel {
         is_channels_last_(attrs.Bool(kChannelsLastAttribute, false)),
         activation_(Activation::Read(attrs)) {
     // A file may name the fused operator too.
-    Require(CoversBytes(spec_, rt), {"the weights do not fit the attributes"});
+    Require(CoversBytes(spec_, rt, is_fused), {"the weights do not fit the attributes"});
     const Tensor& weights = *rt.ConstantInput(kByteWeights);
     shape_ = weights.shape();
     if (is_fused) {
@@ -85,10 +86,17 @@ class IntegerConvolution final : public TunedKernel {
       Require(std::ssize(spec_.scale) == shape_[0] && std::ssize(spec_.shift) == shape_[0],
               {"the weights do not fit the attributes"});
     }
-    const Shape order = shape_.rank() == 3 ? Shape{2, 1, 0} : Shape{2, 3, 1, 0};
-    packed_ = PackedIntegers(
-        Transposed(rt, weights, order).Reshaped({weights.size() / shape_[0], shape_[0]}), nullptr);
-    weight_zeros_ = packed_.ColumnZeros(rt.ConstantInput(kZeroOfWeights), nullptr);
+    const Tensor* zeros = rt.ConstantInput(kZeroOfWeights);
+    if (spec_.groups > 1) {
+      depthwise_.emplace(rt, spec_, Convert(rt, MinusZeroPoint(rt, weights, zeros, 0), kFloat),
+                         nullptr);
+    } else {
+      const Shape order = shape_.rank() == 3 ? Shape{2, 1, 0} : Shape{2, 3, 1, 0};
+      packed_ = PackedIntegers(
+          Transposed(rt, weights, order).Reshaped({weights.size() / shape_[0], shape_[0]}),
+          nullptr);
+      weight_zeros_ = packed_.ColumnZeros(zeros, nullptr);
+    }
     Release(rt, kByteWeights);
   }
 
@@ -100,7 +108,7 @@ class IntegerConvolution final : public TunedKernel {
     const auto zero = static_cast<int32_t>(
         rt.HasInput(kZeroOfBytes) ? ReadInt(rt.Input(kZeroOfBytes), "x_zero_point") : 0);
     const Shape planar = is_channels_last_ && x.rank() >= 3 ? Planar(x.shape()) : x.shape();
-    const int64_t batch = ConvChannels::OfConv(planar, shape_, 1).batch;
+    const int64_t batch = ConvChannels::OfConv(planar, shape_, spec_.groups).batch;
     const Window window = spec_.window.Slide(planar, shape_);
     const bool has_rows = window.rank() == 2;
     const Tensor image =
@@ -118,9 +126,14 @@ class IntegerConvolution final : public TunedKernel {
               {"the result needs one float scale and one zero point of 8 bits"});
     }
     const bool is_fused = !spec_.scale.empty();
-    Shape shape{batch, patches.columns.output, packed_.n};
+    Shape shape{batch, patches.columns.output, shape_[0]};
     if (has_rows) shape.insert(1, patches.rows.output);
     Tensor y = rt.Allocate(scheme ? scheme->type() : is_fused ? kFloat : kInt32, shape);
+    if (depthwise_) {
+      FilterChannels(rt, patches, x.type(), scheme, y);
+      rt.SetOutput(0, std::move(y));
+      return true;
+    }
     Convolve(rt, patches, scheme ? &*scheme : nullptr, y,
              {.a_is_signed = x.type() == kInt8,
               .a_zero = zero,
@@ -132,6 +145,23 @@ class IntegerConvolution final : public TunedKernel {
     rt.SetOutput(0, is_fused ? std::move(y)
                              : Transposed(rt, y, has_rows ? Shape{0, 3, 1, 2} : Shape{0, 2, 1}));
     return true;
+  }
+
+  // In floats, which is faster than in integers.
+  void FilterChannels(RuntimeContext& rt, const Patches& patches, DataType type,
+                      const std::optional<ByteScheme>& scheme, Tensor& y) const {
+    if (y.empty()) return;
+    const uint8_t flip = type == kInt8 ? 0x80 : 0;
+    ByteImages bytes{patches.image, {1, patches.padding ^ flip, flip}};
+    ConvolutionJob job{
+        .batch = y.dim(0), .rows = patches.rows, .columns = patches.columns, .after = activation_};
+    if (scheme) {
+      bytes.y = static_cast<uint8_t*>(y.mutable_bytes());
+      bytes.y_scheme = *scheme;
+    } else {
+      job.y = y.MutableData<float>();
+    }
+    ConvolveDepthwise(rt, *depthwise_, job, bytes);
   }
 
   static void Convolve(RuntimeContext& rt, const Patches& patches, const ByteScheme* scheme,
@@ -170,13 +200,15 @@ class IntegerConvolution final : public TunedKernel {
   Shape shape_;
   PackedIntegers packed_;
   Tensor weight_zeros_;
+  std::optional<Filters> depthwise_;
 };
 
 }  // namespace
 
 void RegisterIntegerConvolution() {
   Replace("ConvInteger", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    return CoversBytes({attrs, false}, rt) ? new IntegerConvolution(attrs, rt, false) : nullptr;
+    return CoversBytes({attrs, false}, rt, false) ? new IntegerConvolution(attrs, rt, false)
+                                                  : nullptr;
   });
   RegisterFused("IntegerConvolution", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new IntegerConvolution(attrs, rt, true);

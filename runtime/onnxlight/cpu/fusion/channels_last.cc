@@ -188,7 +188,7 @@ void MoveToChannelsLast(ir::Node& node) {
   if (node.outputs().size() != 1) return;
   if (IsOneOf(node, {"Add", "Div", "Max", "Min", "Mul", "Pow", "Sub"}) ||
       (node.Is("Sum") && node.opset() >= 8) || (x && node.Is("PRelu")) ||
-      node.Is("QLinearAdd", "com.microsoft") || node.Is("QLinearMul", "com.microsoft")) {
+      node.Is("QLinearAdd", kMicrosoft) || node.Is("QLinearMul", kMicrosoft)) {
     return MoveElementwise(node, rank);
   }
   if (!x) return;

@@ -108,6 +108,15 @@ void FuseMatMulInteger(ir::Node& product) {
        std::move(tail.attributes));
 }
 
+void FuseMatMulIntegerToFloat(ir::Node& product) {
+  if (product.input(2) == nullptr || product.input(3) == nullptr) return;
+  Tail tail(product, product.input(6));
+  Fuse(*tail.last, "IntegerDense",
+       {product.input(0), product.input(1), product.input(4), product.input(5), product.input(2),
+        product.input(3), tail.terms[0], tail.terms[1]},
+       std::move(tail.attributes));
+}
+
 }  // namespace
 
 bool IsTransposedWeight(const ir::Node& node) {
@@ -138,6 +147,8 @@ void FuseDense(ir::Graph& graph) {
       FuseGemm(*node);
     } else if (node->Is("MatMulInteger")) {
       FuseMatMulInteger(*node);
+    } else if (node->Is("MatMulIntegerToFloat", kMicrosoft)) {
+      FuseMatMulIntegerToFloat(*node);
     }
   }
 }

@@ -1,14 +1,13 @@
-// Turns the convolutions that onnxruntime's optimizer writes back into standard nodes.
+// Turns what onnxruntime's optimizer and quantizer write back into nodes that the fusions know.
 #include "onnxlight/cpu/fusion/channels_last.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/quantized_convolution.h"
+#include "onnxlight/cpu/fusion/quantized_products.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
-
-constexpr char kMicrosoft[] = "com.microsoft";
 
 void ExpandFusedConv(ir::Node& node) {
   const TensorProto* weights = ConstantOf(node.input(1));
@@ -60,12 +59,17 @@ ir::Node* ExpandQLinearConv(ir::Node& node) {
 
 }  // namespace
 
-void ExpandConvolutions(ir::Graph& graph) {
+void ExpandOperators(ir::Graph& graph) {
   for (ir::Node* node : graph.nodes()) {
     if (node->outputs().size() != 1 || node->output() == nullptr) continue;
-    if (node->Is("FusedConv", kMicrosoft)) ExpandFusedConv(*node);
-    if (node->Is("QLinearConv", kMicrosoft)) node = ExpandQLinearConv(*node);
-    if (node != nullptr && node->Is("QLinearConv")) DequantizeGroupedConvolution(*node);
+    if (node->Is("FusedConv", kMicrosoft)) {
+      ExpandFusedConv(*node);
+    } else if (node->op_type() == "QLinearConv") {
+      if (node->Is("QLinearConv", kMicrosoft)) node = ExpandQLinearConv(*node);
+      if (node != nullptr && node->Is("QLinearConv")) DequantizeGroupedConvolution(*node);
+    } else {
+      ExpandQuantizedProduct(*node);
+    }
   }
 }
 

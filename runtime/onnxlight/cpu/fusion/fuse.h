@@ -11,6 +11,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+inline constexpr char kMicrosoft[] = "com.microsoft";
+
 // Replaces `last` by a node of kFusedDomain with the same outputs. It stands for all the nodes
 // between `inputs` and `last`, of which those that nothing else needs go. What these read besides
 // `inputs` must be constant, and should be small, as it is copied. An input may be null.

@@ -14,8 +14,8 @@ void FuseEmbeddings(ir::Graph& graph);
 void FuseDense(ir::Graph& graph);
 // Whether it transposes a constant matrix that FuseDense will read as it is.
 bool IsTransposedWeight(const ir::Node& node);
-// The opposite of a fusion, for the convolutions that FuseConvolutions could not take in.
-void ExpandConvolutions(ir::Graph& graph);
+// The opposite of a fusion, for the products and convolutions that no fusion could take in.
+void ExpandOperators(ir::Graph& graph);
 // Convolutions with what follows them, and a channels-last layout from one to the next.
 void FuseConvolutions(ir::Graph& graph);
 

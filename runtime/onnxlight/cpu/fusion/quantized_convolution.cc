@@ -1,45 +1,16 @@
 #include "onnxlight/cpu/fusion/quantized_convolution.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "onnxlight/cpu/convolution/filters.h"
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/fusion/channels_last.h"
+#include "onnxlight/cpu/fusion/quantized.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
-
-// The elements of a constant of that type for each of `count` channels, if it has one or as many.
-std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count) {
-  const TensorProto* tensor = ConstantOf(value);
-  if (tensor == nullptr || tensor->data_type() != type || tensor->dims_size() > 1) return {};
-  std::vector<float> values = tensors::ReadValues<float>(*tensor);
-  if (values.size() == 1) values.resize(count, float{values[0]});
-  return std::ssize(values) == count ? values : std::vector<float>();
-}
-
-struct Quantized {
-  // Those of a node that starts with these three, or has them from `first` on.
-  explicit Quantized(const ir::Node* node = nullptr, size_t first = 0) {
-    if (node == nullptr) return;
-    codes = node->input(first);
-    scale = node->input(first + 1);
-    zero = node->input(first + 2);
-  }
-
-  bool has_one_scale() const {
-    const auto scales = ForChannels(scale, kFloat, 1);
-    return !scales.empty() && std::isnormal(scales[0]) &&
-           (!ForChannels(zero, kUint8, 1).empty() || !ForChannels(zero, kInt8, 1).empty());
-  }
-
-  ir::Value* codes = nullptr;
-  ir::Value* scale = nullptr;
-  ir::Value* zero = nullptr;
-};
 
 // The parameters of a convolution, once they are known to fit each other.
 struct QuantizedLayer {
@@ -56,6 +27,7 @@ struct QuantizedLayer {
     attrs.CheckAllRead();
     QuantizedLayer layer{x, w, DimsOf(*weights)};
     if (!spec.Covers(layer.shape) || layer.shape[0] > kMostChannels) return std::nullopt;
+    layer.runs_on_bytes = spec.groups == 1 || spec.IsDepthwise(layer.shape);
     layer.weight_scales = ForChannels(w.scale, kFloat, layer.shape[0]);
     layer.bias.resize(layer.shape[0]);
     layer.weight_zeros =
@@ -86,12 +58,10 @@ struct QuantizedLayer {
     return scales;
   }
 
-  // The dimensions are not yet checked against the data.
-  static constexpr int64_t kMostChannels = 1 << 20;
-
   Quantized x;
   Quantized w;
   Shape shape;
+  bool runs_on_bytes = false;
   std::vector<float> weight_scales = {};
   std::vector<float> weight_zeros = {};
   std::vector<float> bias = {};
@@ -115,7 +85,7 @@ void InsertInteger(ir::Node& node, ir::Node& last, const QuantizedLayer& layer,
 
 bool FuseQLinearConv(ir::Node& node) {
   std::optional<QuantizedLayer> layer = QuantizedLayer::OfQLinearConv(node);
-  if (!layer) return false;
+  if (!layer || !layer->runs_on_bytes) return false;
   const Twin twin(layer->x.codes);
   const bool is_channels_last = twin.rank == layer->shape.rank();
   if (is_channels_last) layer->x.codes = twin.value;
@@ -133,7 +103,7 @@ bool FuseDequantizedConv(ir::Node& node) {
   const Quantized w(weights);
   if (weights->Int("axis", 1) != 0 && ForChannels(w.scale, kFloat, 1).empty()) return false;
   std::optional<QuantizedLayer> layer = QuantizedLayer::Of(node, Quantized(image), w);
-  if (!layer || (twin && twin.rank != layer->shape.rank())) return false;
+  if (!layer || !layer->runs_on_bytes || (twin && twin.rank != layer->shape.rank())) return false;
   FoldDequantization(node.input(2));
   if (node.input(2) != nullptr && !layer->ReadBias(node.input(2), kFloat)) return false;
 
@@ -153,14 +123,13 @@ bool FuseDequantizedConv(ir::Node& node) {
 }  // namespace
 
 bool FuseQuantizedConvolution(ir::Node& node) {
-  if (node.Int("group", 1) != 1) return false;
   return node.Is("QLinearConv") ? FuseQLinearConv(node)
                                 : node.Is("Conv") && FuseDequantizedConv(node);
 }
 
 void DequantizeGroupedConvolution(ir::Node& node) {
   const auto layer = node.Int("group", 1) != 1 ? QuantizedLayer::OfQLinearConv(node) : std::nullopt;
-  if (!layer) return;
+  if (!layer || layer->runs_on_bytes) return;
   std::vector<float> weights = tensors::ReadValues<float>(*layer->w.codes->constant());
   const size_t filter_size = weights.size() / layer->bias.size();
   for (size_t i = 0; i < weights.size(); ++i) {
@@ -169,10 +138,9 @@ void DequantizeGroupedConvolution(ir::Node& node) {
   }
   ir::Graph& graph = node.graph();
   const std::vector<int64_t> dims(layer->shape.begin(), layer->shape.end());
-  const Quantized& x = layer->x;
   ir::Node& conv = *graph.InsertNode(
       &node, "Conv",
-      {graph.InsertNode(&node, "DequantizeLinear", {x.codes, x.scale, x.zero})->output(),
+      {layer->x.DequantizedBefore(node),
        graph.AddInitializer(tensors::MakeTensor<float>("weights", dims, weights)),
        graph.AddInitializer(tensors::MakeTensor<float>("bias", {dims[0]}, layer->bias))},
       node.attributes());

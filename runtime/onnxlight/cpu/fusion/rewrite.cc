@@ -13,8 +13,8 @@ namespace {
 
 // A fusion takes what it finds, so the order matters.
 constexpr void (*kFusions[])(ir::Graph&) = {
-    FuseActivations, FuseNormalizations, FuseAttention,    FuseDense,
-    FuseEmbeddings,  ExpandConvolutions, FuseConvolutions,
+    FuseActivations, FuseNormalizations, FuseAttention,    ExpandOperators,
+    FuseDense,       FuseEmbeddings,     FuseConvolutions,
 };
 
 // Past it the session expands the functions, which it does more cheaply.
@@ -48,7 +48,7 @@ ModelProto WorkingCopy(const ModelProto& model) {
 }
 
 bool IsKnownDomain(std::string_view domain) {
-  return ir::NormalDomain(domain).empty() || domain == "ai.onnx.ml" || domain == "com.microsoft" ||
+  return ir::NormalDomain(domain).empty() || domain == "ai.onnx.ml" || domain == kMicrosoft ||
          domain == kFusedDomain;
 }
 

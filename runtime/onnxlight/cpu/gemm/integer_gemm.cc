@@ -118,7 +118,8 @@ HWY_NOINLINE void Finish(const Tile& tile, int rows, const int32_t* sums) {
   }
 }
 
-template <int kGroup, int kRows>
+// A last panel may need fewer vectors.
+template <int kGroup, int kRows, int kVectors>
 void MultiplyTile(const Tile& tile) {
   const PackedIntegers& packed = *tile.product.b;
   const int8_t* b =
@@ -126,16 +127,16 @@ void MultiplyTile(const Tile& tile) {
   const int8_t* const end = b + packed.padded_k * kPanel;
   const int64_t a_stride = tile.a.stride;
   const uint8_t* a = tile.a.words + tile.row * a_stride;
-  Ints sums[kRows][kTileVectors];
+  Ints sums[kRows][kVectors];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
     ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kTileVectors; ++j) sums[i][j] = hn::Zero(kInts);
+    for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::Zero(kInts);
   }
   for (uintptr_t ahead = tile.ahead; b != end; b += kGroup * kPanel, a += 4) {
-    Ints row[kTileVectors];
+    Ints row[kVectors];
     ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kTileVectors; ++j) row[j] = LoadGroups<kGroup>(b + j * kGroup * kLanes);
+    for (int j = 0; j < kVectors; ++j) row[j] = LoadGroups<kGroup>(b + j * kGroup * kLanes);
     Prefetch(ahead);
     if constexpr (kGroup == 4) Prefetch(ahead + 64);
     ahead += tile.ahead_step;
@@ -145,25 +146,28 @@ void MultiplyTile(const Tile& tile) {
       std::memcpy(&word, a + i * a_stride, sizeof(word));
       const Ints words = hn::Set(kInts, word);
       ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kTileVectors; ++j) AddProducts<kGroup>(words, row[j], sums[i][j]);
+      for (int j = 0; j < kVectors; ++j) AddProducts<kGroup>(words, row[j], sums[i][j]);
     }
   }
   HWY_ALIGN int32_t results[kRows * kPanel];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
     ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kTileVectors; ++j) {
+    for (int j = 0; j < kVectors; ++j) {
       hn::Store(sums[i][j], kInts, results + i * kPanel + j * kLanes);
     }
   }
   Finish(tile, kRows, results);
 }
 
+template <int kGroup, int kVectors>
+constexpr void (*kTilesByRows[kTileRows])(const Tile&) = {
+    MultiplyTile<kGroup, 1, kVectors>, MultiplyTile<kGroup, 2, kVectors>,
+    MultiplyTile<kGroup, 3, kVectors>, MultiplyTile<kGroup, 4, kVectors>,
+    MultiplyTile<kGroup, 5, kVectors>, MultiplyTile<kGroup, 6, kVectors>};
+
 template <int kGroup>
 void MultiplyRegion(const IntegerProduct& p, const Left& a, const Region& region) {
-  static constexpr void (*kTiles[kTileRows])(const Tile&) = {
-      MultiplyTile<kGroup, 1>, MultiplyTile<kGroup, 2>, MultiplyTile<kGroup, 3>,
-      MultiplyTile<kGroup, 4>, MultiplyTile<kGroup, 5>, MultiplyTile<kGroup, 6>};
   const int64_t n = p.b->n;
   const int64_t padded_k = p.b->padded_k;
   const auto bytes = reinterpret_cast<uintptr_t>(p.b->bytes.address());
@@ -174,9 +178,11 @@ void MultiplyRegion(const IntegerProduct& p, const Left& a, const Region& region
     const auto ahead_step = static_cast<uintptr_t>((kGroup * kPanel + tiles - 1) / tiles);
     for (int64_t column = region.first_column; column < region.end_column; column += kPanel) {
       Tile tile{p, a, row, column, bytes + (column + kPanel) * padded_k, ahead_step};
+      const auto& multiply = n - column > kPanel / 2 ? kTilesByRows<kGroup, kTileVectors>
+                                                     : kTilesByRows<kGroup, kTileVectors / 2>;
       for (int64_t i = 0; i < tiles; ++i) {
         const int64_t count = rows / tiles + (i < rows % tiles ? 1 : 0);
-        kTiles[count - 1](tile);
+        multiply[count - 1](tile);
         tile.row += count;
         tile.ahead += ahead_step * (padded_k / kGroup);
       }
