@@ -62,7 +62,7 @@ def compare(commands: dict[str, list[str]], rounds: int, scratch: Path) -> dict[
 def peak_anonymous_mib(command: list[str]) -> float:
     """Run a command, and poll the memory that it has other than mapped files."""
     peak = 0
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
                 if line.startswith("RssAnon:"):
