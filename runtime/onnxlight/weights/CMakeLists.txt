@@ -15,6 +15,11 @@ onnxlight_add_library(weights
 target_link_libraries(onnxlight_weights
   PUBLIC onnxlight::core
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Or the JSON lexer makes two calls for each character, which is a seventh of loading weights.
+  set_source_files_properties(json.cc PROPERTIES
+    COMPILE_OPTIONS "--param=max-inline-insns-single=400;--param=inline-unit-growth=100")
+endif()
 
 # The toolkit that a cross build would find is the host's.
 include(CMakeDependentOption)

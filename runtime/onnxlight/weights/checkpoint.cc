@@ -111,7 +111,7 @@ const StoredTensor* Checkpoint::Find(std::string_view name) const {
 core::runtime::Tensor Checkpoint::Get(std::string_view name) const {
   const StoredTensor* tensor = Find(name);
   if (tensor == nullptr) Fail({utils::Printable(path_), ": no tensor ", Quoted(name)});
-  return tensor->file->Get(name);
+  return tensor->file->Get(*tensor->entry);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::weights

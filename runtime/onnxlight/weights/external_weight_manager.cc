@@ -58,9 +58,9 @@ class Selection {
     std::vector<ExternalWeight> weights;
     weights.reserve(stored_.size());
     for (size_t i = 0; i < stored_.size(); ++i) {
-      const std::string& name = stored_[i].entry->name;
-      weights.push_back({name, sources_.at(name)->kind,
-                         uploads ? std::move(uploaded[i]) : stored_[i].file->Get(name)});
+      const auto& [file, entry] = stored_[i];
+      weights.push_back({entry->name, sources_.at(entry->name)->kind,
+                         uploads ? std::move(uploaded[i]) : file->Get(*entry)});
     }
     return weights;
   }
@@ -157,6 +157,7 @@ void ExternalWeightManager::registerTensorMapEntries(TensorMap& map) {
   TensorMap entries;
   for (const ExternalWeight& weight : weights_) entries.emplace(weight.name, weight.tensor);
   // Nothing fails from here on. The merge leaves behind the names that the map has.
+  if (map.empty()) map.swap(entries);
   map.merge(entries);
   for (auto& [name, value] : entries) map.find(name)->second = std::move(value);
   next_ = kDone;

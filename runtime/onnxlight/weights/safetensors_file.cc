@@ -39,12 +39,16 @@ const TensorEntry* SafetensorsFile::Find(std::string_view name) const {
 Tensor SafetensorsFile::Get(std::string_view name) const {
   const TensorEntry* entry = Find(name);
   if (entry == nullptr) wire::Fail({utils::Printable(path_), ": no tensor ", utils::Quoted(name)});
-  const char* data = bytes_->data() + entry->offset;
-  const unsigned element_size = std::max(tensors::InfoOf(entry->type).bits / 8U, 1U);
+  return Get(*entry);
+}
+
+Tensor SafetensorsFile::Get(const TensorEntry& entry) const {
+  const char* data = bytes_->data() + entry.offset;
+  const unsigned element_size = std::max(tensors::InfoOf(entry.type).bits / 8U, 1U);
   if (reinterpret_cast<uintptr_t>(data) % element_size == 0) {
-    return Tensor::Borrow(entry->type, entry->shape, data, bytes_);
+    return Tensor::Borrow(entry.type, entry.shape, data, bytes_);
   }
-  Tensor copy(entry->type, entry->shape);
+  Tensor copy(entry.type, entry.shape);
   if (!copy.empty()) std::memcpy(copy.mutable_bytes(), data, copy.byte_size());
   return copy.ReadOnly();
 }

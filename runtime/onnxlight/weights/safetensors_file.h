@@ -32,6 +32,8 @@ class ONNX_LIGHT_PROTO_API SafetensorsFile {
   // Read-only, and outlives this object. It shares the file's bytes, unless its writer left them at
   // an offset that does not suit the element type; then each call makes a copy.
   core::runtime::Tensor Get(std::string_view name) const;
+  // The same, for one of entries().
+  core::runtime::Tensor Get(const TensorEntry& entry) const;
 
   // For reads that pass by the mapping. Throws if the file has changed since Open.
   wire::os::File Reopen() const;

@@ -51,6 +51,8 @@ constexpr Dtype kDtypes[] = {
 class HeaderReader {
  public:
   SafetensorsHeader Read(std::string_view text) {
+    // An entry takes at least 48 characters. The cap is for headers that are mostly metadata.
+    header_.entries.reserve(std::min<size_t>(text.size() / 48, 4096));
     json::Walk(text, [this](const Value& value) {
       value.path[0].key == kMetadataKey ? VisitMetadata(value) : VisitTensor(value);
     });
@@ -207,7 +209,9 @@ SafetensorsHeader ParseSafetensorsHeader(std::string_view file) {
   const std::string_view text = HeaderText(file);
   SafetensorsHeader header = json::InFile("header", [&] { return HeaderReader().Read(text); });
   std::vector<TensorEntry>& entries = header.entries;
-  std::ranges::sort(entries, {}, &TensorEntry::name);
+  if (!std::ranges::is_sorted(entries, {}, &TensorEntry::name)) {
+    std::ranges::sort(entries, {}, &TensorEntry::name);
+  }
   const auto twin = std::ranges::adjacent_find(entries, {}, &TensorEntry::name);
   if (twin != entries.end()) Refuse(*twin, {"appears twice"});
   const uint64_t data_start = 8 + text.size();
