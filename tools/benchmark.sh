@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the benchmarks and their workloads, and prints the tables of docs/benchmarks.md.
+# Builds the benchmarks and their workloads, and prints the figures of docs/benchmarks.md.
 # Arguments go to tools/benchmarks/run.py; try --help.
 set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh

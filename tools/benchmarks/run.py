@@ -1,4 +1,4 @@
-"""Measure onnxlight against its peers, and print the tables of docs/benchmarks.md."""
+"""Measure onnxlight against its peers, and print the figures of docs/benchmarks.md."""
 
 import argparse
 import tempfile
@@ -35,7 +35,7 @@ def main() -> None:
     """Run the chosen groups."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("workloads", type=Path, help="where workloads and PyTorch are kept (15 GB)")
+    parser.add_argument("workloads", type=Path, help="where workloads and PyTorch are kept (20 GB)")
     parser.add_argument("--new-protobuf-build", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
