@@ -22,7 +22,8 @@ Attribute::Attribute(AttributeProto proto)
     : owned_(std::make_unique<AttributeProto>(std::move(proto))), proto_(owned_.get()) {}
 
 Attribute::Attribute(const Attribute& other)
-    : owned_(std::make_unique<AttributeProto>(*other.proto_)), proto_(owned_.get()),
+    : owned_(std::make_unique<AttributeProto>(*other.proto_)),
+      proto_(owned_.get()),
       graphs_(other.graphs_),
       has_g_(other.has_g_) {}
 

@@ -14,7 +14,8 @@ using utils::Quoted;
 class Encoder {
  public:
   // If it `consumes`, the model is not really const, and is left without its protos. Otherwise the
-  // lists of the main graph only borrow theirs from the model, as copies would take most of the time.
+  // lists of the main graph only borrow theirs from the model, as copies would take most of the
+  // time.
   explicit Encoder(bool consumes) : consumes_(consumes) {}
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
@@ -262,7 +263,7 @@ class Encoder {
   ModelProto result_;
   GraphProto* borrower_ = nullptr;
   std::vector<std::unique_ptr<Message>> made_;  // What the borrower has that the model has not.
-  bool needs_ir_version_4_ = false;  // Before it, every initializer had to be an input.
+  bool needs_ir_version_4_ = false;             // Before it, every initializer had to be an input.
   std::unordered_map<const Value*, std::string> renamed_;
   std::set<std::string> new_names_;
   uint64_t counter_ = 0;

@@ -26,7 +26,9 @@ class Loss : public KernelBase {
     Dispatch(Reals(), x.type(), [&]<class T>() {
       Tensor log_probabilities = InputAs<T>(rt, 0);
       if (takes_logits_) {
-        log_probabilities = MapRows(rt, log_probabilities, {1}, [](const auto* in, int64_t count, auto* out) { LogSoftmaxRow(in, count, out); });
+        log_probabilities = MapRows(
+            rt, log_probabilities, {1},
+            [](const auto* in, int64_t count, auto* out) { LogSoftmaxRow(in, count, out); });
         SetOutputAs(rt, 1, log_probabilities, x.type());
       }
       SetOutputAs(rt, 0, Reduce<T>(rt, log_probabilities), x.type());
