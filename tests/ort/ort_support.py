@@ -18,6 +18,8 @@ def session(path, level=LEVELS.ORT_ENABLE_ALL, save_as=None):
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.graph_optimization_level = level
+    # Without VNNI, its fused 8-bit products would saturate at 16 bits.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     if save_as:
         options.optimized_model_filepath = str(save_as)
     # As onnxruntime's converter does, since that layout depends on the CPU.
