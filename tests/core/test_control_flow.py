@@ -155,6 +155,18 @@ def test_loop_stacks_strings():
     agree(text, n=np.array(3), words=np.array(["a" * 40, "", "c"], object))
 
 
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 50])
+@pytest.mark.parametrize("element", ["INT4", "UINT2", "BOOL", "STRING", "DOUBLE"])
+def test_a_scan_output_keeps_its_entries_as_it_grows(n, element):
+    text = """
+    g (int64 n, x) => (y) {
+      y = Loop(n, "") <body = b (int64 i, bool c) => (bool c, row) { row = Gather(x, i) }>
+    }"""
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(getattr(onnx.TensorProto, element))
+    x = np.random.default_rng(n).integers(0, 4, (n, 3)).astype(str if dtype.kind == "O" else dtype)
+    assert_same(run_ours(parse(text, 25), {"n": np.array(n), "x": x}), [x])
+
+
 def test_loop_rejects_scan_outputs_that_change_shape():
     text = """
     g (int64 n) => (int64[] y) <int64 one = {1}> {

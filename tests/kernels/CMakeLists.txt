@@ -1,4 +1,5 @@
 add_runtime_test(allocations_test allocations_test.cc LIBRARIES onnxlight::kernels)
+add_runtime_test(endless_runs_test endless_runs_test.cc LIBRARIES onnxlight::kernels)
 add_runtime_test(shared_session_test shared_session_test.cc LIBRARIES onnxlight::kernels)
 target_compile_definitions(shared_session_test PRIVATE MODELS="${PROJECT_SOURCE_DIR}/tests/models")
 

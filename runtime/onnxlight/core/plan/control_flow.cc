@@ -54,12 +54,15 @@ class Loop final : public KernelBase {
     std::vector<Value> values;
     values.push_back(rt.HasInput(1) ? rt.InputValue(1) : Scalar(rt, 1, true));
     for (int index = 0; index < carried_; ++index) values.push_back(rt.TakeInput(2 + index));
-    std::vector<Tensors> scans(body_.outputs.size() - 1 - carried_);
+    std::vector<Stack> scans;
+    for (int index = carried_; index < rt.output_count(); ++index) {
+      scans.emplace_back(body_.graph->output(1 + index).type());
+    }
     for (int64_t trip = 0; trip < trips && OnlyElement<bool>(values[0], "the condition"); ++trip) {
       values.insert(values.begin(), Scalar(rt, 0, trip));
       RunBlock(body_, rt, values);
       for (size_t scan = 0; scan < scans.size(); ++scan) {
-        scans[scan].push_back(values[1 + carried_ + scan].tensor());
+        scans[scan].Put(rt, trip, values[1 + carried_ + scan].tensor());
       }
       values.resize(1 + carried_);
     }
@@ -67,8 +70,7 @@ class Loop final : public KernelBase {
       if (index < carried_) {
         rt.SetOutput(index, std::move(values[1 + index]));
       } else {
-        rt.SetOutput(index,
-                     Stack(rt, scans[index - carried_], 0, body_.graph->output(1 + index).type()));
+        rt.SetOutput(index, scans[index - carried_].Finish(rt));
       }
     }
   }

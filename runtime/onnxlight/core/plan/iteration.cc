@@ -6,6 +6,14 @@
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+namespace {
+
+Shape WithAxis(Shape shape, int64_t axis, int64_t length) {
+  shape.insert(axis, length);
+  return shape;
+}
+
+}  // namespace
 
 const Block& BodyOf(const Step& step, Attributes& attrs, std::string_view name, int64_t inputs,
                     int64_t outputs) {
@@ -41,34 +49,38 @@ Tensor EntryAt(RuntimeContext& rt, const Tensor& x, int axis, int64_t position) 
   return entry;
 }
 
-Tensor Stack(RuntimeContext& rt, const Tensors& entries, int64_t axis, const TypeProto& declared) {
-  auto type = static_cast<DataType>(declared.tensor_type().elem_type());
+void Stack::Put(RuntimeContext& rt, int64_t position, const Tensor& entry) {
+  length_ = std::max(length_, position + 1);
+  if (!entry_shape_) {
+    axis_ = CheckedAxis(axis_, entry.rank() + 1);
+    entry_shape_ = entry.shape();
+    elements_ = rt.Zeros(entry.type(), WithAxis(entry.shape(), axis_, length_));
+  } else if (entry.type() != elements_.type() || entry.shape() != *entry_shape_) {
+    wire::Fail({"a scan output changes from ", tensors::NameOf(elements_.type()),
+                entry_shape_->ToString(), " to ", entry.Describe()});
+  }
+  if (entry.empty()) return;
+  if (length_ > elements_.dim(axis_)) {
+    Tensor grown = rt.Zeros(entry.type(), WithAxis(entry.shape(), 0, length_ + length_ / 2));
+    CopyElements(elements_, 0, grown, 0, elements_.size());
+    elements_ = std::move(grown);
+  }
+  const int64_t inner = entry.shape().Product(axis_, entry.rank());
+  for (int64_t row = 0; row < entry.size() / inner; ++row) {
+    CopyElements(entry, row * inner, elements_, (row * length_ + position) * inner, inner);
+  }
+}
+
+Tensor Stack::Finish(RuntimeContext& rt) const {
+  if (entry_shape_) return elements_.Part(0, WithAxis(*entry_shape_, axis_, length_));
+  const TypeProto::Tensor& declared = declared_->tensor_type();
   Shape shape;
-  if (entries.empty()) {
-    for (const auto& dim : declared.tensor_type().shape().dim()) {
-      shape.push_back(std::max<int64_t>(dim.dim_value(), 0));
-    }
-    if (!declared.tensor_type().has_shape()) axis = 0;
-  } else {
-    type = entries[0].type();
-    shape = entries[0].shape();
+  for (const auto& dim : declared.shape().dim()) {
+    shape.push_back(std::max<int64_t>(dim.dim_value(), 0));
   }
-  const int at = CheckedAxis(axis, shape.rank() + 1);
-  const int64_t count = std::ssize(entries);
-  shape.insert(at, count);
-  Tensor stacked = rt.Zeros(type == kUndefined ? kFloat : type, shape);
-  const int64_t outer = shape.Product(0, at);
-  const int64_t inner = shape.Product(at + 1, shape.rank());
-  for (int64_t position = 0; position < count; ++position) {
-    const Tensor& entry = entries[position];
-    if (entry.type() != type || entry.shape() != entries[0].shape()) {
-      wire::Fail({"a scan output changes from ", entries[0].Describe(), " to ", entry.Describe()});
-    }
-    for (int64_t row = 0; row < outer && inner != 0; ++row) {
-      CopyElements(entry, row * inner, stacked, (row * count + position) * inner, inner);
-    }
-  }
-  return stacked;
+  const int axis = declared.has_shape() ? CheckedAxis(axis_, shape.rank() + 1) : 0;
+  const auto type = static_cast<DataType>(declared.elem_type());
+  return rt.Zeros(type == kUndefined ? kFloat : type, WithAxis(shape, axis, 0));
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -79,7 +79,11 @@ class Scan final : public KernelBase {
       wire::Fail({"sequence length ", count, " is outside [1, ", length, "]"});
     }
     std::vector<Value> values(inputs.begin(), inputs.begin() + states_);
-    std::vector<Tensors> scans(output_axes_.size());
+    std::vector<Stack> scans;
+    scans.reserve(output_axes_.size());
+    for (int scan = 0; scan < std::ssize(output_axes_); ++scan) {
+      scans.emplace_back(body_.graph->output(states_ + scan).type(), output_axes_[scan], length);
+    }
     for (int64_t step = 0; step < count; ++step) {
       for (size_t scan = 0; scan < axes.size(); ++scan) {
         const int64_t position = input_directions_[scan] == 0 ? step : count - 1 - step;
@@ -87,19 +91,14 @@ class Scan final : public KernelBase {
       }
       RunBlock(body_, rt, values);
       for (size_t scan = 0; scan < scans.size(); ++scan) {
-        scans[scan].push_back(values[states_ + scan].tensor());
+        const int64_t position = output_directions_[scan] == 0 ? step : count - 1 - step;
+        scans[scan].Put(rt, position, values[states_ + scan].tensor());
       }
       values.resize(states_);
     }
     Tensors outputs;
     for (const Value& state : values) outputs.push_back(state.tensor());
-    for (int scan = 0; scan < std::ssize(scans); ++scan) {
-      Tensors& entries = scans[scan];
-      if (output_directions_[scan] != 0) std::ranges::reverse(entries);
-      if (count < length) entries.resize(length, rt.Zeros(entries[0].type(), entries[0].shape()));
-      outputs.push_back(
-          Stack(rt, entries, output_axes_[scan], body_.graph->output(states_ + scan).type()));
-    }
+    for (const Stack& scan : scans) outputs.push_back(scan.Finish(rt));
     return outputs;
   }
 
@@ -112,21 +111,21 @@ class Scan final : public KernelBase {
         (lengths != nullptr && lengths->size() != batch)) {
       wire::Fail({"its inputs differ in their batch size"});
     }
-    std::vector<Tensors> results(body_.outputs.size());
+    std::vector<Stack> results;
+    for (const auto& output : body_.graph->output()) results.emplace_back(output.type(), 0, batch);
     for (int64_t item = 0; item < batch; ++item) {
+      rt.ThrowIfCancelled();  // Empty sequences never reach the body, which checks too.
       Tensors entries;
       for (const Tensor& input : inputs) entries.push_back(EntryAt(rt, input, 0, item));
       std::optional<int64_t> steps;
       if (lengths != nullptr) steps = lengths->Data<int64_t>()[item];
       const Tensors outputs = RunOne(rt, entries, steps);
       for (size_t index = 0; index < outputs.size(); ++index) {
-        results[index].push_back(outputs[index]);
+        results[index].Put(rt, item, outputs[index]);
       }
     }
     Tensors outputs;
-    for (int index = 0; index < std::ssize(results); ++index) {
-      outputs.push_back(Stack(rt, results[index], 0, body_.graph->output(index).type()));
-    }
+    for (const Stack& result : results) outputs.push_back(result.Finish(rt));
     return outputs;
   }
 

@@ -33,6 +33,11 @@ void Append(Sequence& sequence, const Tensor& item) {
   sequence.items.emplace_back(item);
 }
 
+// Tensors that are empty or share their elements cost nothing, so the list itself has to fit.
+void RequireMemoryForList(RuntimeContext& rt, int64_t count) {
+  rt.Allocate(kUint8, {count, int64_t{sizeof(Value)}});
+}
+
 class SequenceEmpty final : public KernelBase {
  public:
   explicit SequenceEmpty(Attributes& attrs) : type_(attrs.Type("dtype", kFloat)) {}
@@ -63,6 +68,7 @@ void SequenceInsert(RuntimeContext& rt) {
   RequireFits(rt.InputValue(0).sequence(), item);
   Value result = rt.TakeInput(0);
   Sequence& sequence = result.mutable_sequence();
+  if (sequence.items.size() == sequence.items.capacity()) RequireMemoryForList(rt, size + 1);
   sequence.element_type = item.type();
   sequence.items.emplace(sequence.items.begin() + position, item);
   rt.SetOutput(0, std::move(result));
@@ -96,8 +102,7 @@ class SplitToSequence final : public KernelBase {
       Require(lengths[0] > 0, {"split is ", lengths[0], ", but must be positive"});
     }
     const int64_t count = is_listed ? lengths.rank() : CeilDiv(total, lengths[0]);
-    // An empty tensor can have countless pieces, so the list answers to the memory limit first.
-    rt.Allocate(kUint8, {count, int64_t{sizeof(Value)}});
+    RequireMemoryForList(rt, count);
 
     Sequence pieces{x.type(), {}};
     pieces.items.reserve(count);
