@@ -92,35 +92,8 @@ def test_piper_voice(folder):
     name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     model = onnx.load(download("rhasspy/piper-voices", name))
     # "Hello world": a start mark, phonemes between pads, and an end mark.
-    phonemes = [
-        1,
-        0,
-        20,
-        0,
-        59,
-        0,
-        24,
-        0,
-        120,
-        0,
-        27,
-        0,
-        100,
-        0,
-        3,
-        0,
-        35,
-        0,
-        120,
-        0,
-        62,
-        0,
-        24,
-        0,
-        17,
-        0,
-        2,
-    ]
+    spoken = [20, 59, 24, 120, 27, 100, 3, 35, 120, 62, 24, 17]
+    phonemes = [1, 0, *(code for phoneme in spoken for code in (phoneme, 0)), 2]
     feeds = {
         "input": np.array([phonemes]),
         "input_lengths": np.array([len(phonemes)]),
