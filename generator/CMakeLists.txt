@@ -29,3 +29,5 @@ target_link_libraries(protoc-gen-onnxlight PRIVATE
 # A libprotoc from conda-forge brings a newer libstdc++ of its own, which the linker does not see.
 target_link_options(protoc-gen-onnxlight PRIVATE LINKER:--allow-shlib-undefined)
 set_target_properties(protoc-gen-onnxlight PROPERTIES EXPORT_NAME plugin)
+onnxlight_precompile_headers(protoc-gen-onnxlight google/protobuf/descriptor.pb.h
+  google/protobuf/io/printer.h absl/status/statusor.h absl/strings/str_cat.h)

@@ -22,12 +22,16 @@ onnxlight_configure_target(test_support)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_support PUBLIC ONNX_LIGHT_NO_PACKAGE_ALIAS _FILE_OFFSET_BITS=64)
 target_link_libraries(test_support PUBLIC onnxlight::onnx GTest::gtest)
+onnxlight_precompile_headers(test_support filesystem random thread gtest/gtest.h)
 
 # Those that run under the sanitizers and the emulators.
 function(add_runtime_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
   onnxlight_add_program(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
+  if(ONNXLIGHT_PRECOMPILE_HEADERS)
+    target_precompile_headers(${name} REUSE_FROM test_support)
+  endif()
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS runtime)
   add_dependencies(onnxlight_runtime_tests ${name})
@@ -106,7 +110,8 @@ endforeach()
 onnxlight_add_libprotobuf_classes(onnx_oracle "${CMAKE_CURRENT_BINARY_DIR}/full" onnx.proto onnx-data.proto)
 onnxlight_add_libprotobuf_classes(kind_oracle "${CMAKE_CURRENT_SOURCE_DIR}/generator" ${kinds})
 
-set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -O1
+  SKIP_PRECOMPILE_HEADERS ON)
 add_runtime_test(differential_test
   support/random_bytes.cc
   text/text_format_test.cc

@@ -26,6 +26,16 @@ function(onnxlight_configure_target target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# Parsing the standard library is half the time of most files. Further headers follow `target`.
+function(onnxlight_precompile_headers target)
+  if(ONNXLIGHT_PRECOMPILE_HEADERS)
+    set(headers algorithm array atomic chrono cmath cstring deque functional map memory mutex numeric
+      optional set span string unordered_map variant vector ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "<\\0>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
+
 function(onnxlight_add_program target)
   add_executable(${target} ${ARGN})
   onnxlight_configure_target(${target})
@@ -60,6 +70,10 @@ function(onnxlight_add_library name)
   add_library(onnxlight::${name} ALIAS onnxlight_${name})
   onnxlight_configure_target(onnxlight_${name})
   target_compile_options(onnxlight_${name} PRIVATE -ffunction-sections -fdata-sections)
+  # The first is built at two levels of optimization, and the second has few files.
+  if(NOT name MATCHES "^(runtime|onnx)$")
+    onnxlight_precompile_headers(onnxlight_${name})
+  endif()
   set_target_properties(onnxlight_${name} PROPERTIES
     EXPORT_NAME ${name}
     POSITION_INDEPENDENT_CODE ON

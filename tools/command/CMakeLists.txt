@@ -12,6 +12,7 @@ onnxlight_require("the command" "utf8proc was not found" ONNXLIGHT_UTF8PROC_LIBR
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 onnxlight_add_program(onnxlight_command ${sources})
+onnxlight_precompile_headers(onnxlight_command filesystem iostream)
 target_compile_options(onnxlight_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(diff.cc compare_values.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")

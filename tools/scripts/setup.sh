@@ -38,6 +38,8 @@ need_build_packages() {
     libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev pkg-config \
     python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  # What ccache needs to serve files that use a precompiled header.
+  export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
 }
 
 # Puts the pinned Python packages first on PATH, and the newest ONNX's schemas in ONNXLIGHT_NEWEST_ONNX.

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -18,7 +19,7 @@ QUIET = ["-Wno-unknown-warning-option", "-Wno-error"]
 
 def flags_of(entry: dict[str, str]) -> list[str]:
     """Return the options of a compile command, without the compiler and its files."""
-    words = shlex.split(entry["command"])
+    words = shlex.split(re.sub(r"-include \S+/cmake_pch.hxx", "", entry["command"]))
     return [word for word in words[1 : words.index("-o")] if not word.startswith("-fvect-cost")]
 
 
