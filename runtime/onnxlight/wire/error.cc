@@ -17,7 +17,7 @@ bool IsHarmless(uint32_t code) {
 }  // namespace
 
 ParseError::ParseError(const std::string& what, uint64_t offset, std::string field_path)
-    : std::runtime_error(what), offset_(offset), field_path_(std::move(field_path)) {}
+    : BadModelError(what), offset_(offset), field_path_(std::move(field_path)) {}
 
 ParseError::~ParseError() = default;
 
@@ -68,5 +68,19 @@ std::string Concat(std::initializer_list<Piece> pieces) {
 }
 
 void Fail(std::initializer_list<Piece> pieces) { throw std::runtime_error(Concat(pieces)); }
+
+void Fail(Blame blame, std::initializer_list<Piece> pieces) {
+  if (blame == kBadModel) throw utils::BadModelError(Concat(pieces));
+  if (blame == kUnsupported) throw utils::UnsupportedError(Concat(pieces));
+  if (blame == kBadInput) throw utils::BadInputError(Concat(pieces));
+  Fail(pieces);
+}
+
+Blame BlameOf(const std::exception& error, Blame fallback) {
+  if (dynamic_cast<const utils::BadModelError*>(&error) != nullptr) return kBadModel;
+  if (dynamic_cast<const utils::UnsupportedError*>(&error) != nullptr) return kUnsupported;
+  if (dynamic_cast<const utils::BadInputError*>(&error) != nullptr) return kBadInput;
+  return fallback;
+}
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -12,8 +12,26 @@
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
+// The model breaks a rule of ONNX, so no input would make it run.
+class ONNX_LIGHT_PROTO_API BadModelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The model may be valid, but it needs an operator, a type or a size that we do not handle.
+class ONNX_LIGHT_PROTO_API UnsupportedError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The values or arguments that the caller gave do not suit the model.
+class ONNX_LIGHT_PROTO_API BadInputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // Bytes that are not a valid message, or that pass a limit of ParseOptions.
-class ONNX_LIGHT_PROTO_API ParseError : public std::runtime_error {
+class ONNX_LIGHT_PROTO_API ParseError : public BadModelError {
  public:
   ParseError(const std::string& what, uint64_t offset, std::string field_path);
   ~ParseError() override;
@@ -63,5 +81,13 @@ class Piece {
 ONNX_LIGHT_PROTO_API std::string Concat(std::initializer_list<Piece> pieces);
 // Throws std::runtime_error.
 [[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void Fail(std::initializer_list<Piece> pieces);
+
+// Which of the errors above to throw. kOther is a plain std::runtime_error.
+enum Blame : uint8_t { kOther, kBadModel, kUnsupported, kBadInput };
+
+[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void Fail(Blame blame,
+                                                       std::initializer_list<Piece> pieces);
+// For code that adds context to an error and keeps its type.
+ONNX_LIGHT_PROTO_API Blame BlameOf(const std::exception& error, Blame fallback = kOther);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire
