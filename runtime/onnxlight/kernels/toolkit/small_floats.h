@@ -9,7 +9,7 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 // What an operator's attributes say about values that a float8 type lacks.
 struct Float8Rules {
-  enum class Rounding : uint8_t { kUp, kDown, kNearest };
+  using Rounding = tensors::E8M0Rounding;
 
   Float8Rules() = default;
   // Reads `saturate`.
