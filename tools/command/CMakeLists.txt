@@ -14,7 +14,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 onnxlight_add_program(onnxlight_command ${sources})
 onnxlight_precompile_headers(onnxlight_command filesystem iostream)
 target_compile_options(onnxlight_command PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties(diff.cc compare_values.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(diff.cc compare_values.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS ONNXLIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxlight_command PRIVATE onnxlight::kernels onnxlight::passes

@@ -17,7 +17,7 @@ target_link_libraries(onnxlight_weights
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Or the JSON lexer makes two calls for each character, which is a seventh of loading weights.
-  set_source_files_properties(json.cc PROPERTIES
+  set_source_files_properties(json.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "--param=max-inline-insns-single=400;--param=inline-unit-growth=100")
 endif()
 
