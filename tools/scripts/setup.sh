@@ -42,7 +42,8 @@ need_build_packages() {
   export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
 }
 
-# Puts the pinned Python packages first on PATH, and the newest ONNX's schemas in ONNXLIGHT_NEWEST_ONNX.
+# Puts the pinned Python packages first on PATH, and the newest onnx in ONNXLIGHT_NEWEST_ONNX.
+# The older one stays for its stored models and C++ sources, which the newest wheel lacks.
 need_python() {
   local venv=$cache/venv requirements=$root/tools/scripts/requirements.txt
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
@@ -53,9 +54,16 @@ need_python() {
   fi
   export PATH=$venv/bin:$PATH ONNXLIGHT_NEWEST_ONNX=$cache/onnx-$newest_onnx
   if [[ ! -f $ONNXLIGHT_NEWEST_ONNX/onnx/onnx-ml.proto ]]; then
-    say "Installing onnx $newest_onnx in $ONNXLIGHT_NEWEST_ONNX, for its schemas"
+    say "Installing onnx $newest_onnx in $ONNXLIGHT_NEWEST_ONNX"
     pip install --quiet --no-deps --no-compile --upgrade --target "$ONNXLIGHT_NEWEST_ONNX" "onnx==$newest_onnx"
   fi
+  if [[ ! -d $ONNXLIGHT_NEWEST_ONNX/node ]]; then
+    say "Generating its node cases"
+    rm -rf "$ONNXLIGHT_NEWEST_ONNX/node.partial"
+    PYTHONPATH=$ONNXLIGHT_NEWEST_ONNX python "$root/tools/scripts/make_node_cases.py" \
+      "$ONNXLIGHT_NEWEST_ONNX/node"
+  fi
+  export ORT_DISABLE_TELEMETRY=1
 }
 
 # Sets new_protobuf to a prefix with libprotoc 35 and DLPack 1. Fails without micromamba.
