@@ -88,8 +88,8 @@ endfunction()
 
 add_fuzzer(fuzz_model fuzz/fuzz_model.cc onnx runtime)
 
-foreach(part core kernels ir weights passes ort)
-  if(TARGET onnxlight::${part})
+foreach(part ops core kernels ir analysis weights passes cpu ort workbench)
+  if(TARGET onnxlight::${part} AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()
 endforeach()

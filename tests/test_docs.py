@@ -24,7 +24,11 @@ def test_example(code, tmp_path):
     shutil.copy(RESNET, tmp_path)
     flags = [f"-I{BUILD}/include", f"-I{BUILD}/include/onnxlight/stand_ins"]
     libraries = [BUILD / "schemas/libonnxlight_onnx.a", RUNTIME]
-    if parts := set(re.findall(r"<onnxlight/(core|kernels|ir|weights|passes|cpu|ort)/", code)):
+    if parts := set(
+        re.findall(
+            r"<onnxlight/(ops|core|kernels|ir|analysis|weights|passes|cpu|ort|workbench)/", code
+        )
+    ):
         flags.append("-std=c++20")
         libraries = libraries_of(*sorted(parts))
     program = compile_program(

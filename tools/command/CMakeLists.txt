@@ -1,7 +1,5 @@
 onnxlight_require("the command" "ONNXLIGHT_BUILD_COMMAND is off" ONNXLIGHT_BUILD_COMMAND)
-foreach(part kernels passes weights)
-  onnxlight_require("the command" "it needs onnxlight::${part}" TARGET onnxlight::${part})
-endforeach()
+onnxlight_require("the command" "it needs onnxlight::workbench" TARGET onnxlight::workbench)
 find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG QUIET)
 onnxlight_require("the command" "CLI11 was not found" TARGET CLI11::CLI11)
@@ -18,8 +16,8 @@ set_source_files_properties(diff.cc compare_values.cc PROPERTIES SKIP_PRECOMPILE
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS ONNXLIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(onnxlight_command PRIVATE onnxlight::kernels onnxlight::passes
-  onnxlight::weights absl::str_format CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(onnxlight_command PRIVATE onnxlight::workbench
+  absl::str_format CLI11::CLI11 nlohmann_json::nlohmann_json
   "${ONNXLIGHT_UTF8PROC_LIBRARY}")
 target_link_options(onnxlight_command PRIVATE LINKER:--gc-sections)
 if(TARGET onnxlight::cpu)

@@ -1,8 +1,6 @@
 onnxlight_require(onnxlight::core "ONNXLIGHT_BUILD_CORE is off" ONNXLIGHT_BUILD_CORE)
-onnxlight_require(onnxlight::core "it needs onnxlight::onnx, from the project's own schemas"
-  TARGET onnxlight::onnx AND NOT ONNXLIGHT_ONNX_PROTOS)
-find_package(absl CONFIG QUIET)
-onnxlight_require(onnxlight::core "Abseil was not found" TARGET absl::flat_hash_map)
+onnxlight_require(onnxlight::core "it needs onnxlight::ops" TARGET onnxlight::ops)
+find_package(absl CONFIG REQUIRED)
 
 onnxlight_add_library(core
   attributes.cc
@@ -13,10 +11,8 @@ onnxlight_add_library(core
   memory_pool.cc
   plan/control_flow.cc
   plan/executor.cc
-  plan/functions.cc
   plan/iteration.cc
   plan/layout.cc
-  plan/node_order.cc
   plan/resolution.cc
   plan/scan.cc
   plan/slot_sharing.cc
@@ -31,6 +27,6 @@ target_compile_features(onnxlight_core PUBLIC cxx_std_20)
 target_compile_options(onnxlight_core PRIVATE $<$<CONFIG:Release>:-O2>)
 # g++ 12 does not see that State::Bookmark takes back the pointers to locals.
 target_compile_options(onnxlight_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-pointer>)
-target_link_libraries(onnxlight_core PUBLIC onnxlight::onnx
+target_link_libraries(onnxlight_core PUBLIC onnxlight::ops
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
 add_library(onnx_core ALIAS onnxlight_core)

@@ -1,6 +1,7 @@
 #include "onnxlight/core/attributes.h"
 
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/ops/attributes.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -12,19 +13,6 @@ using Kind = AttributeProto;
   wire::Fail({"attribute ", utils::Quoted(name), " ", wire::Concat(cause)});
 }
 
-// The oldest models give no type; there the field that is set tells it. 0 stands for any.
-int TypeOf(const AttributeProto& attribute) {
-  if (attribute.type() != Kind::UNDEFINED) return attribute.type();
-  if (attribute.has_f()) return Kind::FLOAT;
-  if (attribute.has_i()) return Kind::INT;
-  if (attribute.has_s()) return Kind::STRING;
-  if (attribute.has_t()) return Kind::TENSOR;
-  if (attribute.has_g()) return Kind::GRAPH;
-  if (attribute.floats_size() != 0) return Kind::FLOATS;
-  if (attribute.ints_size() != 0) return Kind::INTS;
-  return attribute.strings_size() != 0 ? Kind::STRINGS : Kind::UNDEFINED;
-}
-
 }  // namespace
 
 Attributes::Attributes(const NodeProto& node) : node_(node), was_read_(node.attribute_size()) {}
@@ -33,10 +21,7 @@ int Attributes::input_count() const { return node_.input_size(); }
 int Attributes::output_count() const { return node_.output_size(); }
 
 bool Attributes::Has(std::string_view name) const {
-  for (const AttributeProto& attribute : node_.attribute()) {
-    if (attribute.name() == name) return true;
-  }
-  return false;
+  return ops::FindAttribute(node_.attribute(), name) != nullptr;
 }
 
 const AttributeProto* Attributes::Find(std::string_view name) {
@@ -56,7 +41,8 @@ const AttributeProto* Attributes::Find(std::string_view name) {
 const AttributeProto* Attributes::Find(std::string_view name, int type, bool required) {
   const AttributeProto* found = Find(name);
   if (found == nullptr && required) Refuse(name, {"is missing"});
-  if (const int actual = found != nullptr ? TypeOf(*found) : 0; actual != 0 && actual != type) {
+  if (const int actual = found != nullptr ? ops::TypeOf(*found) : 0;
+      actual != 0 && actual != type) {
     Refuse(name, {"must be ", Kind::AttributeType_Name(type), ", not ",
                   Kind::AttributeType_Name(actual)});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxlight/core/plan/context_state.h"
+#include "onnxlight/ops/domains.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -69,7 +70,7 @@ const Value* FindValue(const RuntimeContext& rt, std::string_view name) {
 
 int State::DefaultOpset(std::string_view domain) const {
   const auto found = opsets.find(DomainName(domain));
-  return found != opsets.end() ? found->second : 1;
+  return found != opsets.end() ? found->second : std::max(ops::NewestOpset(domain), 1);
 }
 
 RuntimeContext::RuntimeContext() : state_(std::make_unique<State>()) {}

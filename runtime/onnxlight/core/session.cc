@@ -6,10 +6,10 @@
 
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/executor.h"
-#include "onnxlight/core/plan/functions.h"
-#include "onnxlight/core/plan/node_order.h"
 #include "onnxlight/core/plan/planner.h"
 #include "onnxlight/core/type_check.h"
+#include "onnxlight/ops/functions.h"
+#include "onnxlight/ops/nodes.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -18,14 +18,14 @@ namespace {
 void CollectKeys(const utils::RepeatedPtrField<NodeProto>& nodes, std::set<std::string>& keys) {
   for (const NodeProto& node : nodes) {
     keys.insert(KernelKey(node.domain(), node.op_type()));
-    ForEachSubgraph(node, [&](const GraphProto& graph) { CollectKeys(graph.node(), keys); });
+    ops::ForEachSubgraph(node, [&](const GraphProto& graph) { CollectKeys(graph.node(), keys); });
   }
 }
 
 // A model with no versions, whose inputs include the graph's free names.
 ModelProto ModelAround(GraphProto graph) {
   std::set<std::string> free_names;
-  ForEachFreeName(graph, [&](const std::string& name) { free_names.insert(name); });
+  ops::ForEachFreeName(graph, [&](const std::string& name) { free_names.insert(name); });
   for (const std::string& name : free_names) graph.add_input()->set_name(name);
   ModelProto model;
   *model.mutable_graph() = std::move(graph);
@@ -40,7 +40,7 @@ ModelProto ModelAround(FunctionProto function) {
   for (const std::string& name : function.output()) graph.add_output()->set_name(name);
   *model.mutable_opset_import() = function.opset_import();
   *graph.mutable_node() = std::move(*function.mutable_node());
-  for (NodeProto& node : *graph.mutable_node()) BindAttributes(node, NodeProto(), function);
+  for (NodeProto& node : *graph.mutable_node()) ops::BindAttributes(node, NodeProto(), function);
   return model;
 }
 

@@ -1,5 +1,6 @@
 #include "onnxlight/ir/copy.h"
 
+#include "onnxlight/ir/opset_change.h"
 #include "onnxlight/ir/subgraph_attributes.h"
 #include "onnxlight/wire/error.h"
 
@@ -7,7 +8,8 @@ namespace ONNX_LIGHT_NAMESPACE::ir {
 
 class Copier {
  public:
-  explicit Copier(ValueMap& values) : values_(values) {}
+  explicit Copier(ValueMap& values, OtherOpset other_opset = OtherOpset::kRefuseChanges)
+      : values_(values), other_opset_(other_opset) {}
 
   // `prefix` is null within a subgraph, whose values keep their names.
   std::vector<Node*> CopyNodes(const std::vector<Node*>& nodes, Graph& target, Node* position,
@@ -18,6 +20,7 @@ class Copier {
     try {
       for (const Node* node : nodes) {
         node->RequireLive();
+        if (other_opset_ == OtherOpset::kRefuseChanges) RequireSameMeaning(*node, target);
         copies.push_back(target.NewNode(std::make_unique<NodeProto>(node->details()), position));
         copies.back()->outputs_.resize(node->outputs_.size());
       }
@@ -108,7 +111,16 @@ class Copier {
   }
 
  private:
+  static void RequireSameMeaning(const Node& node, const Graph& target) {
+    const int64_t opset = target.opset(node.domain());
+    const std::string conflict = OpsetConflict(node, opset);
+    if (conflict.empty()) return;
+    wire::Fail(wire::kUnsupported, {node.Describe(), " cannot be copied from opset ", node.opset(),
+                                    " into opset ", opset, ": ", conflict});
+  }
+
   ValueMap& values_;
+  OtherOpset other_opset_;
 };
 
 void CopySubgraphs(Node& node, Attribute& attribute) {
@@ -118,7 +130,12 @@ void CopySubgraphs(Node& node, Attribute& attribute) {
 
 std::vector<Node*> CopyNodes(const std::vector<Node*>& nodes, Graph& target, Node* position,
                              ValueMap& values, std::string_view prefix) {
-  return Copier(values).CopyNodes(nodes, target, position, &prefix);
+  return CopyNodes(nodes, target, position, values, prefix, OtherOpset::kRefuseChanges);
+}
+
+std::vector<Node*> CopyNodes(const std::vector<Node*>& nodes, Graph& target, Node* position,
+                             ValueMap& values, std::string_view prefix, OtherOpset other_opset) {
+  return Copier(values, other_opset).CopyNodes(nodes, target, position, &prefix);
 }
 
 Value* CopyValue(const Value& value, Graph& target, ValueMap& values) {

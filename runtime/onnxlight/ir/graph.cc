@@ -17,12 +17,7 @@ Graph::Graph(Node* owner, const OpsetImports* opsets)
 
 Graph::~Graph() = default;
 
-int64_t Graph::opset(std::string_view domain) const {
-  for (const OperatorSetIdProto& opset : *opsets_) {
-    if (NormalDomain(opset.domain()) == NormalDomain(domain)) return opset.version();
-  }
-  return 0;
-}
+int64_t Graph::opset(std::string_view domain) const { return ops::ImportedOpset(*opsets_, domain); }
 
 std::vector<Graph*> Graph::graphs() {
   std::vector<Graph*> all = {this};

@@ -13,7 +13,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-using OpsetImports = utils::RepeatedPtrField<OperatorSetIdProto>;
+using ops::OpsetImports;
 
 // The nodes of a graph, in order. A loop over them may add and remove any node.
 class NodeRange {
@@ -62,7 +62,7 @@ class ONNX_LIGHT_PROTO_API Graph {
   Node* owner() const { return owner_; }
   Graph* parent() const { return owner_ != nullptr ? &owner_->graph() : nullptr; }
   bool is_function_body() const { return is_function_body_; }
-  // The version that the model or function imports; 0 if none.
+  // The version that the model or function imports; 0 if none, and the highest of several.
   int64_t opset(std::string_view domain = {}) const;
   // This graph and its subgraphs at any depth, each before those inside it.
   std::vector<Graph*> graphs();
@@ -96,6 +96,8 @@ class ONNX_LIGHT_PROTO_API Graph {
   // These give a value a new source. It keeps its name and uses; a producer loses that output.
   void MakeInput(Value* value);
   void MakeInitializer(Value* value, TensorProto tensor);
+  // Not in the body of a function.
+  void MakeSparseInitializer(Value* value, SparseTensorProto tensor);
   // Takes inputs that have a default off the list of inputs, which makes them constant.
   void FreezeInputs(const std::vector<Value*>& values);
   // Removes an unused input or initializer.

@@ -167,6 +167,14 @@ void Graph::MakeInitializer(Value* value, TensorProto tensor) {
   ListInitializer(*value);
 }
 
+void Graph::MakeSparseInitializer(Value* value, SparseTensorProto tensor) {
+  RequireOwn(value);
+  if (is_function_body_) wire::Fail({"a function cannot hold ", Quoted(value->name_)});
+  Undefine(*value);
+  value->sparse_ = std::make_unique<SparseTensorProto>(std::move(tensor));
+  ListInitializer(*value);
+}
+
 void Graph::ListInitializer(Value& value) {
   if (!std::exchange(value.in_initializers_, true)) initializers_.push_back(&value);
 }

@@ -4,4 +4,6 @@
 #include "onnxlight/ir/copy.h"
 #include "onnxlight/ir/decoder.h"
 #include "onnxlight/ir/encoder.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/ir/model.h"
+#include "onnxlight/ir/opset_change.h"

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "onnxlight/ops/functions.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
@@ -10,9 +11,7 @@ Function::Function() : body_(nullptr, &details_.opset_import()) { body_.is_funct
 
 Function::~Function() = default;
 
-std::string Function::Describe() const {
-  return "function " + utils::Quoted(domain().empty() ? name() : domain() + "::" + name());
-}
+std::string Function::Describe() const { return ops::Describe(details_); }
 
 Model::Model()
     : metadata_(std::make_unique<ModelMetadata>()),
@@ -27,9 +26,13 @@ Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 void Model::SetOpset(std::string_view domain, int64_t version) {
+  bool is_imported = false;
   for (OperatorSetIdProto& opset : metadata_->opset_imports) {
-    if (NormalDomain(opset.domain()) == NormalDomain(domain)) return opset.set_version(version);
+    if (NormalDomain(opset.domain()) != NormalDomain(domain)) continue;
+    opset.set_version(version);
+    is_imported = true;
   }
+  if (is_imported) return;
   OperatorSetIdProto& opset = *metadata_->opset_imports.Add();
   opset.set_domain(domain);
   opset.set_version(version);

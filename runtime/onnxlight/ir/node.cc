@@ -5,6 +5,7 @@
 
 #include "onnxlight/ir/graph.h"
 #include "onnxlight/ir/subgraph_attributes.h"
+#include "onnxlight/ops/attributes.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
@@ -135,11 +136,10 @@ const AttributeProto* Node::Find(std::string_view name, AttributeProto::Attribut
   if (found->is_reference()) {
     wire::Fail({Describe(), ": attribute ", Quoted(name), " depends on the function's caller"});
   }
-  // IR version 1 gave attributes no type.
-  if (found->type() != type && found->type() != AttributeProto::UNDEFINED) {
-    wire::Fail({Describe(), ": attribute ", Quoted(name), " is ",
-                AttributeProto::AttributeType_Name(found->type()), ", not ",
-                AttributeProto::AttributeType_Name(type)});
+  if (!ops::HasType(found->proto(), type)) {
+    wire::Fail(wire::kBadModel, {Describe(), ": attribute ", Quoted(name), " is ",
+                                 AttributeProto::AttributeType_Name(ops::TypeOf(found->proto())),
+                                 ", not ", AttributeProto::AttributeType_Name(type)});
   }
   return &found->proto();
 }

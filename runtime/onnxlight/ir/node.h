@@ -10,13 +10,11 @@
 
 #include "onnxlight/ir/attribute.h"
 #include "onnxlight/ir/value.h"
+#include "onnxlight/ops/domains.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-// "" and "ai.onnx" are two names of one domain.
-inline std::string_view NormalDomain(std::string_view domain) {
-  return domain == "ai.onnx" ? std::string_view() : domain;
-}
+using ops::NormalDomain;
 
 // An operator: "Conv", or {"Gelu", "com.microsoft"}.
 struct Op {

@@ -1,47 +1,39 @@
+#include <algorithm>
+
 #include "onnxlight/ir/graph.h"
+#include "onnxlight/ops/order.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-// Depth first, with a stack of its own, since a chain can be millions of nodes long.
 std::vector<Node*> Graph::TopologicalOrder() const {
-  enum State : uint8_t { kUnseen, kOpen, kPlaced };
-  struct Visit {
-    Node* node;
-    std::vector<Value*> captures;
-    size_t done = 0;
+  const std::vector<Node*> given(nodes().begin(), nodes().end());
+  std::vector<int> numbers(node_storage_.size());
+  for (size_t i = 0; i < given.size(); ++i) numbers[given[i]->id_] = static_cast<int>(i);
+  // Visits the values that the node reads from other nodes of this graph.
+  const auto for_each_read = [&](const Node& node, const auto& visit) {
+    const auto visit_own = [&](const Value* value) {
+      if (value != nullptr && value->graph_ == this && value->producer_ != nullptr) visit(*value);
+    };
+    std::ranges::for_each(node.inputs_, visit_own);
+    if (!children_.empty()) std::ranges::for_each(node.captures(), visit_own);
   };
-  std::vector<State> states(node_storage_.size(), kUnseen);
-  std::vector<Node*> order;
-  order.reserve(node_count_);
-  std::vector<Visit> stack;
-  const auto open = [&](Node* node) {
-    states[node->id_] = kOpen;
-    stack.push_back({node, children_.empty() ? std::vector<Value*>() : node->captures()});
+  const auto list_producers = [&](int number, std::vector<int>& list) {
+    for_each_read(*given[number],
+                  [&](const Value& value) { list.push_back(numbers[value.producer_->id_]); });
   };
-  for (Node* start : nodes()) {
-    if (states[start->id_] == kUnseen) open(start);
-    while (!stack.empty()) {
-      Visit& visit = stack.back();
-      const std::vector<Value*>& inputs = visit.node->inputs_;
-      const size_t index = visit.done++;
-      if (index == inputs.size() + visit.captures.size()) {
-        states[visit.node->id_] = kPlaced;
-        order.push_back(visit.node);
-        stack.pop_back();
-        continue;
-      }
-      const Value* value =
-          index < inputs.size() ? inputs[index] : visit.captures[index - inputs.size()];
-      if (value == nullptr || value->graph_ != this || value->producer_ == nullptr) continue;
-      const State state = states[value->producer_->id_];
-      if (state == kOpen) {
-        wire::Fail({"the graph has a cycle: value ", utils::Quoted(value->name_), ", which ",
-                    visit.node->Describe(), " reads, depends on itself"});
-      }
-      if (state == kUnseen) open(value->producer_);
-    }
+  const ops::Ordering ordering = ops::OrderNodes(static_cast<int>(given.size()), list_producers);
+  if (ordering.has_cycle()) {
+    const Node& reader = *given[ordering.reader];
+    for_each_read(reader, [&](const Value& value) {
+      if (value.producer_ != given[ordering.producer]) return;
+      wire::Fail(wire::kBadModel, {"the graph has a cycle: value ", utils::Quoted(value.name_),
+                                   ", which ", reader.Describe(), " reads, depends on itself"});
+    });
   }
+  std::vector<Node*> order;
+  order.reserve(given.size());
+  for (const int number : ordering.nodes) order.push_back(given[number]);
   return order;
 }
 

@@ -1,5 +1,5 @@
 onnxlight_require(onnxlight::passes "ONNXLIGHT_BUILD_PASSES is off" ONNXLIGHT_BUILD_PASSES)
-onnxlight_require(onnxlight::passes "it needs onnxlight::ir" TARGET onnxlight::ir)
+onnxlight_require(onnxlight::passes "it needs onnxlight::analysis" TARGET onnxlight::analysis)
 onnxlight_require(onnxlight::passes "it needs onnxlight::core" TARGET onnxlight::core)
 
 onnxlight_add_library(passes
@@ -13,7 +13,6 @@ onnxlight_add_library(passes
   fold_branches.cc
   fold_constants.cc
   fold_reshapes.cc
-  function_table.cc
   identities.cc
   inline_functions.cc
   lift_constants.cc
@@ -21,7 +20,7 @@ onnxlight_add_library(passes
   probe_types.cc
   splice.cc)
 target_compile_options(onnxlight_passes PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_libraries(onnxlight_passes PUBLIC onnxlight::ir onnxlight::core)
+target_link_libraries(onnxlight_passes PUBLIC onnxlight::analysis onnxlight::core)
 if(TARGET onnxlight::weights)
   target_sources(onnxlight_passes PRIVATE externalize.cc)
   target_link_libraries(onnxlight_passes PUBLIC onnxlight::weights)

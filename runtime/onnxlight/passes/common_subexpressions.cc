@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -43,7 +43,7 @@ bool CanReplace(const ir::Node& repeated, const ir::Node& first) {
 }  // namespace
 
 size_t MergeCommonSubexpressions(ir::Model& model) {
-  const FunctionTable functions(model);
+  const ir::FunctionTable functions(model);
   size_t merged = 0;
   for (ir::Graph* graph : AllGraphs(model)) {
     // In this order, the inputs of a node are final by the time it is hashed.

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -35,7 +35,7 @@ size_t RemoveDeadNodes(ir::Model& model) {
 size_t RemoveUnusedFunctions(ir::Model& model) {
   // Training graphs may call any of them.
   if (model.functions().empty() || !model.details().training_info().empty()) return 0;
-  const FunctionTable table(model);
+  const ir::FunctionTable table(model);
   std::set<ir::Function*> reached;
   for (std::vector<ir::Function*> pending = table.Callees(model.graph()); !pending.empty();) {
     ir::Function* function = pending.back();

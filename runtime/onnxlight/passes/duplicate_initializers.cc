@@ -2,7 +2,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {

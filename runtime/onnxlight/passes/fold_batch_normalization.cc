@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -110,7 +110,7 @@ bool Fold(ir::Node& conv, ir::Node& norm) {
 }  // namespace
 
 size_t FoldBatchNormalization(ir::Model& model) {
-  const FunctionTable functions(model);
+  const ir::FunctionTable functions(model);
   size_t folded = 0;
   for (ir::Graph* graph : AllGraphs(model)) {
     for (ir::Node* norm : graph->nodes()) {

@@ -1,4 +1,4 @@
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 #include "onnxlight/passes/splice.h"
 
@@ -26,7 +26,7 @@ const ir::Graph* TakenBranch(const ir::Node& node) {
 }  // namespace
 
 size_t FoldBranches(ir::Model& model) {
-  const FunctionTable functions(model);
+  const ir::FunctionTable functions(model);
   Splicer splicer;
   size_t folded = 0;
   // From the inside, so that what is copied outward is already folded.

@@ -4,7 +4,7 @@
 
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/session.h"
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -138,7 +138,7 @@ class Folder {
 
   const ir::Model& model_;
   const FoldOptions& options_;
-  FunctionTable functions_;
+  ir::FunctionTable functions_;
   runtime::RuntimeContext context_;
   int64_t growth_ = 0;
 };

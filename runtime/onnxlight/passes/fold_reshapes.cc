@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -55,7 +55,7 @@ class ShapeReader {
            SizesIn(gather->input(1), unsqueeze != nullptr ? 0 : 1) == Sizes{axis};
   }
 
-  FunctionTable functions_;
+  ir::FunctionTable functions_;
 };
 
 }  // namespace

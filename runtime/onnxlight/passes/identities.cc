@@ -1,4 +1,4 @@
-#include "onnxlight/passes/function_table.h"
+#include "onnxlight/ir/functions.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -46,7 +46,7 @@ bool PassesInputOn(const ir::Node& node) {
 }  // namespace
 
 size_t RemoveIdentities(ir::Model& model) {
-  const FunctionTable functions(model);
+  const ir::FunctionTable functions(model);
   size_t removed = 0;
   for (ir::Graph* graph : AllGraphs(model)) {
     for (ir::Node* node : graph->nodes()) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "onnxlight/ir/ir.h"
@@ -34,10 +35,16 @@ ONNX_LIGHT_PROTO_API size_t FoldBranches(ir::Model& model);
 // the one pass that changes a model's inputs.
 ONNX_LIGHT_PROTO_API size_t FreezeDefaults(ir::Model& model);
 
-// Calls become copies of the function's body. A call stays if the function needs another version of
-// an opset than the model imports. Throws for a function that calls itself, and, before any change,
-// if the copies would have over `max_nodes` nodes.
-ONNX_LIGHT_PROTO_API size_t InlineFunctions(ir::Model& model, size_t max_nodes = 2'000'000);
+// Calls become copies of the function's body. A call stays if a node of it would mean something
+// else at the model's opset. Throws, before any change, for a function that calls itself, and if
+// the copies would have over `max_nodes` nodes.
+ONNX_LIGHT_PROTO_API size_t InlineFunctions(ir::Model& model,
+                                            size_t max_nodes = ops::kMostInlinedNodes);
+
+// For a format that has no functions, and knows the opset of each node: no call stays. Returns the
+// copies, in subgraphs too, whose function imports another opset than the model, with that opset.
+ONNX_LIGHT_PROTO_API std::unordered_map<const ir::Node*, int64_t> InlineAllFunctions(
+    ir::Model& model);
 
 struct FoldOptions {
   // A node stays if its results outweigh the constants that it frees by more than this,

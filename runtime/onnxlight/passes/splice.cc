@@ -16,8 +16,8 @@ std::vector<ir::Node*> Splicer::CopyBody(const ir::Graph& body, ir::Node& site,
   const std::string& label = site.name().empty() ? site.op_type() : site.name();
   const std::string prefix = label.substr(label.rfind('/') + 1) + "/";
   for (const ir::Value* value : body.initializers()) ir::CopyValue(*value, graph, values);
-  std::vector<ir::Node*> copies =
-      ir::CopyNodes(body.TopologicalOrder(), graph, &site, values, prefix);
+  std::vector<ir::Node*> copies = ir::CopyNodes(body.TopologicalOrder(), graph, &site, values,
+                                                prefix, ir::OtherOpset::kCopyAsWritten);
   for (ir::Node* copy : copies) {
     if (copy->name().empty()) continue;
     std::string name = prefix + copy->name();

@@ -12,7 +12,8 @@ namespace ONNX_LIGHT_NAMESPACE::passes {
 
 class Splicer {
  public:
-  // Copies `body` before `site`. `values` has what stands for the body's inputs.
+  // Copies `body` before `site`. `values` has what stands for the body's inputs. The caller
+  // sees to their opsets.
   std::vector<ir::Node*> CopyBody(const ir::Graph& body, ir::Node& site, ir::ValueMap& values);
   // Hands the outputs of `site` over to the copy, with their names, and removes `site`.
   static void Finish(const ir::Graph& body, ir::Node& site, const ir::ValueMap& values);

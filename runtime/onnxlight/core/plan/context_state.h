@@ -49,7 +49,7 @@ struct RuntimeContext::State {
   std::vector<Value> spare_slots;
   std::map<std::string, Value, std::less<>> values;
   CustomKernelMap custom_kernels;
-  std::map<std::string, int, std::less<>> opsets{{kDefaultOnnxDomain, 27}, {"ai.onnx.ml", 5}};
+  std::map<std::string, int, std::less<>> opsets;
   symbolic::Device device = symbolic::Device::kCPU;
 };
 

@@ -6,6 +6,7 @@
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/executor.h"
 #include "onnxlight/core/plan/iteration.h"
+#include "onnxlight/ops/table.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -138,9 +139,8 @@ class SequenceMap final : public KernelBase {
 }  // namespace
 
 bool IsControlFlow(const NodeProto& node) {
-  const std::string& op = node.op_type();
-  return (op == "If" || op == "Loop" || op == "Scan" || op == "SequenceMap") &&
-         DomainName(node.domain()) == kDefaultOnnxDomain;
+  const ops::Operator* op = ops::FindOperator(node.domain(), node.op_type());
+  return op != nullptr && op->Is(ops::kControlFlow);
 }
 
 std::unique_ptr<KernelBase> MakeControlFlowKernel(const Step& step) {

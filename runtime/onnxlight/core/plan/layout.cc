@@ -5,9 +5,10 @@
 
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/control_flow.h"
-#include "onnxlight/core/plan/functions.h"
-#include "onnxlight/core/plan/node_order.h"
 #include "onnxlight/core/plan/planner.h"
+#include "onnxlight/ops/domains.h"
+#include "onnxlight/ops/functions.h"
+#include "onnxlight/ops/nodes.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -28,24 +29,13 @@ struct Scope {
   absl::flat_hash_map<std::string_view, Operand> names{};
 };
 
-// 0 if the domain is not among them.
-int ImportedVersion(const utils::RepeatedPtrField<OperatorSetIdProto>& imports,
-                    std::string_view domain) {
-  int64_t version = 0;
-  for (const OperatorSetIdProto& import : imports) {
-    if (DomainName(import.domain()) == domain) version = std::max(version, import.version());
-  }
-  return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
-}
-
 class Layout {
  public:
   Layout(Plan& plan, const ModelProto& model, const RuntimeContext& rt)
-      : plan_(plan), model_(model), rt_(rt) {
-    functions_.Add(model);
-  }
+      : plan_(plan), model_(model), rt_(rt), functions_(model) {}
 
   void AddMain(const std::vector<Port>& inputs) {
+    functions_.Expand(model_.graph().node());  // Refuses what is past a limit, before any work.
     Scope scope;
     AddInitializers(model_.graph(), scope);
     for (const Port& input : inputs) {
@@ -83,7 +73,7 @@ class Layout {
   void AddBody(const GraphProto& graph, Scope& scope, Block& block) {
     block.graph = &graph;
     block.steps.reserve(graph.node_size());
-    for (const NodeProto* node : SortedNodes(graph.node())) AddNode(*node, scope, block);
+    for (const NodeProto* node : ops::SortedNodes(graph.node())) AddNode(*node, scope, block);
     for (const ValueInfoProto& output : graph.output()) {
       const Operand* operand = scope.Find(output.name());
       if (operand == nullptr || !operand->exists()) {
@@ -125,15 +115,17 @@ class Layout {
 
   [[noreturn]] static void Refuse(const NodeProto& node, const Scope& scope,
                                   std::initializer_list<wire::Piece> cause) {
-    wire::Fail({DescribeNode(node, 0, scope.call), ": ", wire::Concat(cause)});
+    wire::Fail(wire::kBadModel, {DescribeNode(node, 0, scope.call), ": ", wire::Concat(cause)});
   }
 
   void AddNode(const NodeProto& node, Scope& scope, Block& block) {
-    if (scope.depth > kDeepestNesting) {
-      Refuse(node, {}, {"it is nested more than ", kDeepestNesting, " deep"});
+    // Graphs that are passed as attributes can nest and multiply too, which Expand does not see.
+    if (scope.depth > ops::kDeepestNesting) {
+      wire::Fail(wire::kUnsupported,
+                 {DescribeNode(node), ": it is nested more than ", ops::kDeepestNesting, " deep"});
     }
-    if (scope.call != nullptr) CheckInlinedSize(node, ++inlined_nodes_);
-    if (const FunctionProto* function = functions_.Find(node)) {
+    if (scope.call != nullptr && ++inlined_nodes_ > ops::kMostInlinedNodes) ops::FailExpansion();
+    if (const FunctionProto* function = functions_.Callee(node)) {
       return Inline(node, *function, scope, block);
     }
     Step& step = block.steps.emplace_back();
@@ -141,14 +133,14 @@ class Layout {
     step.call = scope.call;
     step.opset = OpsetOf(DomainName(node.domain()), scope);
     for (const std::string& name : node.input()) step.inputs.push_back(Read(node, name, scope));
-    if (IsControlFlow(node)) {
-      ForEachSubgraph(node, [&](const GraphProto& graph) {
+    step.op = OperatorOf(node);
+    if (step.op == kControlFlow) {
+      ops::ForEachSubgraph(node, [&](const GraphProto& graph) {
         step.blocks.push_back(MakeSubgraph(graph, scope));
       });
     } else {
-      step.op = OperatorOf(node);
-      ForEachSubgraph(node, [&](const GraphProto& graph) {
-        ForEachFreeName(graph, [&](const std::string& name) {
+      ops::ForEachSubgraph(node, [&](const GraphProto& graph) {
+        ops::ForEachFreeName(graph, [&](const std::string& name) {
           const Operand* operand = scope.Find(name);
           if (operand != nullptr && operand->exists()) step.captures.emplace_back(name, *operand);
         });
@@ -160,14 +152,7 @@ class Layout {
     }
   }
 
-  static void CheckInlinedSize(const NodeProto& node, int64_t count) {
-    if (count > kMostInlinedNodes) {
-      Refuse(node, {}, {"functions expand to more than ", kMostInlinedNodes, " nodes"});
-    }
-  }
-
   void Inline(const NodeProto& node, const FunctionProto& function, Scope& caller, Block& block) {
-    CheckInlinedSize(node, inlined_nodes_ + functions_.InlinedSize(function));
     if (node.input_size() > function.input_size() || node.output_size() > function.output_size()) {
       Refuse(node, caller,
              {"its function has only ", function.input_size(), " inputs and ",
@@ -179,9 +164,9 @@ class Layout {
       scope.names[function.input(index)] =
           index < node.input_size() ? Read(node, node.input(index), caller) : Operand{};
     }
-    for (const NodeProto* inner : SortedNodes(function.node())) {
-      if (HasAttributeReferences(*inner)) {
-        BindAttributes(plan_.bound_nodes.emplace_back(*inner), node, function);
+    for (const NodeProto* inner : ops::SortedNodes(function.node())) {
+      if (ops::HasAttributeReferences(*inner)) {
+        ops::BindAttributes(plan_.bound_nodes.emplace_back(*inner), node, function);
         inner = &plan_.bound_nodes.back();
       }
       AddNode(*inner, scope, block);
@@ -198,10 +183,12 @@ class Layout {
   }
 
   int OpsetOf(std::string_view domain, const Scope& scope) const {
-    int version =
-        scope.function != nullptr ? ImportedVersion(scope.function->opset_import(), domain) : 0;
-    if (version == 0) version = ImportedVersion(model_.opset_import(), domain);
-    if (version != 0) return version;
+    int64_t version = 0;
+    if (scope.function != nullptr) {
+      version = ops::ImportedOpset(scope.function->opset_import(), domain);
+    }
+    if (version == 0) version = ops::ImportedOpset(model_.opset_import(), domain);
+    if (version != 0) return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
     // Imports came with IR version 3. A bare graph has no version, and follows the context.
     if (model_.ir_version() == 0) return rt_.state().DefaultOpset(domain);
     return model_.ir_version() < 3 || domain != kDefaultOnnxDomain ? 1 : 0;
@@ -210,14 +197,16 @@ class Layout {
   int32_t OperatorOf(const NodeProto& node) {
     const auto [entry, is_new] = ops_.try_emplace({DomainName(node.domain()), node.op_type()},
                                                   static_cast<int32_t>(plan_.ops.size()));
-    if (is_new) plan_.ops.push_back({KernelKey(node.domain(), node.op_type())});
+    if (!is_new) return entry->second;
+    if (IsControlFlow(node)) return entry->second = kControlFlow;
+    plan_.ops.push_back({KernelKey(node.domain(), node.op_type())});
     return entry->second;
   }
 
   Plan& plan_;
   const ModelProto& model_;
   const RuntimeContext& rt_;
-  FunctionTable functions_;
+  ops::FunctionTable functions_;
   int64_t inlined_nodes_ = 0;
   absl::flat_hash_map<std::pair<std::string_view, std::string_view>, int32_t> ops_;
 };
@@ -225,16 +214,7 @@ class Layout {
 }  // namespace
 
 std::string DescribeNode(const NodeProto& node, int opset, const Call* call) {
-  std::string text = "node ";
-  if (!node.name().empty()) {
-    text += utils::Quoted(node.name()) + " ";
-  } else if (node.output_size() != 0) {
-    text += "for " + utils::Quoted(node.output(0)) + " ";
-  }
-  const bool is_standard = DomainName(node.domain()) == kDefaultOnnxDomain;
-  text += "(" +
-          utils::Printable(is_standard ? node.op_type() : KernelKey(node.domain(), node.op_type()));
-  text += opset > 0 ? wire::Concat({", opset ", opset, ")"}) : ")";
+  const std::string text = ops::Describe(node, opset);
   return call != nullptr ? text + " in " + DescribeNode(*call->node, 0, call->caller) : text;
 }
 

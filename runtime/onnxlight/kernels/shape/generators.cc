@@ -5,33 +5,22 @@
 #include <utility>
 #include <vector>
 
+#include "onnxlight/core/exchange.h"
 #include "onnxlight/kernels/shape/parts.h"
 #include "onnxlight/kernels/toolkit/slices.h"
+#include "onnxlight/ops/attributes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-template <class T>
-Tensor ListOf(const std::vector<T>& values) {
-  return Tensor::Of<T>({std::ssize(values)}, values);
-}
-
 Tensor ConstantValue(Attributes& attrs) {
-  Tensors found;
-  for (const char* name : {"value", "sparse_value"}) {
-    if (auto value = attrs.TensorValue(name)) found.push_back(std::move(*value));
-  }
-  if (attrs.Has("value_int")) found.push_back(Tensor::Of<int64_t>({}, {attrs.Int("value_int")}));
-  if (attrs.Has("value_float"))
-    found.push_back(Tensor::Of<float>({}, {attrs.Float("value_float")}));
-  if (attrs.Has("value_string")) {
-    found.push_back(Tensor::Of<std::string>({}, {attrs.String("value_string")}));
-  }
-  if (attrs.Has("value_ints")) found.push_back(ListOf(attrs.Ints("value_ints")));
-  if (attrs.Has("value_floats")) found.push_back(ListOf(attrs.Floats("value_floats")));
-  if (attrs.Has("value_strings")) found.push_back(ListOf(attrs.Strings("value_strings")));
-  Require(found.size() == 1, {"needs one value attribute, but has ", found.size()});
-  return found[0].ReadOnly();
+  const ops::AttributeList& all = attrs.node().attribute();
+  Require(all.size() == 1, {"needs one value attribute, but has ", all.size()});
+  const std::string& name = all.Get(0).name();
+  if (name == "value" || name == "sparse_value") return attrs.TensorValue(name)->ReadOnly();
+  const std::optional<TensorProto> tensor = ops::ConstantTensor(*attrs.Find(name));
+  if (!tensor) wire::Fail(wire::kBadModel, {"attribute ", utils::Quoted(name), " is no value"});
+  return FromProto(*tensor).ReadOnly();
 }
 
 class Constant final : public KernelBase {
