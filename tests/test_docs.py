@@ -1,11 +1,11 @@
 """The examples of the docs compile and run, and their links lead somewhere."""
 
 import re
-import shutil
 
 import pytest
 
-from harness import BUILD, RESNET, ROOT, RUNTIME, code_blocks, compile_program, libraries_of, run
+from examples_of_docs import released_blocks, run_commands, run_example
+from harness import ROOT, code_blocks
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 # These need a project of their own, and are run by the tests of packaging and of official ONNX.
@@ -15,33 +15,17 @@ EXAMPLES = [
     for page in PAGES
     if page not in BUILT_ELSEWHERE
     for index, code in enumerate(code_blocks(page, "cpp"))
+    if code not in released_blocks("cpp")  # Or tests/released runs it.
 ]
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_example(code, tmp_path):
-    (tmp_path / "main.cc").write_text(code)
-    shutil.copy(RESNET, tmp_path)
-    flags = [f"-I{BUILD}/include", f"-I{BUILD}/include/onnxlight/stand_ins"]
-    libraries = [BUILD / "schemas/libonnxlight_onnx.a", RUNTIME]
-    if parts := set(
-        re.findall(
-            r"<onnxlight/(ops|core|kernels|ir|analysis|weights|passes|cpu|ort|workbench)/", code
-        )
-    ):
-        flags.append("-std=c++20")
-        libraries = libraries_of(*sorted(parts))
-    program = compile_program(
-        [tmp_path / "main.cc"], tmp_path / "main", *flags, libraries=libraries
-    )
-    run(program, cwd=tmp_path)
+    run_example(code, tmp_path)
 
 
 def test_the_commands_of_the_docs(tmp_path):
-    shutil.copy(RESNET, tmp_path)
-    script = "".join(code_blocks("docs/command.md", "sh"))
-    assert "onnxlight" in script
-    run("bash", "-ec", f'PATH="{BUILD}/bin:$PATH"\n{script}', cwd=tmp_path)
+    run_commands("".join(code_blocks("docs/command.md", "sh")), tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -8,6 +8,7 @@ import onnx.inliner
 import onnx.version_converter
 import pytest
 
+from examples_of_docs import released_blocks
 from harness import (
     BUILD,
     OWN_MODELS,
@@ -20,6 +21,7 @@ from harness import (
     run,
 )
 
+PAGE = "docs/official-onnx.md"
 STEPS = {
     "check": lambda model: onnx.checker.check_model(model, full_check=True),
     "infer": lambda model: onnx.shape_inference.infer_shapes(model, True, True, True),
@@ -33,7 +35,8 @@ STEPS = {
 def programs(installed):
     build = BUILD / "official"
     build.mkdir(exist_ok=True)
-    (build / "example.cc").write_text(*code_blocks("docs/official-onnx.md", "cpp"))
+    (build / "example.cc").write_text(*code_blocks(PAGE, "cpp"))
+    assert code_blocks(PAGE, "cpp") == released_blocks("cpp", PAGE), "build the released one too"
     settings = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DONNX_SOURCE_DIR={SITE_PACKAGES}"]
     source = ROOT / "tests/compat/official"
     run("cmake", "-S", source, "-B", build, "-GNinja", *settings, f"-DEXAMPLE={build}/example.cc")

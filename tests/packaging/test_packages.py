@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from examples_of_docs import released_blocks
 from harness import (
     BUILD,
     RESNET,
@@ -90,6 +91,13 @@ def test_fetch_content_with_the_users_schema(project):
     build_and_run(project)
 
 
+def test_the_released_project(project, installed):
+    (project / "CMakeLists.txt").write_text(released_blocks("cmake", PAGE)[0])
+    (project / "main.cc").write_text(released_blocks("cpp", PAGE)[0])
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-GNinja")
+    build_and_run(project)
+
+
 def test_two_sets_of_classes_fail_to_configure(project, installed):
     edit(project / "CMakeLists.txt", "onnxlight::runtime", "onnxlight::onnx")
     output = configure(project, f"-DCMAKE_PREFIX_PATH={installed}", status=1)
@@ -129,7 +137,7 @@ def test_pkg_config(project, installed):
 
 
 def test_the_installed_upper_parts(project, installed):
-    parts = ["cpu", "ort", "passes", "weights"]
+    parts = ["analysis", "cpu", "ops", "ort", "passes", "weights", "workbench"]
     use_ready_made(project, " ".join(f"onnxlight::{part}" for part in parts), "onnxlight/onnx.h")
     edit(project / "CMakeLists.txt", "main.cc", "main.cc headers.cc")
     (project / "main.cc").write_text(code_blocks("docs/running.md", "cpp")[0])
