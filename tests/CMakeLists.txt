@@ -32,6 +32,8 @@ function(add_runtime_test name)
   if(ONNXLIGHT_PRECOMPILE_HEADERS)
     target_precompile_headers(${name} REUSE_FROM test_support)
   endif()
+  # With CMAKE_UNITY_BUILD, GoogleTest's templates are then compiled once for each program.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS runtime)
   add_dependencies(onnxlight_runtime_tests ${name})

@@ -5,6 +5,14 @@ import pytest
 from harness import BUILD, download, run
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep a file's tests in one process, and all that share the installed archive in another."""
+    for item in items:
+        shares_archive = "installed" in item.fixturenames or item.path.parent.name == "packaging"
+        item.add_marker(pytest.mark.xdist_group("installed" if shares_archive else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def minilm():
     return download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")

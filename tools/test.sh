@@ -18,10 +18,11 @@ build_release --target all
 say "C++ tests"
 ctest --preset release --parallel "$(nproc)"
 say "Python tests"
+parallel=(--numprocesses "$(nproc)" --dist loadgroup)
 if [[ $# == 1 ]]; then
-  exec pytest --ignore tests/packaging --ignore tests/compat/test_official_onnx.py
+  exec pytest "${parallel[@]}" --ignore tests/packaging --ignore tests/compat/test_official_onnx.py
 fi
-pytest
+pytest "${parallel[@]}"
 
 for preset in asan tsan; do
   say "Under $preset"
@@ -30,7 +31,7 @@ for preset in asan tsan; do
   ctest --preset "$preset" --parallel "$(nproc)"
 done
 say "Mutated models under asan"
-ONNXLIGHT_BUILD=$root/build/asan pytest tests/kernels/test_mutations.py
+ONNXLIGHT_BUILD=$root/build/asan pytest --numprocesses 2 tests/kernels/test_mutations.py
 tools/fuzz.sh 10
 tools/matrix.sh shared-as-onnx protobuf-35 armhf
 tools/lint.sh

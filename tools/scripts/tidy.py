@@ -1,4 +1,8 @@
-"""Run clang-tidy on all of the project's C++, but not again on what passed and has not changed."""
+"""Run clang-tidy on all of the project's C++, but not again on what passed and has not changed.
+
+Most of its time goes to headers, so the files of a program, or of a library's folder, are checked
+as one.
+"""
 
 import argparse
 import hashlib
@@ -8,6 +12,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,30 +25,59 @@ QUIET = ["-Wno-unknown-warning-option", "-Wno-error"]
 def flags_of(entry: dict[str, str]) -> list[str]:
     """Return the options of a compile command, without the compiler and its files."""
     words = shlex.split(re.sub(r"-include \S+/cmake_pch.hxx", "", entry["command"]))
-    return [word for word in words[1 : words.index("-o")] if not word.startswith("-fvect-cost")]
+    unneeded = ("-fvect-cost", "-Winvalid-pch", "-O")
+    return [word for word in words[1 : words.index("-o")] if not word.startswith(unneeded)]
+
+
+def sources_of(entry: dict[str, str]) -> list[Path]:
+    file = Path(entry["file"])
+    if file.parent.name != "Unity":
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
+
+
+def target_of(entry: dict[str, str]) -> str:
+    return str(re.findall(r"-o \S*CMakeFiles/([^/]+)\.dir/", entry["command"])[0])
 
 
 def unit_of(source: Path) -> Path:
-    """Return what to check it with. Most of the time goes to headers, which a folder shares."""
-    is_library = source.is_relative_to(ROOT / "runtime")
-    return source.parent if is_library and "foreach_target.h" not in source.read_text() else source
+    """Return what to check it with. Highway includes a file of vector code in itself."""
+    return source if "foreach_target.h" in source.read_text() else source.parent
+
+
+def joined(sources: list[Path]) -> tuple[str, list[str]]:
+    """Return the files as one text, and the place that each of its lines comes from."""
+    lines, places = [], []
+    included: set[str] = set()
+    for source in sources:
+        own = source.read_text().splitlines()
+        lines += ["" if line in included else line for line in own]
+        places += [f"{source}:{number + 1}" for number in range(len(own))]
+        included.update(line for line in own if line.startswith("#include"))
+    return "\n".join(lines) + "\n", places
 
 
 def check(sources: list[Path], flags: list[str], passed: Path) -> str:
     """Return what clang-tidy finds in some files, taken as one."""
-    *others, last = sources
-    flags = [*flags, *(f"-include{source}" for source in others)]
-    preprocess = ["g++", *flags, "-E", "-C", "-P", "-fdirectives-only", str(last)]
-    text = subprocess.run(preprocess, capture_output=True, check=False).stdout
-    settings = b"".join(path.read_bytes() for path in (*sources, ROOT / ".clang-tidy"))
-    stamp = passed / hashlib.sha256(text + settings).hexdigest()
+    text, places = joined(sources)
+    settings = ROOT / ".clang-tidy"
+    preprocess = ["g++", *flags, "-E", "-C", "-P", "-fdirectives-only", "-xc++", "-"]
+    expanded = subprocess.run(preprocess, input=text.encode(), capture_output=True, check=False)
+    stamp = (
+        passed / hashlib.sha256(expanded.stdout + text.encode() + settings.read_bytes()).hexdigest()
+    )
     if stamp.exists():
         return ""
-    command = ["clang-tidy", "--quiet", "--checks=-bugprone-suspicious-include", str(last)]
-    command += ["--", *flags, *QUIET]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as unit:
+        unit.write(text)
+        unit.flush()
+        file = str(sources[0]) if len(sources) == 1 else unit.name
+        command = ["clang-tidy", "--quiet", f"--config-file={settings}"]
+        command += ["--checks=-bugprone-suspicious-include", file, "--", *flags, *QUIET]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        return done.stdout or done.stderr
+        place = rf"{re.escape(unit.name)}:(\d+)"
+        return re.sub(place, lambda match: places[int(match[1]) - 1], done.stdout or done.stderr)
     stamp.touch()
     return ""
 
@@ -57,16 +91,22 @@ def main() -> int:
     args = parser.parse_args()
     args.passed.mkdir(parents=True, exist_ok=True)
     entries = json.loads((args.build / "compile_commands.json").read_text())
-    known = {Path(entry["file"]): flags_of(entry) for entry in reversed(entries)}
+    known = {
+        source: (target_of(entry), flags_of(entry))
+        for entry in reversed(entries)
+        for source in sources_of(entry)
+    }
     # A file that other projects build is checked as a user of the stand-in headers.
-    as_user = [*known[ROOT / "tests/compat/converter.cc"], "-isystem", str(args.onnx), "-DONNX_ML"]
-    as_user.append("-DONNX_NAMESPACE=onnx_light")
+    as_user = [*known[ROOT / "tests/compat/converter.cc"][1], "-isystem", str(args.onnx)]
+    as_user += ["-DONNX_ML", "-DONNX_NAMESPACE=onnx_light"]
     units = defaultdict(list)
     for folder in ("generator", "runtime", "tests", "tools"):
         for source in sorted((ROOT / folder).rglob("*.cc")):
-            units[unit_of(source), tuple(known.get(source, as_user))].append(source)
+            target, flags = known.get(source, (source.name, as_user))
+            together = unit_of(source) if folder == "runtime" else ROOT
+            units[together, target, tuple(flags)].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = pool.map(lambda unit: check(units[unit], list(unit[1]), args.passed), units)
+        findings = pool.map(lambda unit: check(units[unit], list(unit[2]), args.passed), units)
         failed = [finding for finding in findings if finding]
     print(*failed, f"clang-tidy: {len(failed)} of {len(units)} units have findings", sep="\n")
     return 1 if failed else 0
