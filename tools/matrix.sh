@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds and tests the runtime in other settings than the default one.
-# Usage: tools/matrix.sh [SETTING...], of: clang shared-as-onnx protobuf-35 aarch64 armhf
+# Builds and tests the runtime in other settings than the default one, and on large real models.
+# Usage: tools/matrix.sh [SETTING...], of: clang shared-as-onnx protobuf-35 aarch64 armhf models
 set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
@@ -23,13 +23,13 @@ cross() {
   build_and_test "$name" "$host_plugin" -DCMAKE_SYSTEM_NAME=Linux \
     -DCMAKE_SYSTEM_PROCESSOR="$processor" -DCMAKE_CXX_COMPILER="$triple-g++" \
     -DCMAKE_C_COMPILER="$triple-gcc" -DONNXLIGHT_GTEST_SOURCE_DIR=/usr/src/googletest \
-    -DONNXLIGHT_BUILD_CORE=OFF -DONNXLIGHT_BUILD_IR=OFF \
+    -DONNXLIGHT_BUILD_OPS=OFF \
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple"
 }
 
 need_build_packages binutils
 build_release --target protoc-gen-onnxlight
-(($#)) || set -- clang shared-as-onnx protobuf-35 aarch64 armhf
+(($#)) || set -- clang shared-as-onnx protobuf-35 aarch64 armhf models
 for setting in "$@"; do
   say "Setting: $setting"
   case $setting in
@@ -55,6 +55,11 @@ for setting in "$@"; do
       ;;
     aarch64) cross aarch64 aarch64-linux-gnu aarch64 ;;
     armhf) cross armhf arm-linux-gnueabihf arm ;;
+    models)
+      need_python
+      build_release --target all
+      pytest -m matrix
+      ;;
     *)
       echo "unknown setting: $setting" >&2
       exit 2
