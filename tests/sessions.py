@@ -8,6 +8,7 @@ import os
 import select
 import struct
 import subprocess
+from dataclasses import dataclass
 
 import numpy as np
 import onnx
@@ -23,6 +24,39 @@ SERVERS = {}
 
 class SessionError(Exception):
     """Our session refused the model or its inputs."""
+
+    def __init__(self, message, kind=""):
+        super().__init__(message)
+        self.kind = kind  # "bad model", "unsupported", "bad input", "memory limit" or "other".
+
+
+@dataclass
+class NodeReport:
+    name: str
+    domain: str
+    op_type: str
+    handling: str  # "plain", "tuned", "fused" or "custom".
+    backend: str
+    reason: str
+    fallbacks: int
+    fallback_reason: str
+    fused_from: list  # Pairs of an operator and a name.
+
+
+class Report:
+    """A SessionReport, from the lists of texts that the server makes of it."""
+
+    def __init__(self, lists):
+        self.backends, self.notes, self.warnings, packed, *nodes = (x.tolist() for x in lists)
+        self.packed_bytes = int(packed[0])
+        self.nodes = [
+            NodeReport(*x[:6], int(x[6]), x[7], list(zip(x[8::2], x[9::2], strict=True)))
+            for x in nodes
+        ]
+
+    def only(self, op_type):
+        (node,) = (node for node in self.nodes if node.op_type == op_type)
+        return node
 
 
 def type_of(value):
@@ -113,10 +147,10 @@ def receive(server):
     return server.stdout.read(struct.unpack("<Q", head)[0])
 
 
-def run_traced(model, feeds, backend="reference", threads=1, env=None, seconds=120):
-    """Return the outputs, and the operators that ran. A crash or a hang fails an assertion."""
+def ask_server(request_name, model, feeds, backend="reference", threads=1, env=None, seconds=120):
+    """Return the reply. A crash or a hang fails an assertion."""
     server = server_for(backend, threads, env or {})
-    request = onnx.SequenceProto()
+    request = onnx.SequenceProto(name=request_name)
     for name, value in feeds.items():
         request.optional_values.append(to_message(value))
         request.optional_values[-1].name = name
@@ -127,9 +161,21 @@ def run_traced(model, feeds, backend="reference", threads=1, env=None, seconds=1
         server.kill()
     error, reply = receive(server), receive(server)
     if error:
-        raise SessionError(error.decode())
-    message = onnx.SequenceProto.FromString(reply)
+        raise SessionError(error.decode(), reply.decode())
+    return onnx.SequenceProto.FromString(reply)
+
+
+def run_traced(model, feeds, *settings, **named_settings):
+    """Return the outputs, and the operators that ran. The settings are those of ask_server."""
+    message = ask_server("", model, feeds, *settings, **named_settings)
     return from_message(message), set(message.name.split())
+
+
+def run_reported(model, feeds, *settings, memory_limit=2 << 30, **named_settings):
+    """Return the outputs, and the session's report after the run."""
+    reply = ask_server(str(memory_limit), model, feeds, *settings, **named_settings)
+    *outputs, lists = from_message(reply)
+    return outputs, Report(lists)
 
 
 def run_ours(model, feeds, *settings, **named_settings):

@@ -1,7 +1,10 @@
 // Runs models for the Python tests, so that each needs no process of its own, and a crash fails
 // only one. A message is a 64-bit length and that many bytes.
 //   request: a ModelProto, and a SequenceProto of named optionals
-//   reply:   an error or nothing, and such a SequenceProto, whose name lists the operators run
+//   reply:   nothing, and such a SequenceProto, whose name lists the operators run; or an error,
+//   and
+//            the name of its type
+// If the request has a name, that is a memory limit, and the session's report follows the outputs.
 // Arguments: BACKEND THREADS [MEMORY_LIMIT CPU_SECONDS]
 #include <sys/time.h>
 
@@ -11,6 +14,7 @@
 
 #include "kernel_dispatch_table.h"
 #include "onnxlight/kernels/kernels.h"
+#include "onnxlight/wire/error.h"
 #ifdef ONNXLIGHT_WITH_CPU
 #include "onnxlight/cpu/cpu.h"
 #endif
@@ -45,6 +49,38 @@ void Send(const std::string& bytes) {
   std::cout.write(reinterpret_cast<const char*>(&size), sizeof size) << bytes << std::flush;
 }
 
+Value Texts(const std::vector<std::string>& texts) {
+  return Tensor::Of({std::ssize(texts)}, texts);
+}
+
+// Lists of texts: four for the session, and then one for each node.
+Value AsValue(const SessionReport& report) {
+  Sequence lists;
+  lists.items = {Texts(report.backends), Texts(report.notes), Texts(report.warnings),
+                 Texts({std::to_string(report.packed_bytes)})};
+  for (const NodeReport& node : report.nodes) {
+    std::vector<std::string> fields{node.name,
+                                    node.domain,
+                                    node.op_type,
+                                    HandlingName(node.handling),
+                                    node.backend,
+                                    node.reason,
+                                    std::to_string(node.fallbacks),
+                                    node.fallback_reason};
+    for (const OriginalNode& original : node.fused_from) {
+      fields.insert(fields.end(), {original.op_type, original.name});
+    }
+    lists.items.push_back(Texts(fields));
+  }
+  return lists;
+}
+
+const char* TypeOfError(const std::exception& error) {
+  if (dynamic_cast<const MemoryLimitError*>(&error) != nullptr) return "memory limit";
+  constexpr const char* kNames[] = {"other", "bad model", "unsupported", "bad input"};
+  return kNames[wire::BlameOf(error)];
+}
+
 std::string Answer(const std::string& model_bytes, const std::string& input_bytes,
                    RuntimeContext& rt) {
   ModelProto model;
@@ -56,6 +92,8 @@ std::string Answer(const std::string& model_bytes, const std::string& input_byte
   for (const OptionalProto& input : message.optional_values()) {
     inputs[input.name()] = FromProto(input);
   }
+  const bool wants_report = !message.name().empty();
+  if (wants_report) rt.set_memory_limit(std::stoul(message.name()));
   const RuntimeSession session(std::move(model));
   std::set<std::string> operators;
   rt.set_profiler([&](const NodeProto& node, int64_t) { operators.insert(node.op_type()); });
@@ -65,6 +103,7 @@ std::string Answer(const std::string& model_bytes, const std::string& input_byte
   for (const Port& port : session.outputs()) {
     *message.add_optional_values() = ToOptionalProto(outputs.at(port.name));
   }
+  if (wants_report) *message.add_optional_values() = ToOptionalProto(AsValue(session.Report()));
   return message.SerializeAsString();
 }
 
@@ -77,16 +116,17 @@ int Serve(const std::string& backend, int threads, size_t memory_limit, int seco
 #endif
   RuntimeContext rt;
   rt.set_num_threads(threads);
-  rt.set_memory_limit(memory_limit);
   std::ios::sync_with_stdio(false);
   for (std::string model, inputs; Receive(model) && Receive(inputs);) {
     std::string outputs;
+    rt.set_memory_limit(memory_limit);
     LimitTime(rt, seconds);
     try {
       outputs = Answer(model, inputs, rt);
       Send("");
     } catch (const std::exception& error) {
       Send(error.what());
+      outputs = TypeOfError(error);
     }
     Send(outputs);
   }

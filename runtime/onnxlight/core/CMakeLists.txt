@@ -9,14 +9,20 @@ onnxlight_add_library(core
   exchange.cc
   kernel_factory.cc
   memory_pool.cc
+  packed_weights.cc
+  plan/constants.cc
   plan/control_flow.cc
   plan/executor.cc
   plan/iteration.cc
   plan/layout.cc
+  plan/packed_store.cc
+  plan/preparation.cc
   plan/resolution.cc
   plan/scan.cc
   plan/slot_sharing.cc
+  plan/trial.cc
   registry.cc
+  report.cc
   runtime_context.cc
   session.cc
   shape.cc

@@ -10,7 +10,7 @@ namespace {
 using Kind = AttributeProto;
 
 [[noreturn]] void Refuse(std::string_view name, std::initializer_list<wire::Piece> cause) {
-  wire::Fail({"attribute ", utils::Quoted(name), " ", wire::Concat(cause)});
+  wire::Fail(wire::kBadModel, {"attribute ", utils::Quoted(name), " ", wire::Concat(cause)});
 }
 
 }  // namespace
@@ -121,7 +121,9 @@ void Attributes::CheckAllRead() const {
   for (int index = 0; index < node_.attribute_size(); ++index) {
     const std::string& name = node_.attribute(index).name();
     // Tools keep notes of their own under such names, and ONNX's checker lets them.
-    if (!was_read_[index] && !name.starts_with("__")) Refuse(name, {"is not supported"});
+    if (!was_read_[index] && !name.starts_with("__")) {
+      wire::Fail(wire::kUnsupported, {"attribute ", utils::Quoted(name), " is not supported"});
+    }
   }
 }
 

@@ -20,16 +20,19 @@ KernelBase::~KernelBase() = default;
 void CheckArity(const NodeProto& node, Arity arity) {
   const int inputs = CountOf(node.input());
   if (inputs < arity.min_inputs) {
-    wire::Fail({"it has ", inputs, " inputs, and needs at least ", arity.min_inputs});
+    wire::Fail(wire::kBadModel,
+               {"it has ", inputs, " inputs, and needs at least ", arity.min_inputs});
   }
   if (inputs > arity.max_inputs) {
-    wire::Fail({"it has ", inputs, " inputs, and takes at most ", arity.max_inputs});
+    wire::Fail(wire::kBadModel,
+               {"it has ", inputs, " inputs, and takes at most ", arity.max_inputs});
   }
   for (int index = 0; index < arity.min_inputs; ++index) {
-    if (node.input(index).empty()) wire::Fail({"input ", index, " is required"});
+    if (node.input(index).empty()) wire::Fail(wire::kBadModel, {"input ", index, " is required"});
   }
   if (const int outputs = CountOf(node.output()); outputs > arity.max_outputs) {
-    wire::Fail({"it has ", outputs, " outputs, and gives at most ", arity.max_outputs});
+    wire::Fail(wire::kBadModel,
+               {"it has ", outputs, " outputs, and gives at most ", arity.max_outputs});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "onnxlight/core/plan/packed_store.h"
 #include "onnxlight/core/runtime_context.h"
 #include "onnxlight/wire/error.h"
 #include "onnxlight/wire/memory.h"
@@ -70,7 +71,7 @@ void MemoryPool::Close::operator()(MemoryPool* pool) const noexcept {
   if (is_last) delete pool;
 }
 
-Tensor MemoryPool::Allocate(MemoryPool* pool, DataType type, Shape shape) {
+Tensor MemoryPool::Allocate(MemoryPool* pool, DataType type, Shape shape, PackedStore* packed) {
   Tensor tensor;
   tensor.view_ = {.size = shape.ElementCount(), .type = type, .writable = true};
   tensor.shape_ = std::move(shape);
@@ -79,23 +80,38 @@ Tensor MemoryPool::Allocate(MemoryPool* pool, DataType type, Shape shape) {
   }
   // An empty tensor gets an address too, which spares kernels a test before memcpy.
   const size_t bytes = std::max<size_t>(tensor.byte_size(), 1);
-  Buffer* buffer = pool != nullptr ? pool->Take(bytes) : Buffer::New(nullptr, bytes);
+  const size_t packed_bytes = packed != nullptr ? packed->bytes() : 0;
+  size_t room = SIZE_MAX;
+  Buffer* buffer =
+      pool != nullptr ? pool->Take(bytes, packed_bytes, room) : Buffer::New(nullptr, bytes);
   if (buffer == nullptr) {
-    throw MemoryLimitError(
-        wire::Concat({tensor.Describe(), " would pass the memory limit of ",
-                      pool->limit_ != 0 ? pool->limit_ : MachineLimit(), " bytes"}));
+    throw MemoryLimitError(wire::Concat(
+        {tensor.Describe(), " would pass the memory limit of ", pool->limit(), " bytes"}));
   }
   buffer->string_count = type == kString ? static_cast<size_t>(tensor.size()) : 0;
   std::uninitialized_default_construct_n(static_cast<std::string*>(buffer->elements()),
                                          buffer->string_count);
   tensor.storage_ = buffer;
   tensor.view_.data = buffer->elements();
+  if (packed_bytes > room) packed->GiveUp(room);
   return tensor;
 }
 
 void MemoryPool::set_limit(size_t bytes) {
   const std::lock_guard lock(mutex_);
   limit_ = bytes;
+}
+
+size_t MemoryPool::LimitInForce() const { return limit_ != 0 ? limit_ : MachineLimit(); }
+
+size_t MemoryPool::limit() {
+  const std::lock_guard lock(mutex_);
+  return LimitInForce();
+}
+
+size_t MemoryPool::room() {
+  const std::lock_guard lock(mutex_);
+  return LimitInForce() - std::min(bytes_in_use_, LimitInForce());
 }
 
 size_t MemoryPool::peak() {
@@ -122,9 +138,9 @@ MemoryPool::Buffer* MemoryPool::Pop(size_t size_class) {
   return buffer;
 }
 
-MemoryPool::Buffer* MemoryPool::Take(size_t bytes) {
+MemoryPool::Buffer* MemoryPool::Take(size_t bytes, size_t packed_bytes, size_t& room) {
   const std::lock_guard lock(mutex_);
-  const size_t limit = limit_ != 0 ? limit_ : MachineLimit();
+  const size_t limit = LimitInForce();
   if (bytes_in_use_ + bytes > limit) return nullptr;
   const size_t wanted = SizeClassOf(bytes);
   Buffer* buffer = nullptr;
@@ -137,7 +153,7 @@ MemoryPool::Buffer* MemoryPool::Take(size_t bytes) {
       buffer = Pop(wanted - near);
     }
     std::free(buffer);
-    if (bytes_in_use_ + spare_bytes_ + bytes > limit) FreeSpare();
+    if (bytes_in_use_ + spare_bytes_ + packed_bytes + bytes > limit) FreeSpare();
     buffer = Buffer::New(this, kReuses ? CapacityOf(wanted) : bytes);
     buffer->size_class = wanted;
   }
@@ -145,6 +161,7 @@ MemoryPool::Buffer* MemoryPool::Take(size_t bytes) {
   buffer->bytes = bytes;
   bytes_in_use_ += bytes;
   peak_ = std::max(peak_, bytes_in_use_);
+  room = limit - bytes_in_use_;
   return buffer;
 }
 

@@ -10,6 +10,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+class PackedStore;
+
 // The buffers of one context, kept for reuse. A tensor may outlive the context and be dropped on
 // any thread, so the pool ends when it is closed and its last buffer is back.
 class MemoryPool {
@@ -20,10 +22,15 @@ class MemoryPool {
   using Handle = std::unique_ptr<MemoryPool, Close>;
 
   static Handle Open() { return Handle(new MemoryPool); }
-  // With a null pool, the buffer is freed with its last tensor.
-  static Tensor Allocate(MemoryPool* pool, DataType type, Shape shape);
+  // With a null pool, the buffer is freed with its last tensor. `packed` counts against the limit
+  // too, and gives way to the tensor.
+  static Tensor Allocate(MemoryPool* pool, DataType type, Shape shape,
+                         PackedStore* packed = nullptr);
 
   void set_limit(size_t bytes);
+  size_t limit();
+  // What the tensors that are alive leave of the limit.
+  size_t room();
   size_t peak();
 
  private:
@@ -33,7 +40,9 @@ class MemoryPool {
 
   MemoryPool() = default;
   static void Release(Storage* storage) noexcept;
-  Buffer* Take(size_t bytes);
+  size_t LimitInForce() const;
+  // Also tells how much of the limit is left.
+  Buffer* Take(size_t bytes, size_t packed_bytes, size_t& room);
   void GiveBack(Buffer* buffer) noexcept;
   Buffer* Pop(size_t size_class);
   void FreeSpare();

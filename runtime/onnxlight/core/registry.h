@@ -1,4 +1,5 @@
-// What is registered for the whole process. Register before other threads use sessions.
+// What is registered for the whole process: the defaults of the sessions that are prepared later.
+// The references that these functions return must not be read while another thread registers.
 #pragma once
 
 #include <functional>
@@ -56,8 +57,10 @@ ONNX_LIGHT_PROTO_API const SequenceMapPackFn& GetSequenceMapPackFn();
 using ModelRewriteFn =
     std::function<std::unique_ptr<ModelProto>(const ModelProto&, RuntimeContext&)>;
 
-// Replaces the one before; an empty function removes it.
+// Makes it a default backend of its own, in place of the one from an earlier call. The rewrites of
+// other default backends run after it. An empty function removes what GetModelRewriteFn returns.
 ONNX_LIGHT_PROTO_API void RegisterModelRewriteFn(ModelRewriteFn fn);
+// The first rewrite of the default backends, or an empty function.
 ONNX_LIGHT_PROTO_API const ModelRewriteFn& GetModelRewriteFn();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

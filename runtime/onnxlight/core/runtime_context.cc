@@ -73,6 +73,11 @@ int State::DefaultOpset(std::string_view domain) const {
   return found != opsets.end() ? found->second : std::max(ops::NewestOpset(domain), 1);
 }
 
+const ModelProto* PlannedModel(const RuntimeContext& rt) {
+  const Plan* plan = rt.state().at.plan;
+  return plan != nullptr ? &plan->model() : nullptr;
+}
+
 RuntimeContext::RuntimeContext() : state_(std::make_unique<State>()) {}
 RuntimeContext::RuntimeContext(RuntimeContext&&) noexcept = default;
 RuntimeContext& RuntimeContext::operator=(RuntimeContext&&) noexcept = default;
@@ -94,7 +99,8 @@ bool RuntimeContext::Has(std::string_view name) const { return FindValue(*this, 
 
 const Value& RuntimeContext::Get(std::string_view name) const {
   const Value* value = FindValue(*this, name);
-  if (value == nullptr) wire::Fail({"the context has no value ", utils::Quoted(name)});
+  if (value == nullptr)
+    wire::Fail(wire::kBadInput, {"the context has no value ", utils::Quoted(name)});
   return *value;
 }
 
@@ -138,8 +144,8 @@ int RuntimeContext::opset() const {
   const Step* step = state_->at.step;
   if (step == nullptr) return state_->DefaultOpset("");
   if (step->opset <= 0) {
-    wire::Fail(
-        {"the model imports no version of ", utils::Quoted(DomainName(step->node->domain()))});
+    wire::Fail(wire::kBadModel, {"the model imports no version of ",
+                                 utils::Quoted(DomainName(step->node->domain()))});
   }
   return step->opset;
 }
@@ -173,7 +179,7 @@ bool RuntimeContext::HasOutput(int index) const {
 
 const Value& RuntimeContext::InputValue(int index) const {
   const Operand* operand = FindOperand(*state_, index);
-  if (operand == nullptr) wire::Fail({"input ", index, " is required"});
+  if (operand == nullptr) wire::Fail(wire::kBadModel, {"input ", index, " is required"});
   return operand->constant != nullptr ? operand->constant->value : Slots(*state_)[operand->slot];
 }
 
@@ -216,7 +222,9 @@ Tensor& RuntimeContext::OutputInPlace(int index, DataType type, const Shape& sha
 }
 
 Tensor RuntimeContext::Allocate(DataType type, Shape shape) {
-  return MemoryPool::Allocate(state_->memory.get(), type, std::move(shape));
+  const Plan* plan = state_->at.plan;
+  return MemoryPool::Allocate(state_->memory.get(), type, std::move(shape),
+                              plan != nullptr ? plan->packed.get() : nullptr);
 }
 
 Tensor RuntimeContext::Zeros(DataType type, Shape shape) {

@@ -1,12 +1,10 @@
 #include "onnxlight/core/session.h"
 
 #include <algorithm>
-#include <mutex>
 #include <set>
 
-#include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/executor.h"
-#include "onnxlight/core/plan/planner.h"
+#include "onnxlight/core/plan/preparation.h"
 #include "onnxlight/core/type_check.h"
 #include "onnxlight/ops/functions.h"
 #include "onnxlight/ops/nodes.h"
@@ -14,13 +12,6 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 namespace {
-
-void CollectKeys(const utils::RepeatedPtrField<NodeProto>& nodes, std::set<std::string>& keys) {
-  for (const NodeProto& node : nodes) {
-    keys.insert(KernelKey(node.domain(), node.op_type()));
-    ops::ForEachSubgraph(node, [&](const GraphProto& graph) { CollectKeys(graph.node(), keys); });
-  }
-}
 
 // A model with no versions, whose inputs include the graph's free names.
 ModelProto ModelAround(GraphProto graph) {
@@ -48,124 +39,106 @@ Port PortOf(const ValueInfoProto& info) {
   return {info.name(), info.has_type() ? &info.type() : nullptr};
 }
 
+std::vector<Port> InputsOf(const ModelProto& model) {
+  const GraphProto& graph = model.graph();
+  std::set<std::string_view> initializers;
+  for (const TensorProto& tensor : graph.initializer()) initializers.insert(tensor.name());
+  for (const auto& sparse : graph.sparse_initializer()) initializers.insert(sparse.values().name());
+  // Before IR version 4 each initializer had to be listed as an input, and was constant still. Some
+  // exporters of that time list the results of Constant nodes too.
+  const bool lists_constants = model.ir_version() > 0 && model.ir_version() < 4;
+  std::set<std::string_view> names;
+  for (const ValueInfoProto& input : graph.input()) names.insert(input.name());
+  for (const NodeProto& node : graph.node()) {
+    if (IsConstantNode(node)) names.erase(node.output(0));
+  }
+  std::vector<Port> inputs;
+  for (const ValueInfoProto& input : graph.input()) {
+    const bool has_default = initializers.contains(input.name());
+    if ((has_default && lists_constants) || !names.contains(input.name())) continue;
+    inputs.push_back(PortOf(input));
+    inputs.back().has_default = has_default;
+  }
+  return inputs;
+}
+
+// As in onnxruntime, such an input takes any shape: callers pass [1] for a scalar, and exporters
+// write no dimensions for a shape that they do not know.
+bool FitsScalarDeclaration(const Value& value, const TypeProto& type) {
+  const TypeProto& inner = type.has_optional_type() ? type.optional_type().elem_type() : type;
+  const TypeProto::Tensor& declared = inner.tensor_type();
+  return inner.has_tensor_type() && declared.shape().dim_size() == 0 && value.is_tensor() &&
+         (declared.elem_type() == kUndefined || declared.elem_type() == value.tensor().type());
+}
+
 void CheckInput(const Port& port, const Value& value, symbolic::Device device) {
-  if (const Value* misfit = port.type != nullptr ? FindMisfit(value, *port.type) : nullptr) {
-    wire::Fail({"input ", utils::Quoted(port.name), ": expected ",
-                utils::Printable(TypeText(*port.type)), ", got ",
-                misfit == &value ? "" : "an item ", misfit->Describe()});
+  const Value* misfit = port.type != nullptr ? FindMisfit(value, *port.type) : nullptr;
+  if (misfit != nullptr && !FitsScalarDeclaration(value, *port.type)) {
+    wire::Fail(wire::kBadInput, {"input ", utils::Quoted(port.name), ": expected ",
+                                 utils::Printable(TypeText(*port.type)), ", got ",
+                                 misfit == &value ? "" : "an item ", misfit->Describe()});
   }
   const symbolic::Device place = value.is_tensor() ? value.tensor().device() : device;
   if (!symbolic::IsHost(place) && place != device) {
-    wire::Fail({"input ", utils::Quoted(port.name), " is on GPU ", static_cast<int>(place),
-                ", and the session runs on ",
-                symbolic::IsHost(device) ? "the CPU" : "another one"});
+    wire::Fail(wire::kBadInput, {"input ", utils::Quoted(port.name), " is on GPU ",
+                                 static_cast<int>(place), ", and the session runs on ",
+                                 symbolic::IsHost(device) ? "the CPU" : "another one"});
   }
+}
+
+// A decoder has dozens of inputs, of which the first few tell the pattern.
+std::string ListPorts(const std::vector<const Port*>& ports, bool with_types) {
+  constexpr size_t kMostShown = 8;
+  std::string list;
+  for (size_t index = 0; index < std::min(ports.size(), kMostShown); ++index) {
+    const Port& port = *ports[index];
+    list += (index == 0 ? "" : ", ") + utils::Quoted(port.name);
+    if (with_types && port.type != nullptr) {
+      list += " (" + utils::Printable(TypeText(*port.type)) + ")";
+    }
+  }
+  if (ports.size() > kMostShown)
+    list += wire::Concat({" and ", ports.size() - kMostShown, " more"});
+  return ports.empty() ? "none" : list;
 }
 
 }  // namespace
 
 struct RuntimeSession::Impl {
-  explicit Impl(ModelProto source) : model(std::move(source)) {
-    const GraphProto& graph = model.graph();
-    std::set<std::string_view> initializers;
-    for (const TensorProto& tensor : graph.initializer()) initializers.insert(tensor.name());
-    for (const auto& sparse : graph.sparse_initializer())
-      initializers.insert(sparse.values().name());
-    // Before IR version 4 each initializer had to be listed as an input, and was constant still.
-    const bool lists_constants = model.ir_version() > 0 && model.ir_version() < 4;
-    for (const ValueInfoProto& input : graph.input()) {
-      const bool has_default = initializers.contains(input.name());
-      if (has_default && lists_constants) continue;
-      inputs.push_back(PortOf(input));
-      inputs.back().has_default = has_default;
-    }
-    for (const ValueInfoProto& output : graph.output()) outputs.push_back(PortOf(output));
-  }
-
-  bool Uses(const std::string& key) {
-    if (keys.empty()) {
-      CollectKeys(model.graph().node(), keys);
-      for (const FunctionProto& function : model.functions()) CollectKeys(function.node(), keys);
-    }
-    return keys.contains(key);
-  }
-
-  // A backend's rewrite would take nodes away from such kernels.
-  bool ReplacesEntries(const CustomKernelMap& custom_kernels) {
-    return std::ranges::any_of(custom_kernels, [&](const auto& entry) {
-      return KernelDispatchTable().contains(entry.first) && Uses(entry.first);
-    });
-  }
-
-  std::unique_ptr<Plan> MakePlan(RuntimeContext& rt, bool may_specialize) {
-    auto result = std::make_unique<Plan>();
-    if (may_specialize && model.ir_version() != 0 && GetModelRewriteFn() &&
-        !ReplacesEntries(rt.state().custom_kernels) && !ReplacesEntries(GlobalCustomKernels())) {
-      result->rewritten = GetModelRewriteFn()(model, rt);
-      result->is_specialized = result->rewritten != nullptr;
-    }
-    LayOutSteps(*result, result->rewritten ? *result->rewritten : model, inputs, rt);
-    if (result->main.outputs.size() != outputs.size()) {
-      wire::Fail({"the backend's rewrite changed the outputs of the model"});
-    }
-    ShareSlots(*result);
-    MakeKernels(*result, rt, may_specialize);
-    return result;
-  }
-
-  bool NeedsGeneralPlan(const RuntimeContext& rt) {
-    if (!plan->is_specialized) return false;
-    return std::ranges::any_of(rt.state().custom_kernels, [&](const auto& entry) {
-      const auto op = std::ranges::find(plan->ops, entry.first, &Operator::key);
-      return op != plan->ops.end() ? !op->is_deferred : Uses(entry.first);
-    });
-  }
-
-  const Plan& PlanFor(RuntimeContext& rt) {
-    const std::lock_guard lock(mutex);
-    if (!plan) plan = MakePlan(rt, true);
-    const bool is_general = NeedsGeneralPlan(rt);
-    if (is_general && !general_plan) general_plan = MakePlan(rt, false);
-    Plan& chosen = is_general ? *general_plan : *plan;
-    if (std::ranges::any_of(chosen.ops, &Operator::is_deferred)) MakeDeferredKernels(chosen, rt);
-    return chosen;
+  explicit Impl(ModelProto source) : model(std::move(source)), inputs(InputsOf(model)) {
+    for (const ValueInfoProto& output : model.graph().output()) outputs.push_back(PortOf(output));
   }
 
   // Returns the outputs in their order. `find` gives null for an input that was not given.
   std::vector<Value> Run(RuntimeContext& rt,
                          utils::FunctionRef<const Value*(const std::string&)> find) {
-    const Plan& chosen = PlanFor(rt);
+    const Plan& plan = preparation.PlanFor(rt);
     std::vector<Value> values;
     values.reserve(std::max(inputs.size(), outputs.size()));
-    std::string missing;
+    std::vector<const Port*> missing;
     for (size_t index = 0; index < inputs.size(); ++index) {
       const Port& port = inputs[index];
       if (const Value* given = find(port.name); given != nullptr && given->is_set()) {
         CheckInput(port, *given, rt.device());
         values.push_back(*given);
-      } else if (chosen.defaults[index] != nullptr) {
-        values.push_back(chosen.defaults[index]->value);
+      } else if (plan.defaults[index] != nullptr) {
+        values.push_back(plan.defaults[index]->value);
       } else if (port.type != nullptr && port.type->has_optional_type()) {
         values.push_back(Value::None());
       } else {
-        missing += (missing.empty() ? "" : ", ") + utils::Quoted(port.name);
-        if (port.type != nullptr) missing += " (" + utils::Printable(TypeText(*port.type)) + ")";
+        missing.push_back(&port);
       }
     }
-    if (!missing.empty()) wire::Fail({"missing input: ", missing});
-    RunPlan(chosen, rt, values);
+    if (!missing.empty())
+      wire::Fail(wire::kBadInput, {"missing input: ", ListPorts(missing, true)});
+    RunPlan(plan, rt, values);
     return values;
   }
 
   const ModelProto model;
-  std::vector<Port> inputs;
+  const std::vector<Port> inputs;
   std::vector<Port> outputs;
-
-  std::mutex mutex;  // Guards the rest, but not the steps of a plan that has been handed out.
-  std::set<std::string> keys;
-  std::unique_ptr<Plan> plan;
-  // For contexts whose custom kernels the specialized plan cannot serve.
-  std::unique_ptr<Plan> general_plan;
+  Preparation preparation{model, inputs};
 };
 
 RuntimeSession::RuntimeSession(ModelProto model)
@@ -180,13 +153,21 @@ RuntimeSession::~RuntimeSession() = default;
 RuntimeSession RuntimeSession::Load(const utils::PathRef& path) {
   ParseOptions options;
   options.no_copy = true;
+  // libprotobuf's limit, and so onnxruntime's. Each subgraph takes three levels.
+  options.max_recursion_depth = 100;
   return RuntimeSession(LoadModel(path, options));
 }
 
 const std::vector<Port>& RuntimeSession::inputs() const { return impl_->inputs; }
 const std::vector<Port>& RuntimeSession::outputs() const { return impl_->outputs; }
 
-void RuntimeSession::Prepare(RuntimeContext& rt) const { impl_->PlanFor(rt); }
+void RuntimeSession::SetBackends(Backends backends) {
+  impl_->preparation.SetBackends(std::move(backends));
+}
+
+void RuntimeSession::Prepare(RuntimeContext& rt) const { impl_->preparation.PlanFor(rt); }
+SessionReport RuntimeSession::Report() const { return impl_->preparation.Report(); }
+std::vector<std::string> RuntimeSession::Warnings() const { return impl_->preparation.Warnings(); }
 
 void RuntimeSession::Run(RuntimeContext& rt) const {
   std::vector<Value> values = impl_->Run(
@@ -199,14 +180,14 @@ void RuntimeSession::Run(RuntimeContext& rt) const {
 NamedValues RuntimeSession::Run(const NamedValues& inputs, RuntimeContext& rt) const {
   const auto is_given = [&](const Port& port) { return inputs.contains(port.name); };
   if (std::ranges::count_if(impl_->inputs, is_given) < std::ssize(inputs)) {
-    std::string known;
+    std::vector<const Port*> known;
     NamedValues unknown = inputs;
     for (const Port& port : impl_->inputs) {
       unknown.erase(port.name);
-      if (!port.has_default) known += (known.empty() ? "" : ", ") + utils::Quoted(port.name);
+      if (!port.has_default) known.push_back(&port);
     }
-    wire::Fail({"the model has no input ", utils::Quoted(unknown.begin()->first), "; it takes ",
-                known.empty() ? "none" : known});
+    wire::Fail(wire::kBadInput, {"the model has no input ", utils::Quoted(unknown.begin()->first),
+                                 "; it takes ", ListPorts(known, false)});
   }
   std::vector<Value> values = impl_->Run(rt, [&](const std::string& name) {
     const auto found = inputs.find(name);

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/core/backend.h"
+#include "onnxlight/core/report.h"
 #include "onnxlight/core/runtime_context.h"
 #include "onnxlight/onnx.h"
 
@@ -21,7 +23,7 @@ struct Port {
 };
 
 // Runs a model, graph or function. Threads may share a session, each with its own context.
-// Failures are a std::runtime_error.
+// Failures are a std::runtime_error, most of them of the types in wire/error.h.
 class ONNX_LIGHT_PROTO_API RuntimeSession {
  public:
   // Weights are shared with the argument, not copied.
@@ -39,9 +41,19 @@ class ONNX_LIGHT_PROTO_API RuntimeSession {
   const std::vector<Port>& inputs() const;
   const std::vector<Port>& outputs() const;
 
+  // In place of the default backends; with none, the table's kernels run. Throws once the session
+  // is prepared.
+  void SetBackends(Backends backends);
+
   // Makes the plan and the kernels, which the first Run does otherwise. The error lists all the
   // operators that have no kernel.
   void Prepare(RuntimeContext& rt) const;
+
+  // How the prepared session runs each node, and what it has met in its runs so far. Any thread may
+  // call these two; they throw if the session is not prepared.
+  SessionReport Report() const;
+  // The report's warnings alone.
+  std::vector<std::string> Warnings() const;
 
   // Reads the inputs from the context by name, and sets the outputs there.
   void Run(RuntimeContext& rt) const;

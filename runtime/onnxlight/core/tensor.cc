@@ -34,7 +34,8 @@ size_t AlignmentOf(DataType type) {
 int BitsOf(DataType type) {
   if (type == kString) return sizeof(std::string) * 8;
   const int bits = tensors::InfoOf(type).bits;
-  if (bits == 0) wire::Fail({"no tensor has elements of ", tensors::NameOf(type)});
+  if (bits == 0)
+    wire::Fail(wire::kUnsupported, {"no tensor has elements of ", tensors::NameOf(type)});
   return bits;
 }
 

@@ -6,29 +6,41 @@
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/recurrent/recurrent.h"
 #include "onnxlight/cpu/support/instruction_set.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/kernels.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
 
-void RegisterBackend() {
+Backend AssembleBackend() {
+  Backend backend{.name = kBackendName, .rewrite = RewriteModel};
+  RegisterConvolution(backend);
+  RegisterIntegerConvolution(backend);
+  RegisterPooling(backend);
+  RegisterDense(backend);
+  RegisterIntegerDense(backend);
+  RegisterBlockDense(backend);
+  RegisterAttention(backend);
+  RegisterRecurrent(backend);
+  RegisterElementwise(backend);
+  RegisterMovement(backend);
+  RegisterNormalization(backend);
+  RegisterQuantization(backend);
+  RegisterSoftmax(backend);
+  return backend;
+}
+
+}  // namespace
+
+std::shared_ptr<const Backend> TunedBackend() {
   CurrentInstructionSet();  // Throws for a wrong ONNXLIGHT_CPU, here and not in a kernel.
   onnx_kernels::RegisterKernelFunctions();
-  RegisterConvolution();
-  RegisterIntegerConvolution();
-  RegisterPooling();
-  RegisterDense();
-  RegisterIntegerDense();
-  RegisterBlockDense();
-  RegisterAttention();
-  RegisterRecurrent();
-  RegisterElementwise();
-  RegisterMovement();
-  RegisterNormalization();
-  RegisterQuantization();
-  RegisterSoftmax();
-  RegisterRewrite();
+  static const auto backend = std::make_shared<const Backend>(AssembleBackend());
+  return backend;
 }
+
+void RegisterBackend() { AddDefaultBackend(TunedBackend(), Precedence::kLast); }
 
 const char* InstructionSetName() { return NameOf(CurrentInstructionSet()); }
 

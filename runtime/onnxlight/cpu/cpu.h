@@ -1,12 +1,20 @@
 // Tuned versions of the hot operators, and fusions of the patterns that exporters write.
 #pragma once
 
+#include <memory>
+
 #include "onnxlight/wire/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+struct Backend;
+}
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// Registers the plain kernels, and puts the tuned ones in their place for the sessions that are
-// prepared from now on. An entry of your own in the table stays, whichever came first.
+// The backend "cpu", for RuntimeSession::SetBackends. This also registers the plain kernels, which
+// it leaves the other nodes to. An entry of your own in the table wins over its kernels.
+ONNX_LIGHT_PROTO_API std::shared_ptr<const core::runtime::Backend> TunedBackend();
+// Makes that the last of the default backends, for the sessions that are prepared from now on.
 ONNX_LIGHT_PROTO_API void RegisterBackend();
 
 // The instruction set in use: "avx512vnni", "avx512", "avx2", "neon" or "portable". It is the best

@@ -17,12 +17,15 @@ namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 struct RuntimeContext::State {
   // Where a run stands. One that starts inside a kernel puts it back afterwards.
   struct Position {
-    const Step* step = nullptr;
-    Value* slots = nullptr;  // Null while kernels are made.
+    const Plan* plan = nullptr;
+    const Step* step = nullptr;  // Null while the model is rewritten.
+    Value* slots = nullptr;      // Null while kernels are made.
     // For each operator of the plan, this context's kernel or null. Null if there is none at all.
     const CustomKernelFn* const* custom = nullptr;
     std::list<Value>* dropped_outputs = nullptr;
     std::vector<int>* released_inputs = nullptr;
+    std::string* decline_reason = nullptr;
+    bool is_trial = false;  // Only the types of the results count: see trial.h.
   };
 
   // Restores the position when it ends.

@@ -6,6 +6,7 @@
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/executor.h"
 #include "onnxlight/core/plan/iteration.h"
+#include "onnxlight/core/plan/trial.h"
 #include "onnxlight/ops/table.h"
 #include "onnxlight/wire/error.h"
 
@@ -49,8 +50,9 @@ class Loop final : public KernelBase {
                      1 + std::max(carried_, attrs.output_count()))) {}
 
   void Run(RuntimeContext& rt) override {
-    const int64_t trips =
+    int64_t trips =
         rt.HasInput(0) ? OnlyElement<int64_t>(rt.InputValue(0), "the trip count") : INT64_MAX;
+    if (rt.state().at.is_trial) trips = std::min<int64_t>(trips, 1);
     // Between iterations: the condition, then the carried values.
     std::vector<Value> values;
     values.push_back(rt.HasInput(1) ? rt.InputValue(1) : Scalar(rt, 1, true));
@@ -58,6 +60,14 @@ class Loop final : public KernelBase {
     std::vector<Stack> scans;
     for (int index = carried_; index < rt.output_count(); ++index) {
       scans.emplace_back(body_.graph->output(1 + index).type());
+    }
+    if (!scans.empty() && (trips <= 0 || !OnlyElement<bool>(values[0], "the condition"))) {
+      const auto first_inputs = [&] {
+        std::vector<Value> all{Scalar(rt, 0, int64_t{0})};
+        all.insert(all.end(), values.begin(), values.end());
+        return all;
+      };
+      FindEntryTypes(rt, body_, first_inputs, 1 + carried_, scans);
     }
     for (int64_t trip = 0; trip < trips && OnlyElement<bool>(values[0], "the condition"); ++trip) {
       values.insert(values.begin(), Scalar(rt, 0, trip));
@@ -98,8 +108,12 @@ class SequenceMap final : public KernelBase {
   }
 
   void Run(RuntimeContext& rt) override {
-    if (!GetSequenceMapPackFn()) {
-      wire::Fail({"no SequenceMapPackFn is registered; RegisterKernelFunctions sets one"});
+    // One that came after the session was prepared may fill the gap.
+    const SequenceMapPackFn& own_pack = KernelSourcesOf(rt).pack;
+    const SequenceMapPackFn& pack = own_pack ? own_pack : GetSequenceMapPackFn();
+    if (!pack) {
+      wire::Fail(wire::kUnsupported,
+                 {"no SequenceMapPackFn is registered; RegisterKernelFunctions sets one"});
     }
     const Sequence& first = rt.InputValue(0).sequence();
     for (int index = 1; index < rt.input_count(); ++index) {
@@ -122,7 +136,7 @@ class SequenceMap final : public KernelBase {
         outputs[index].push_back(values[index].tensor());
       }
     }
-    Sequences packed = GetSequenceMapPackFn()(rt, first, outputs);
+    Sequences packed = pack(rt, first, outputs);
     for (int index = 0; index < std::min<int64_t>(std::ssize(packed), rt.output_count()); ++index) {
       if (packed[index].items.empty()) {
         packed[index].element_type =

@@ -18,20 +18,24 @@ const Value& ValueOf(const Operand& operand, const Value* slots) {
   return operand.constant != nullptr ? operand.constant->value : slots[operand.slot];
 }
 
-// Leaves out those that the kernel has taken or released.
-std::string DescribeInputs(const Step& step, const Value* slots) {
-  std::string list;
-  size_t count = 0;
-  for (const Operand& operand : step.inputs) {
-    if (!operand.exists() || !ValueOf(operand, slots).is_set()) continue;
-    if (++count > kMostInputsShown) return " for inputs " + list + ", ...";
-    list += (count == 1 ? "" : ", ") + ValueOf(operand, slots).Describe();
+bool HasKernelOfContext(const Step& step, const State::Position& at) {
+  return at.custom != nullptr && step.op != kControlFlow && at.custom[step.op] != nullptr;
+}
+
+// A kernel has accepted its node by now, so what it refuses is the values. Nothing is known of the
+// failures of a custom one.
+wire::Blame BlameForRun(const Step& step, const State::Position& at, const std::exception& error) {
+  // An error from a subgraph has been given its type there.
+  if (step.op == kControlFlow) {
+    const bool is_from_subgraph = dynamic_cast<const std::nested_exception*>(&error) != nullptr;
+    return is_from_subgraph ? wire::kOther : wire::kBadInput;
   }
-  return count == 0 ? "" : (count == 1 ? " for input " : " for inputs ") + list;
+  const bool is_custom = HasKernelOfContext(step, at) || at.plan->ops[step.op].is_custom;
+  return is_custom ? wire::kOther : wire::kBadInput;
 }
 
 void RunKernel(const Step& step, RuntimeContext& rt, const State::Position& at) {
-  if (at.custom != nullptr && step.op != kControlFlow && at.custom[step.op] != nullptr) {
+  if (HasKernelOfContext(step, at)) {
     (*at.custom[step.op])(*step.node, rt);
   } else {
     step.kernel->Run(rt);
@@ -58,18 +62,20 @@ void RunSteps(const Block& block, RuntimeContext& rt) {
     if (state.is_cancelled.load(std::memory_order_relaxed)) rt.ThrowIfCancelled();
     state.at.step = &step;
     try {
-      if (state.profiler) {
+      if (state.profiler && !state.at.is_trial) {
         RunProfiled(step, rt);
       } else {
         RunKernel(step, rt, state.at);
       }
       for (const Slot& output : step.outputs) {
         if (output != kNoSlot && !slots[output].is_set()) {
-          wire::Fail({"its kernel did not set output ", &output - step.outputs.data()});
+          wire::Fail(wire::kUnsupported,
+                     {"its kernel did not set output ", &output - step.outputs.data()});
         }
       }
-    } catch (const std::exception&) {
-      RethrowAt(step, step.op == kControlFlow ? "" : DescribeInputs(step, slots));
+    } catch (const std::exception& error) {
+      RethrowAt(step, BlameForRun(step, state.at, error),
+                step.op == kControlFlow ? "" : DescribeInputs(step, slots));
     }
     for (const Slot slot : step.dead) slots[slot].Reset();
     if (!dropped_outputs.empty()) dropped_outputs.clear();
@@ -78,7 +84,18 @@ void RunSteps(const Block& block, RuntimeContext& rt) {
 
 }  // namespace
 
-void RethrowAt(const Step& step, const std::string& ending) {
+std::string DescribeInputs(const Step& step, const Value* slots) {
+  std::string list;
+  size_t count = 0;
+  for (const Operand& operand : step.inputs) {
+    if (!operand.exists() || !ValueOf(operand, slots).is_set()) continue;
+    if (++count > kMostInputsShown) return " for inputs " + list + ", ...";
+    list += (count == 1 ? "" : ", ") + ValueOf(operand, slots).Describe();
+  }
+  return count == 0 ? "" : (count == 1 ? " for input " : " for inputs ") + list;
+}
+
+void RethrowAt(const Step& step, wire::Blame blame, const std::string& ending) {
   const auto message = [&](const char* cause) {
     return DescribeNode(*step.node, step.opset, step.call) + ": " + cause + ending;
   };
@@ -91,7 +108,12 @@ void RethrowAt(const Step& step, const std::string& ending) {
   } catch (const std::bad_alloc&) {
     throw MemoryLimitError(message("out of memory"));
   } catch (const std::exception& error) {
-    std::throw_with_nested(std::runtime_error(message(error.what())));
+    const std::string text = message(error.what());
+    blame = wire::BlameOf(error, blame);
+    if (blame == wire::kBadModel) std::throw_with_nested(utils::BadModelError(text));
+    if (blame == wire::kUnsupported) std::throw_with_nested(utils::UnsupportedError(text));
+    if (blame == wire::kBadInput) std::throw_with_nested(utils::BadInputError(text));
+    std::throw_with_nested(std::runtime_error(text));
   }
 }
 
@@ -102,6 +124,7 @@ void RunBlock(const Block& block, RuntimeContext& rt, std::vector<Value>& values
     slots[block.inputs[index]] = std::move(values[index]);
   }
   values.clear();
+  for (const Slot slot : block.dead_on_entry) slots[slot].Reset();
   RunSteps(block, rt);
   for (const Operand& output : block.outputs) values.push_back(ValueOf(output, slots));
   for (const Slot slot : block.dead) slots[slot].Reset();
@@ -123,7 +146,8 @@ void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values) {
   std::optional<utils::ThreadPool::Awake> awake;
   if (threads) awake.emplace(*threads);
   const State::Bookmark bookmark(state);
-  state.at = {.slots = slots.data(), .custom = custom.empty() ? nullptr : custom.data()};
+  state.at = {
+      .plan = &plan, .slots = slots.data(), .custom = custom.empty() ? nullptr : custom.data()};
   RunBlock(plan.main, rt, values);
   state.spare_slots = std::move(slots);
 }

@@ -5,6 +5,7 @@
 
 #include "onnxlight/core/plan/plan.h"
 #include "onnxlight/core/runtime_context.h"
+#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
@@ -13,7 +14,10 @@ void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values);
 // For the subgraphs of the step that is running.
 void RunBlock(const Block& block, RuntimeContext& rt, std::vector<Value>& values);
 
-// Throws the current exception again, with the step before its message and `ending` after it.
-[[noreturn]] void RethrowAt(const Step& step, const std::string& ending);
+// Such as " for input float[2]". Leaves out those that the kernel has taken or released.
+std::string DescribeInputs(const Step& step, const Value* slots);
+// Throws the current exception again, with the step before its message and `ending` after it. It
+// keeps its type, or gets that of `blame` if it has none of ours.
+[[noreturn]] void RethrowAt(const Step& step, wire::Blame blame, const std::string& ending);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -32,6 +32,10 @@ class Stack {
       : declared_(&declared), axis_(axis), length_(length) {}
 
   void Put(RuntimeContext& rt, int64_t position, const Tensor& entry);
+  // Whether the model gives the element type and the rank of the entries.
+  bool is_declared() const;
+  // For a stack that gets no entry: what the model leaves out is as in this example.
+  void TakeTypeOf(const Tensor& example);
   // Without any entry, the declared type serves.
   Tensor Finish(RuntimeContext& rt) const;
 
@@ -39,6 +43,8 @@ class Stack {
   const TypeProto* declared_;
   int64_t axis_ = 0;
   int64_t length_ = 0;
+  DataType example_type_ = kFloat;
+  std::optional<Shape> example_shape_;
   std::optional<Shape> entry_shape_;
   Tensor elements_;  // With room for length_ entries, or for more if it has grown.
 };

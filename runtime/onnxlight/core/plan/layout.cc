@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "onnxlight/core/plan/constants.h"
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/control_flow.h"
 #include "onnxlight/core/plan/planner.h"
@@ -27,12 +28,15 @@ struct Scope {
   const Call* call = nullptr;
   int depth = 0;
   absl::flat_hash_map<std::string_view, Operand> names{};
+  const ops::NodeList* nodes = nullptr;
+  // Filled only once a name turns out to be defined twice.
+  absl::flat_hash_map<std::string_view, std::vector<const NodeProto*>> producers{};
 };
 
 class Layout {
  public:
-  Layout(Plan& plan, const ModelProto& model, const RuntimeContext& rt)
-      : plan_(plan), model_(model), rt_(rt), functions_(model) {}
+  Layout(Plan& plan, const RuntimeContext& rt)
+      : plan_(plan), model_(plan.model()), rt_(rt), functions_(model_), constants_(plan) {}
 
   void AddMain(const std::vector<Port>& inputs) {
     functions_.Expand(model_.graph().node());  // Refuses what is past a limit, before any work.
@@ -40,7 +44,9 @@ class Layout {
     AddInitializers(model_.graph(), scope);
     for (const Port& input : inputs) {
       const Operand* initializer = scope.Find(input.name);
-      plan_.defaults.push_back(initializer != nullptr ? initializer->constant : nullptr);
+      Constant* fallback = initializer != nullptr ? initializer->constant : nullptr;
+      if (fallback != nullptr) ++fallback->readers;
+      plan_.defaults.push_back(fallback);
       AddInput(input.name, scope, plan_.main);
     }
     AddBody(model_.graph(), scope, plan_.main);
@@ -48,37 +54,40 @@ class Layout {
 
  private:
   void AddInitializers(const GraphProto& graph, Scope& scope) {
-    const auto add = [&](const std::string& name) -> Constant& {
-      Constant& constant = plan_.constants.emplace_back();
-      if (!scope.names.emplace(name, Operand{&constant}).second) {
-        wire::Fail({"initializer ", utils::Quoted(name), " is defined twice"});
-      }
-      constant.may_empty_message = plan_.rewritten != nullptr && scope.depth == 0;
-      return constant;
+    const auto add = [&](const std::string& name, Constant& constant) {
+      const bool is_new = scope.names.insert_or_assign(name, Operand{&constant}).second;
+      if (!is_new && !name.empty()) WarnOfTwoDefinitions(name);
     };
     scope.names.reserve(graph.node_size() + graph.initializer_size() + graph.input_size());
-    for (const TensorProto& tensor : graph.initializer()) add(tensor.name()).dense = &tensor;
+    // The body of a function is read again for each call.
+    const bool has_no_other_use = plan_.rewritten != nullptr && scope.call == nullptr;
+    for (const TensorProto& tensor : graph.initializer()) {
+      add(tensor.name(), constants_.For(tensor, has_no_other_use));
+    }
     for (const auto& sparse : graph.sparse_initializer()) {
-      add(sparse.values().name()).sparse = &sparse;
+      add(sparse.values().name(), plan_.constants.emplace_back(Constant{.sparse = &sparse}));
     }
   }
 
   void AddInput(const std::string& name, Scope& scope, Block& block) {
     Operand& operand = scope.names[name];
-    if (operand.slot != kNoSlot) wire::Fail({"input ", utils::Quoted(name), " is defined twice"});
+    if (operand.slot != kNoSlot) {
+      wire::Fail(wire::kBadModel, {"input ", utils::Quoted(name), " is defined twice"});
+    }
     operand = {.slot = plan_.slot_count++};
     block.inputs.push_back(operand.slot);
   }
 
   void AddBody(const GraphProto& graph, Scope& scope, Block& block) {
     block.graph = &graph;
+    scope.nodes = &graph.node();
     block.steps.reserve(graph.node_size());
     for (const NodeProto* node : ops::SortedNodes(graph.node())) AddNode(*node, scope, block);
     for (const ValueInfoProto& output : graph.output()) {
       const Operand* operand = scope.Find(output.name());
       if (operand == nullptr || !operand->exists()) {
-        wire::Fail({"nothing defines output ", utils::Quoted(output.name()), " of graph ",
-                    utils::Quoted(graph.name())});
+        wire::Fail(wire::kBadModel, {"nothing defines output ", utils::Quoted(output.name()),
+                                     " of graph ", utils::Quoted(graph.name())});
       }
       block.outputs.push_back(*operand);
     }
@@ -106,11 +115,32 @@ class Layout {
     return *operand;
   }
 
-  static void Define(const NodeProto& node, const std::string& name, Operand operand,
-                     Scope& scope) {
-    if (!scope.names.emplace(name, operand).second) {
+  void Define(const NodeProto& node, const std::string& name, Operand operand, Scope& scope) {
+    const auto [entry, is_new] = scope.names.emplace(name, operand);
+    if (is_new) return;
+    // onnxruntime takes a Constant node for one more initializer.
+    if (!IsConstantNode(node) || (entry->second.constant == nullptr && !IsRepeated(node, scope))) {
       Refuse(node, scope, {"its output ", utils::Quoted(name), " is defined twice"});
     }
+    WarnOfTwoDefinitions(name);
+    entry->second = operand;
+  }
+
+  // Whether all nodes of the scope that have the Constant's output are the same Constant.
+  static bool IsRepeated(const NodeProto& constant, Scope& scope) {
+    if (scope.producers.empty()) {
+      for (const NodeProto& node : *scope.nodes) {
+        for (const std::string& output : node.output()) scope.producers[output].push_back(&node);
+      }
+    }
+    const std::vector<const NodeProto*>& nodes = scope.producers[constant.output(0)];
+    const NodeProto& first = *nodes[0];
+    return nodes.size() > 1 && IsConstantNode(first) && first.attribute() == constant.attribute();
+  }
+
+  void WarnOfTwoDefinitions(const std::string& name) {
+    plan_.journal.warnings.Add("the constant " + utils::Quoted(name) +
+                               " is defined twice; the later one counts, as in onnxruntime");
   }
 
   [[noreturn]] static void Refuse(const NodeProto& node, const Scope& scope,
@@ -160,6 +190,7 @@ class Layout {
     }
     plan_.calls.push_back({&node, caller.call});
     Scope scope{nullptr, &function, &plan_.calls.back(), caller.depth + 1};
+    scope.nodes = &function.node();
     for (int index = 0; index < function.input_size(); ++index) {
       scope.names[function.input(index)] =
           index < node.input_size() ? Read(node, node.input(index), caller) : Operand{};
@@ -182,7 +213,7 @@ class Layout {
     }
   }
 
-  int OpsetOf(std::string_view domain, const Scope& scope) const {
+  int OpsetOf(std::string_view domain, const Scope& scope) {
     int64_t version = 0;
     if (scope.function != nullptr) {
       version = ops::ImportedOpset(scope.function->opset_import(), domain);
@@ -191,7 +222,12 @@ class Layout {
     if (version != 0) return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
     // Imports came with IR version 3. A bare graph has no version, and follows the context.
     if (model_.ir_version() == 0) return rt_.state().DefaultOpset(domain);
-    return model_.ir_version() < 3 || domain != kDefaultOnnxDomain ? 1 : 0;
+    if (model_.ir_version() < 3 || domain != kDefaultOnnxDomain) return 1;
+    if (model_.opset_import().empty()) return 0;
+    // Converters of classical models import only their own domain.
+    plan_.journal.warnings.Add(
+        "the model imports no version of \"ai.onnx\"; the newest serves, as in onnxruntime");
+    return ops::NewestOpset();
   }
 
   int32_t OperatorOf(const NodeProto& node) {
@@ -207,6 +243,7 @@ class Layout {
   const ModelProto& model_;
   const RuntimeContext& rt_;
   ops::FunctionTable functions_;
+  ConstantTable constants_;
   int64_t inlined_nodes_ = 0;
   absl::flat_hash_map<std::pair<std::string_view, std::string_view>, int32_t> ops_;
 };
@@ -218,9 +255,13 @@ std::string DescribeNode(const NodeProto& node, int opset, const Call* call) {
   return call != nullptr ? text + " in " + DescribeNode(*call->node, 0, call->caller) : text;
 }
 
-void LayOutSteps(Plan& plan, const ModelProto& model, const std::vector<Port>& inputs,
-                 const RuntimeContext& rt) {
-  Layout(plan, model, rt).AddMain(inputs);
+bool IsConstantNode(const NodeProto& node) {
+  return node.op_type() == "Constant" && node.output_size() == 1 &&
+         DomainName(node.domain()) == kDefaultOnnxDomain;
+}
+
+void LayOutSteps(Plan& plan, const std::vector<Port>& inputs, const RuntimeContext& rt) {
+  Layout(plan, rt).AddMain(inputs);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -6,13 +6,17 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "onnxlight/core/backend.h"
 #include "onnxlight/core/kernel.h"
+#include "onnxlight/core/plan/journal.h"
+#include "onnxlight/core/plan/packed_store.h"
 #include "onnxlight/core/value.h"
 #include "onnxlight/onnx.h"
 
@@ -21,13 +25,17 @@ namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 using Slot = int32_t;
 inline constexpr Slot kNoSlot = -1;
 inline constexpr int32_t kControlFlow = -1;
+// Less than this is not worth a lock in each run, or a place on a huge page.
+inline constexpr size_t kSmallWeightBytes = size_t{64} << 10;
 
-// An initializer. It is loaded for its first reader, and dropped if all of them release it.
+// An initializer, or all that share one payload. It is loaded for its first reader, and dropped if
+// all of them release it.
 struct Constant {
-  Value value;
+  Value value = {};
   const TensorProto* dense = nullptr;
   const SparseTensorProto* sparse = nullptr;
   bool may_empty_message = false;  // The plan owns it, and it has no other use.
+  bool is_in_model = false;        // It is large, and the session's model holds its elements.
   int64_t readers = 0;
 };
 
@@ -57,6 +65,8 @@ struct Step {
   int32_t opset = 0;                     // 0 if the model imports none.
   const NodeProto* node = nullptr;
   const Call* call = nullptr;
+  const Backend* backend = nullptr;  // Whose kernel it has.
+  mutable RunCounter fallbacks;
   std::vector<std::unique_ptr<Block>> blocks;
   // What the subgraphs of a kernel that runs them itself read from the graph around it.
   std::vector<std::pair<std::string_view, Operand>> captures;
@@ -68,17 +78,24 @@ struct Block {
   std::vector<Slot> inputs;
   std::vector<Step> steps;
   std::vector<Operand> outputs;
-  std::vector<Slot> dead;  // What is still set when the last step has run.
+  std::vector<Slot> dead_on_entry;  // Unread inputs, and what only the other branch reads.
+  std::vector<Slot> dead;           // What is still set when the last step has run.
 };
 
 struct Operator {
   std::string key;
   // A context's custom kernel stood for it when the plan was made, so its steps have no kernels.
   bool is_deferred = false;
+  bool is_custom = false;  // So, or by a global custom kernel.
 };
 
 struct Plan {
+  const ModelProto& model() const { return rewritten != nullptr ? *rewritten : *source; }
+
   // What the steps point into comes first, so that it outlives their kernels.
+  const ModelProto* source = nullptr;
+  std::shared_ptr<const KernelSources> sources;
+  std::shared_ptr<PackedStore> packed;
   std::unique_ptr<ModelProto> rewritten;
   std::deque<NodeProto> bound_nodes;
   std::deque<Call> calls;
@@ -89,9 +106,21 @@ struct Plan {
   std::vector<Constant*> defaults;
   std::vector<Operator> ops;
   Slot slot_count = 0;
+  size_t constant_bytes = 0;
+  // Only factories use it, and the session lets one thread call those at a time.
+  mutable std::map<std::pair<std::vector<const Constant*>, std::string>,
+                   std::weak_ptr<PackedWeights::Entry>>
+      packed_forms;
+  mutable Journal journal;
   // Rewritten, or with constants released, so that it cannot run other kernels than its own.
   bool is_specialized = false;
 };
+
+// Whether it is a standard Constant with its one output.
+bool IsConstantNode(const NodeProto& node);
+
+// What is registered for the process now.
+std::shared_ptr<const KernelSources> RegisteredSources();
 
 // Such as `node "probs" (Softmax, opset 13)`.
 std::string DescribeNode(const NodeProto& node, int opset = 0, const Call* call = nullptr);

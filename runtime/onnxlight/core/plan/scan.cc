@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <iterator>
 
 #include "onnxlight/core/plan/executor.h"
 #include "onnxlight/core/plan/iteration.h"
+#include "onnxlight/core/plan/trial.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -53,9 +55,10 @@ class Scan final : public KernelBase {
   void Run(RuntimeContext& rt) override {
     Tensors inputs;
     for (int index = 0; index < input_count_; ++index) {
-      inputs.push_back(rt.Input(index + (is_batched_ ? 1 : 0)));
+      inputs.push_back(std::move(rt.TakeInput(index + (is_batched_ ? 1 : 0)).mutable_tensor()));
     }
-    Tensors outputs = is_batched_ ? RunBatch(rt, inputs) : RunOne(rt, inputs, std::nullopt);
+    Tensors outputs =
+        is_batched_ ? RunBatch(rt, inputs) : RunOne(rt, std::move(inputs), std::nullopt);
     for (int index = 0; index < rt.output_count(); ++index) {
       rt.SetOutput(index, std::move(outputs[index]));
     }
@@ -63,7 +66,7 @@ class Scan final : public KernelBase {
 
  private:
   // With fewer `steps` than the inputs are long, the outputs end in zeros.
-  Tensors RunOne(RuntimeContext& rt, const Tensors& inputs, std::optional<int64_t> steps) const {
+  Tensors RunOne(RuntimeContext& rt, Tensors inputs, std::optional<int64_t> steps) const {
     std::vector<int> axes;
     int64_t length = 0;
     for (size_t scan = 0; scan < input_axes_.size(); ++scan) {
@@ -78,11 +81,24 @@ class Scan final : public KernelBase {
     if (steps && (count < 1 || count > length)) {
       wire::Fail({"sequence length ", count, " is outside [1, ", length, "]"});
     }
-    std::vector<Value> values(inputs.begin(), inputs.begin() + states_);
+    std::vector<Value> values(std::make_move_iterator(inputs.begin()),
+                              std::make_move_iterator(inputs.begin() + states_));
     std::vector<Stack> scans;
     scans.reserve(output_axes_.size());
     for (int scan = 0; scan < std::ssize(output_axes_); ++scan) {
       scans.emplace_back(body_.graph->output(states_ + scan).type(), output_axes_[scan], length);
+    }
+    if (count == 0) {
+      const auto first_inputs = [&] {
+        std::vector<Value> all = values;
+        for (size_t scan = 0; scan < axes.size(); ++scan) {
+          Shape entry = inputs[states_ + scan].shape();
+          entry.erase(axes[scan]);
+          all.emplace_back(rt.Zeros(inputs[states_ + scan].type(), entry));
+        }
+        return all;
+      };
+      FindEntryTypes(rt, body_, first_inputs, states_, scans);
     }
     for (int64_t step = 0; step < count; ++step) {
       for (size_t scan = 0; scan < axes.size(); ++scan) {
@@ -119,7 +135,7 @@ class Scan final : public KernelBase {
       for (const Tensor& input : inputs) entries.push_back(EntryAt(rt, input, 0, item));
       std::optional<int64_t> steps;
       if (lengths != nullptr) steps = lengths->Data<int64_t>()[item];
-      const Tensors outputs = RunOne(rt, entries, steps);
+      const Tensors outputs = RunOne(rt, std::move(entries), steps);
       for (size_t index = 0; index < outputs.size(); ++index) {
         results[index].Put(rt, item, outputs[index]);
       }

@@ -1,88 +1,168 @@
+// Finds where each value dies, and gives its slot to a later one.
+#include <algorithm>
+
 #include "onnxlight/core/plan/planner.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 namespace {
 
-class SlotSharing {
- public:
-  explicit SlotSharing(Slot value_count) : values_(value_count) {}
+struct Life {
+  int depth = 0;         // Of the block that defines it.
+  bool is_live = false;  // Something reads it after the place that the backward walk has reached.
+  const Step* last_reader = nullptr;
+  Operand* last_read = nullptr;
+  Slot slot = kNoSlot;
+};
 
-  // A read inside a subgraph counts as one by the step that runs it, in the value's own block.
-  void FindLastReads(Block& block) {
-    const size_t depth = cursors_.size();
-    cursors_.push_back(0);
-    for (const Slot value : block.inputs) values_[value] = {depth, block.steps.size()};
-    for (Step& step : block.steps) {
-      for (const Operand& operand : step.inputs) NoteRead(operand);
-      for (const auto& capture : step.captures) NoteRead(capture.second);
-      for (const auto& inner : step.blocks) FindLastReads(*inner);
+// Walks backward, so the first read that it meets is the last one. A branch of an If runs at most
+// once, so it may take a value of the graph around it; the body of a loop may not.
+class Liveness {
+ public:
+  explicit Liveness(std::vector<Life>& lives) : lives_(lives) {}
+
+  // Values from blocks less deep than `floor` lie outside the nearest loop.
+  void Walk(Block& block, int depth, int floor) {
+    for (const Slot value : block.inputs) lives_[value].depth = depth;
+    for (const Step& step : block.steps) {
       for (const Slot value : step.outputs) {
-        if (value != kNoSlot) values_[value] = {depth, cursors_[depth]};
+        if (value != kNoSlot) lives_[value].depth = depth;
       }
-      ++cursors_[depth];
     }
-    for (const Operand& operand : block.outputs) NoteRead(operand);
-    cursors_.pop_back();
+    const size_t start = found_.size();
+    for (const Operand& operand : block.outputs) Read(operand);
+    ListDying(start, floor, block.dead);
+    for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {
+      Walk(*step, depth, floor);
+    }
+    for (const Slot value : block.inputs) {
+      if (!lives_[value].is_live) block.dead_on_entry.push_back(value);
+    }
+    const auto is_own = [&](Slot value) { return lives_[value].depth == depth; };
+    found_.erase(std::remove_if(FoundSince(start), found_.end(), is_own), found_.end());
   }
 
-  void Assign(Block& block, size_t depth) {
-    for (Slot& value : block.inputs) value = TakeSlot(value, block);
-    for (size_t index = 0; index < block.steps.size(); ++index) {
-      Step& step = block.steps[index];
-      for (Operand& operand : step.inputs) Resolve(operand, depth, index);
-      for (auto& capture : step.captures) Resolve(capture.second, depth, index);
+ private:
+  void Walk(Step& step, int depth, int floor) {
+    for (const Slot value : step.outputs) {
+      if (value != kNoSlot && !lives_[value].is_live) step.dead.push_back(value);
+    }
+    const size_t start = found_.size();
+    if (step.op == kControlFlow && step.node->op_type() == "If") {
+      WalkBranches(step, depth + 1, floor);
+    } else {
+      for (const auto& body : step.blocks) Walk(*body, depth + 1, depth + 1);
+    }
+    for (const auto& capture : step.captures) Read(capture.second);
+    for (Operand& operand : step.inputs) {
+      const bool is_last = Read(operand);
+      if (operand.slot == kNoSlot) continue;
+      Life& life = lives_[operand.slot];
+      if (is_last) {
+        operand.is_last_read = life.depth >= floor;
+        life.last_reader = &step;
+        life.last_read = &operand;
+      } else if (life.last_reader == &step) {
+        life.last_read->is_last_read = false;  // The node reads it twice.
+      }
+    }
+    ListDying(start, floor, step.dead);
+  }
+
+  // Each branch starts from what is live after the If.
+  void WalkBranches(Step& step, int depth, int floor) {
+    const size_t start = found_.size();
+    std::vector<std::vector<Slot>> reads;
+    for (const auto& branch : step.blocks) {
+      Walk(*branch, depth, floor);
+      reads.emplace_back(FoundSince(start), found_.end());
+      found_.resize(start);
+      SetLive(reads.back(), false);
+    }
+    for (const std::vector<Slot>& values : reads) {
+      for (const Slot value : values) Read({.slot = value});
+    }
+    for (size_t index = 0; index < reads.size(); ++index) {
+      SetLive(reads[index], false);
+      for (auto value = FoundSince(start); value != found_.end(); ++value) {
+        const Life& life = lives_[*value];
+        const bool is_for_other_branch = life.is_live && life.depth >= floor;
+        if (is_for_other_branch) step.blocks[index]->dead_on_entry.push_back(*value);
+      }
+      SetLive(reads[index], true);
+    }
+  }
+
+  // Returns whether nothing reads the value later.
+  bool Read(const Operand& operand) {
+    if (operand.constant != nullptr) ++operand.constant->readers;
+    if (operand.slot == kNoSlot || lives_[operand.slot].is_live) return false;
+    lives_[operand.slot].is_live = true;
+    found_.push_back(operand.slot);
+    return true;
+  }
+
+  void SetLive(const std::vector<Slot>& values, bool is_live) {
+    for (const Slot value : values) lives_[value].is_live = is_live;
+  }
+
+  template <class List>
+  void ListDying(size_t start, int floor, List& dead) {
+    for (auto value = FoundSince(start); value != found_.end(); ++value) {
+      if (lives_[*value].depth >= floor) dead.push_back(*value);
+    }
+  }
+
+  std::vector<Slot>::iterator FoundSince(size_t start) {
+    return found_.begin() + static_cast<ptrdiff_t>(start);
+  }
+
+  std::vector<Life>& lives_;
+  std::vector<Slot> found_;  // The live values, in the order in which the walk met them.
+};
+
+// Replaces the number of each value by that of a slot.
+class SlotAssignment {
+ public:
+  explicit SlotAssignment(std::vector<Life>& lives) : lives_(lives) {}
+
+  void Assign(Block& block, int depth) {
+    for (Slot& value : block.inputs) TakeSlot(value);
+    for (Slot& value : block.dead_on_entry) Retire(value, depth);
+    for (Step& step : block.steps) {
+      for (Operand& operand : step.inputs) Resolve(operand);
+      for (auto& capture : step.captures) Resolve(capture.second);
       for (Slot& value : step.outputs) {
-        if (value != kNoSlot) value = TakeSlot(value, block);
+        if (value != kNoSlot) TakeSlot(value);
       }
       for (const auto& inner : step.blocks) Assign(*inner, depth + 1);
-      free_.insert(free_.end(), step.dead.begin(), step.dead.end());
+      for (Slot& value : step.dead) Retire(value, depth);
     }
-    for (Operand& operand : block.outputs) Resolve(operand, depth, block.steps.size());
-    free_.insert(free_.end(), block.dead.begin(), block.dead.end());
+    for (Operand& operand : block.outputs) Resolve(operand);
+    for (Slot& value : block.dead) Retire(value, depth);
   }
 
   Slot slot_count() const { return slot_count_; }
 
  private:
-  struct Life {
-    size_t depth = 0;
-    size_t last_step = 0;  // One past the steps for an output of the block.
-    int reads_in_last_step = 0;
-    Slot slot = kNoSlot;
-  };
-
-  void NoteRead(const Operand& operand) {
-    if (operand.constant != nullptr) ++operand.constant->readers;
-    if (operand.slot == kNoSlot) return;
-    Life& life = values_[operand.slot];
-    if (life.last_step != cursors_[life.depth]) life.reads_in_last_step = 0;
-    life.last_step = cursors_[life.depth];
-    ++life.reads_in_last_step;
-  }
-
-  Slot TakeSlot(Slot value, Block& block) {
+  void TakeSlot(Slot& value) {
     if (free_.empty()) free_.push_back(slot_count_++);
-    Life& life = values_[value];
-    life.slot = free_.back();
+    Life& life = lives_[value];
+    value = life.slot = free_.back();
     free_.pop_back();
-    if (life.last_step < block.steps.size()) {
-      block.steps[life.last_step].dead.push_back(life.slot);
-    } else {
-      block.dead.push_back(life.slot);
-    }
-    return life.slot;
   }
 
-  void Resolve(Operand& operand, size_t depth, size_t step) const {
-    if (operand.slot == kNoSlot) return;
-    const Life& life = values_[operand.slot];
-    operand.slot = life.slot;
-    operand.is_last_read =
-        life.depth == depth && life.last_step == step && life.reads_in_last_step == 1;
+  // A branch empties the slot of an outer value, which stays taken until the If has ended.
+  void Retire(Slot& value, int depth) {
+    const Life& life = lives_[value];
+    value = life.slot;
+    if (life.depth == depth) free_.push_back(life.slot);
   }
 
-  std::vector<Life> values_;
-  std::vector<size_t> cursors_;  // The current step of each block that is open.
+  void Resolve(Operand& operand) const {
+    if (operand.slot != kNoSlot) operand.slot = lives_[operand.slot].slot;
+  }
+
+  std::vector<Life>& lives_;
   std::vector<Slot> free_;
   Slot slot_count_ = 0;
 };
@@ -90,10 +170,11 @@ class SlotSharing {
 }  // namespace
 
 void ShareSlots(Plan& plan) {
-  SlotSharing sharing(plan.slot_count);
-  sharing.FindLastReads(plan.main);
-  sharing.Assign(plan.main, 0);
-  plan.slot_count = sharing.slot_count();
+  std::vector<Life> lives(plan.slot_count);
+  Liveness(lives).Walk(plan.main, 0, 0);
+  SlotAssignment assignment(lives);
+  assignment.Assign(plan.main, 0);
+  plan.slot_count = assignment.slot_count();
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/core/backend.h"
 #include "onnxlight/cpu/vector/softmax.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -50,6 +50,6 @@ struct Attention {
 void Attend(core::runtime::RuntimeContext& rt, const Attention& attention);
 
 // Attention, and the fused "Attention".
-void RegisterAttention();
+void RegisterAttention(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -5,6 +5,7 @@
 #include "onnxlight/cpu/support/activation.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/attention/dot_product.h"
 #include "onnxlight/kernels/attention/heads.h"
 
@@ -228,6 +229,8 @@ class StandardAttention final : public TunedKernel {
     a.value = value.Of(values.data());
     a.result = ViewOf(y, a.heads).Of(y.MutableData<float>());
     Attend(rt, a);
+    // A block of queries reads keys and values that are hidden from some of them.
+    if ((is_causal_ || rt.HasInput(kMask)) && !AreFinite(y.Data<float>(), y.size())) return false;
     SetFloatOutput(rt, std::move(y), q.type());
     rt.SetOutput(kKey, k);
     rt.SetOutput(kValue, v);
@@ -242,12 +245,18 @@ class StandardAttention final : public TunedKernel {
 
 }  // namespace
 
-void RegisterAttention() {
-  RegisterFused("Attention", Make<FusedAttention>);
-  Replace("Attention", [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
-    const bool is_common =
-        attrs.input_count() <= 6 && attrs.output_count() <= 3 && attrs.Float("softcap", 0) == 0;
-    return is_common ? new StandardAttention(attrs) : nullptr;
+void RegisterAttention(Backend& backend) {
+  RegisterFused(backend, "Attention", Make<FusedAttention>);
+  Replace(backend, "Attention", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+    if (rt.HasInput(6)) return Decline(rt, "the keys have lengths");
+    if (rt.HasOutput(3)) return Decline(rt, "the scores are asked for");
+    if (attrs.Float("softcap", 0) != 0) return Decline(rt, "the scores are capped");
+    if (attrs.Int("left_window_size", -1) != -1 || attrs.Int("right_window_size", -1) != -1) {
+      return Decline(rt, "it has a window");
+    }
+    attrs.Ignore("qk_matmul_output_mode");  // It is for the scores.
+    attrs.Ignore("softmax_precision");      // It is float, as is the product before it.
+    return new StandardAttention(attrs);
   });
 }
 

@@ -1,16 +1,30 @@
 // The ways to do a ConvolutionJob.
 #pragma once
 
+#include <memory>
 #include <mutex>
+#include <optional>
 
 #include "onnxlight/cpu/convolution/filters.h"
 #include "onnxlight/cpu/vector/quantization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// For all filters but depthwise ones. Only here may the job have `before`, or its addend be y.
+// For all filters but depthwise ones. Only here may the job have `before`.
 void ConvolveDirectly(core::runtime::RuntimeContext& rt, const Filters& filters,
                       ConvolutionJob job);
+
+// Some positions of one image, and some panels.
+struct ConvolutionBlock {
+  int64_t image;
+  onnx_kernels::IndexRange rows;
+  onnx_kernels::IndexRange columns;
+  onnx_kernels::IndexRange panels;
+};
+
+// A small part of that work, on the calling thread.
+void ConvolveBlock(core::runtime::RuntimeContext& rt, const Filters& filters,
+                   const ConvolutionJob& job, const ConvolutionBlock& block);
 
 // Bytes that stand in for the floats of a job. The filters hold the scale of x.
 struct ByteImages {
@@ -20,6 +34,7 @@ struct ByteImages {
   ByteScheme y_scheme = {};
 };
 
+// Its addend may not be y.
 void ConvolveDepthwise(core::runtime::RuntimeContext& rt, const Filters& filters,
                        const ConvolutionJob& job, const ByteImages& bytes = {});
 
@@ -29,17 +44,21 @@ class Winograd {
  public:
   static bool Pays(const Filters& filters, const ConvolutionJob& job);
 
-  // Returns false if a result is not finite. A tile mixes its pixels, so an infinity or NaN has
-  // then spread too far, and the job must be done again directly.
+  // A tile mixes its pixels, so the rounding error of a large one reaches results that do not read
+  // it. A tile whose pixels differ too much in size is therefore done directly. Returns false,
+  // having done nothing, if the weights differ so, or if there is no room for their transform.
   bool TryConvolve(core::runtime::RuntimeContext& rt, const Filters& filters,
-                   const ConvolutionJob& job);
+                   const ConvolutionJob& job) const;
 
  private:
-  // Made by the first run that needs them, as only the size of the image tells if any will.
-  const float* Weights(core::runtime::RuntimeContext& rt, const Filters& filters);
+  // Made by the first run that needs them, as only the size of the image tells if any will. Null or
+  // empty where the method does not serve.
+  std::shared_ptr<const core::runtime::Tensor> Weights(core::runtime::RuntimeContext& rt,
+                                                       const Filters& filters,
+                                                       const ConvolutionJob& job) const;
 
-  std::mutex mutex_;
-  core::runtime::Tensor weights_;
+  mutable std::mutex mutex_;
+  mutable std::optional<core::runtime::PackedForm<core::runtime::Tensor>> weights_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -5,6 +5,7 @@
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/support/float_operands.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/vector.h"
 
@@ -19,7 +20,12 @@ bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor
                               bias->shape() == Shape{spec.Outputs(weights.shape())}));
 }
 
-// Packed weights, and the choice of an algorithm for them.
+struct PackedFilters {
+  Tensor weights;
+  Winograd winograd = {};
+};
+
+// The choice of an algorithm for some filters.
 class Convolver {
  public:
   Convolver(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& weights,
@@ -27,12 +33,18 @@ class Convolver {
       : spec_(spec),
         shape_(weights.shape()),
         type_(weights.type()),
-        filters_(rt, spec, weights, bias) {}
+        filters_(rt, spec, weights.shape(), bias) {}
+
+  // For a factory whose weights are constant. Without it, each run packs them.
+  void PackOnce(RuntimeContext& rt) {
+    packed_.emplace(rt, filters_.PackingOf(spec_, {kWeights}),
+                    [&](const Tensors& sources) { return Pack(rt, sources[0]); });
+  }
 
   // Gives a float result, channels-last. So is `addend`, which is float and whose buffer it may
   // take.
   Tensor Apply(RuntimeContext& rt, const Tensor& x, bool is_channels_last, ConvolutionJob job,
-               Tensor* addend) {
+               Tensor* addend) const {
     const Shape shape = Measure(x, is_channels_last, job);
     const FloatInput floats(rt, &x);
     const Tensor image = is_channels_last ? *floats.tensor() : ChannelsLast(rt, *floats.tensor());
@@ -44,12 +56,10 @@ class Convolver {
     } else if (addend != nullptr) {
       job.after = {};
     }
-    const bool tries_winograd = Winograd::Pays(filters_, job);
-    const bool is_in_place =
-        joins_addend && !tries_winograd && !filters_.is_depthwise && addend->is_unshared();
+    const bool is_in_place = joins_addend && !filters_.is_depthwise && addend->is_unshared();
     Tensor y = is_in_place ? *addend : rt.Allocate(kFloat, shape);
     job.y = y.MutableData<float>();
-    if (!y.empty()) Run(rt, job, tries_winograd);
+    if (!y.empty()) Run(rt, job);
     if (addend != nullptr && !joins_addend) {
       y = Added(rt, y, *addend);
       Activate(rt, after, y.Data<float>(), y.MutableData<float>(), y.size());
@@ -58,10 +68,21 @@ class Convolver {
   }
 
  private:
-  void Run(RuntimeContext& rt, const ConvolutionJob& job, bool tries_winograd) {
+  PackedFilters Pack(RuntimeContext& rt, const Tensor& weights) const {
+    return {filters_.Pack(rt, spec_, weights)};
+  }
+
+  void Run(RuntimeContext& rt, const ConvolutionJob& job) const {
+    if (!packed_) return RunWith(rt, Pack(rt, rt.Input(kWeights)), job);
+    const auto pack = [&](const Tensors& sources) { return Pack(rt, sources[0]); };
+    RunWith(rt, *packed_->Get(rt, pack), job);
+  }
+
+  void RunWith(RuntimeContext& rt, const PackedFilters& packed, ConvolutionJob job) const {
+    job.weights = packed.weights.Data<float>();
     if (filters_.is_depthwise) return ConvolveDepthwise(rt, filters_, job);
-    if (!tries_winograd || !winograd_.TryConvolve(rt, filters_, job))
-      ConvolveDirectly(rt, filters_, job);
+    if (Winograd::Pays(filters_, job) && packed.winograd.TryConvolve(rt, filters_, job)) return;
+    ConvolveDirectly(rt, filters_, job);
   }
 
   // Checks the input as the plain kernel does, sets the job's sizes, and returns the result's.
@@ -86,7 +107,7 @@ class Convolver {
   Shape shape_;
   DataType type_;
   Filters filters_;
-  Winograd winograd_;
+  std::optional<Repackable<PackedFilters>> packed_;
 };
 
 // Conv or ConvTranspose as ONNX has them. Weights that are not constant are packed in each run.
@@ -100,26 +121,28 @@ class StandardConvolution final : public TunedKernel {
         !AreCovered(spec_, *weights, bias)) {
       return;
     }
-    packed_.emplace(rt, spec_, *weights, bias);
+    constant_.emplace(rt, spec_, *weights, bias).PackOnce(rt);
     Release(rt, kWeights);
   }
 
  private:
+  bool CoversAllInputs() const override { return constant_.has_value(); }
+
   bool TryRun(RuntimeContext& rt) override {
-    if (packed_) return RunWith(rt, *packed_);
+    if (constant_) return RunWith(rt, *constant_);
     if (!AreCovered(spec_, rt.Input(kWeights), rt.OptionalInput(kBias))) return false;
-    Convolver convolver(rt, spec_, rt.Input(kWeights), rt.OptionalInput(kBias));
+    const Convolver convolver(rt, spec_, rt.Input(kWeights), rt.OptionalInput(kBias));
     return RunWith(rt, convolver);
   }
 
-  static bool RunWith(RuntimeContext& rt, Convolver& convolver) {
+  static bool RunWith(RuntimeContext& rt, const Convolver& convolver) {
     const Tensor& x = rt.Input(kImage);
     SetFloatOutput(rt, Planar(rt, convolver.Apply(rt, x, false, {}, nullptr)), x.type());
     return true;
   }
 
   ConvolutionSpec spec_;
-  std::optional<Convolver> packed_;
+  std::optional<Convolver> constant_;
 };
 
 ConvolutionSpec FusedSpec(Attributes& attrs, RuntimeContext& rt) {
@@ -146,10 +169,13 @@ class FusedConvolution final : public TunedKernel {
     if (attrs.Has("leading_slope") && spec_.groups == 1) {
       job_.before = {Activation::kLeakyRelu, attrs.Float("leading_slope")};
     }
+    convolver_.PackOnce(rt);
     Release(rt, kWeights);
   }
 
  private:
+  bool CoversAllInputs() const override { return true; }
+
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(kImage);
     Tensor addend;
@@ -172,14 +198,14 @@ class FusedConvolution final : public TunedKernel {
 
 }  // namespace
 
-void RegisterConvolution() {
-  Replace("Conv", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+void RegisterConvolution(Backend& backend) {
+  Replace(backend, "Conv", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new StandardConvolution(attrs, rt, false);
   });
-  Replace("ConvTranspose", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+  Replace(backend, "ConvTranspose", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new StandardConvolution(attrs, rt, true);
   });
-  RegisterFused("Convolution", Make<FusedConvolution>);
+  RegisterFused(backend, "Convolution", Make<FusedConvolution>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

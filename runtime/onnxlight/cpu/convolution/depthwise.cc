@@ -169,7 +169,7 @@ void FilterStrips(core::runtime::RuntimeContext& rt, const Filters& filters,
   const bool is_clamp = job.after.kind == Activation::kClamp;
   const Activation clamp = is_clamp ? job.after : Activation();
   Strip strip{};
-  strip.weights = filters.WeightsOf(panel);
+  strip.weights = filters.WeightsOf(job, panel);
   strip.bias = filters.BiasOf(panel);
   strip.channels = channels;
   strip.tap_size = panel.width;

@@ -16,14 +16,6 @@ constexpr int64_t kBlockFloats = 96 << 10;
 constexpr int64_t kLeastPixels = 64;
 constexpr int64_t kMostPixels = 512;
 
-// The work of one task.
-struct Block {
-  int64_t image;
-  IndexRange rows;  // Of positions, like the columns.
-  IndexRange columns;
-  IndexRange panels;
-};
-
 // Where the pixels that a block reads lie, in floats.
 struct Source {
   const float* origin;
@@ -66,8 +58,8 @@ float* CopyPadded(const ConvolutionJob& job, const float* row, int64_t first, in
 }
 
 // A block that reads padding, or needs an activation first, reads a copy in `buffer`.
-Source SourceOf(RuntimeContext& rt, const ConvolutionJob& job, const Block& block, int64_t channels,
-                Tensor& buffer) {
+Source SourceOf(RuntimeContext& rt, const ConvolutionJob& job, const ConvolutionBlock& block,
+                int64_t channels, Tensor& buffer) {
   const Bands rows(job.rows, block.rows);
   const Bands columns(job.columns, block.columns);
   const int64_t row_size = job.columns.input * channels;
@@ -103,8 +95,8 @@ IndexRange Written(const Sweep& sweep, IndexRange positions) {
 
 // The pixels of a block that have a result in one phase.
 struct PixelList {
-  PixelList(const ConvolutionJob& job, const Block& block, const Source& source, int64_t row_phase,
-            int64_t column_phase, int64_t outputs) {
+  PixelList(const ConvolutionJob& job, const ConvolutionBlock& block, const Source& source,
+            int64_t row_phase, int64_t column_phase, int64_t outputs) {
     const auto inside = [](const Sweep& sweep, IndexRange range, int64_t phase) {
       if (range.begin * sweep.phases + sweep.shift + phase < 0) ++range.begin;
       if ((range.end - 1) * sweep.phases + sweep.shift + phase >= sweep.output) --range.end;
@@ -150,7 +142,8 @@ int64_t ListRuns(const std::vector<Tap>& rows, const std::vector<Tap>& columns,
   return group_inputs * (are_joined ? std::ssize(columns) : 1);
 }
 
-void ActivateBlock(const Filters& filters, const ConvolutionJob& job, const Block& block) {
+void ActivateBlock(const Filters& filters, const ConvolutionJob& job,
+                   const ConvolutionBlock& block) {
   const IndexRange rows = Written(job.rows, block.rows);
   const IndexRange columns = Written(job.columns, block.columns);
   const int64_t first = filters.panels[block.panels.begin].first_output;
@@ -168,41 +161,6 @@ void ActivateBlock(const Filters& filters, const ConvolutionJob& job, const Bloc
   }
 }
 
-void ConvolveBlock(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
-                   const Block& block) {
-  Tensor buffer;
-  const Source source = SourceOf(rt, job, block, filters.inputs, buffer);
-  const bool is_clamp = job.after.kind == Activation::kClamp;
-  int64_t first_tap = 0;
-  for (int64_t i = 0; i < job.rows.phases; ++i) {
-    for (int64_t j = 0; j < job.columns.phases; ++j) {
-      const PixelList pixels(job, block, source, i, j, filters.outputs);
-      const std::vector<Tap>& rows = filters.row_phases[i];
-      const std::vector<Tap>& columns = filters.column_phases[j];
-      Shape runs;
-      const int64_t run_length = ListRuns(rows, columns, source, filters.group_inputs, runs);
-      for (int64_t index = block.panels.begin; index < block.panels.end; ++index) {
-        const Panel& panel = filters.panels[index];
-        Multiply(PanelProduct{
-            .x = source.origin + panel.first_input,
-            .x_offsets = {pixels.x_offsets, pixels.count},
-            .runs = runs,
-            .run_length = run_length,
-            .weights = filters.WeightsOf(panel) + first_tap * filters.group_inputs * panel.width,
-            .width = panel.width,
-            .channels = panel.channels,
-            .bias = filters.BiasOf(panel),
-            .addend = job.addend != nullptr ? job.addend + panel.first_output : nullptr,
-            .y = job.y + panel.first_output,
-            .y_offsets = pixels.y_offsets,
-            .clamp = is_clamp ? job.after : Activation()});
-      }
-      first_tap += std::ssize(rows) * std::ssize(columns);
-    }
-  }
-  if (!is_clamp) ActivateBlock(filters, job, block);
-}
-
 // How many parts each dimension of the work has.
 struct Split {
   Split(const Filters& filters, const ConvolutionJob& job, int64_t threads) {
@@ -217,7 +175,7 @@ struct Split {
 
     constexpr double kLeastCost = 3e5;
     const double pixels = static_cast<double>(job.batch * height * width);
-    const auto weights = static_cast<double>(filters.weights.size());
+    const auto weights = static_cast<double>(filters.weight_count());
     threads = static_cast<int64_t>(
         std::clamp((pixels + 8) * weights / kLeastCost, 1.0, static_cast<double>(threads)));
     is_parallel = threads > 1;
@@ -242,6 +200,42 @@ struct Split {
 };
 
 }  // namespace
+
+void ConvolveBlock(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
+                   const ConvolutionBlock& block) {
+  Tensor buffer;
+  const Source source = SourceOf(rt, job, block, filters.inputs, buffer);
+  const bool is_clamp = job.after.kind == Activation::kClamp;
+  int64_t first_tap = 0;
+  for (int64_t i = 0; i < job.rows.phases; ++i) {
+    for (int64_t j = 0; j < job.columns.phases; ++j) {
+      const PixelList pixels(job, block, source, i, j, filters.outputs);
+      const std::vector<Tap>& rows = filters.row_phases[i];
+      const std::vector<Tap>& columns = filters.column_phases[j];
+      Shape runs;
+      const int64_t run_length = ListRuns(rows, columns, source, filters.group_inputs, runs);
+      for (int64_t index = block.panels.begin; index < block.panels.end; ++index) {
+        const Panel& panel = filters.panels[index];
+        Multiply(PanelProduct{
+            .x = source.origin + panel.first_input,
+            .x_offsets = {pixels.x_offsets, pixels.count},
+            .runs = runs,
+            .run_length = run_length,
+            .weights =
+                filters.WeightsOf(job, panel) + first_tap * filters.group_inputs * panel.width,
+            .width = panel.width,
+            .channels = panel.channels,
+            .bias = filters.BiasOf(panel),
+            .addend = job.addend != nullptr ? job.addend + panel.first_output : nullptr,
+            .y = job.y + panel.first_output,
+            .y_offsets = pixels.y_offsets,
+            .clamp = is_clamp ? job.after : Activation()});
+      }
+      first_tap += std::ssize(rows) * std::ssize(columns);
+    }
+  }
+  if (!is_clamp) ActivateBlock(filters, job, block);
+}
 
 void ConvolveDirectly(RuntimeContext& rt, const Filters& filters, ConvolutionJob job) {
   if (job.rows.is_pointwise() && job.columns.is_pointwise()) {

@@ -149,19 +149,31 @@ bool ConvolutionSpec::Covers(const Shape& weights) const {
          is_modest(window.dilations, is_transposed ? 16 : kMostStep * kMostStep);
 }
 
-Filters::Filters(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& given,
+Filters::Filters(RuntimeContext& rt, const ConvolutionSpec& spec, const Shape& shape,
                  const Tensor* given_bias)
-    : inputs(spec.is_transposed ? given.dim(0) : given.dim(1) * spec.groups),
-      outputs(spec.Outputs(given.shape())),
+    : inputs(spec.is_transposed ? shape[0] : shape[1] * spec.groups),
+      outputs(spec.Outputs(shape)),
       group_inputs(inputs / spec.groups),
-      taps(given.shape().Product(2, given.rank())),
-      is_depthwise(spec.IsDepthwise(given.shape())),
-      row_phases(TapsByPhase(KernelAxis(spec.window, given.shape(), 0), spec.is_transposed)),
-      column_phases(TapsByPhase(KernelAxis(spec.window, given.shape(), 1), spec.is_transposed)),
+      taps(shape.Product(2, shape.rank())),
+      is_depthwise(spec.IsDepthwise(shape)),
+      row_phases(TapsByPhase(KernelAxis(spec.window, shape, 0), spec.is_transposed)),
+      column_phases(TapsByPhase(KernelAxis(spec.window, shape, 1), spec.is_transposed)),
       panels(SplitIntoPanels(spec.groups, group_inputs, outputs / spec.groups, is_depthwise)),
-      bias(PackedBias(rt, spec, panels, given_bias)) {
+      bias(PackedBias(rt, spec, panels, given_bias)) {}
+
+Packing Filters::PackingOf(const ConvolutionSpec& spec, std::vector<int> sources) const {
+  std::string form = wire::Concat({"filters in ", spec.groups, " groups "});
+  // These decide the order of a transposed kernel's taps.
+  if (spec.is_transposed) {
+    form += "transposed " + spec.window.strides.ToString() + spec.window.dilations.ToString();
+  }
+  form.append(reinterpret_cast<const char*>(spec.scale.data()), spec.scale.size() * sizeof(float));
+  return {std::move(sources), std::move(form), static_cast<size_t>(weight_count()) * sizeof(float)};
+}
+
+Tensor Filters::Pack(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& given) const {
   const int64_t depth = group_inputs * taps;
-  weights = Tensor(kFloat, {bias.size(), depth});
+  Tensor weights(kFloat, {bias.size(), depth});
   const std::vector<int64_t> order = PackedOrder(*this, given.dim(-1));
   const FloatInput floats(rt, &given);
   const auto pack = [&](const Panel& panel) {
@@ -180,6 +192,7 @@ Filters::Filters(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& 
                  [&](int64_t begin, int64_t end) {
                    for (int64_t i = begin; i < end; ++i) pack(panels[i]);
                  });
+  return weights;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/core/packed_weights.h"
 #include "onnxlight/cpu/convolution/geometry.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -40,14 +40,21 @@ struct Panel {
   int64_t first_column;  // The widths of the panels before it.
 };
 
+// The layout of the weights, and the bias. The weights are apart, since nodes may share them.
 struct Filters {
-  // The weights are float or float16 and covered by the spec; the bias is null or fits them.
+  // The spec covers the shape of the weights; the bias is null or fits it.
   Filters(core::runtime::RuntimeContext& rt, const ConvolutionSpec& spec,
-          const core::runtime::Tensor& given, const core::runtime::Tensor* given_bias);
+          const core::runtime::Shape& shape, const core::runtime::Tensor* given_bias);
+
+  // From float or float16 weights of that shape.
+  core::runtime::Tensor Pack(core::runtime::RuntimeContext& rt, const ConvolutionSpec& spec,
+                             const core::runtime::Tensor& given) const;
+  core::runtime::Packing PackingOf(const ConvolutionSpec& spec, std::vector<int> sources) const;
+  int64_t weight_count() const { return bias.size() * taps * group_inputs; }
 
   // A row for each tap and input of the group. Taps go by phase, then row, then column.
-  const float* WeightsOf(const Panel& panel) const {
-    return weights.Data<float>() + panel.first_column * taps * group_inputs;
+  const float* WeightsOf(const ConvolutionJob& job, const Panel& panel) const {
+    return job.weights + panel.first_column * taps * group_inputs;
   }
   const float* BiasOf(const Panel& panel) const { return bias.Data<float>() + panel.first_column; }
 
@@ -59,7 +66,6 @@ struct Filters {
   std::vector<std::vector<Tap>> row_phases;
   std::vector<std::vector<Tap>> column_phases;
   std::vector<Panel> panels;
-  core::runtime::Tensor weights;
   core::runtime::Tensor bias;
 };
 

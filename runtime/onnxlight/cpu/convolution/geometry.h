@@ -51,6 +51,7 @@ struct ConvolutionJob {
   int64_t batch = 0;
   Sweep rows = {};
   Sweep columns = {};
+  const float* weights = nullptr;  // As Filters packs them.
   const float* x = nullptr;
   float* y = nullptr;
   const float* addend = nullptr;  // Of the shape of y.

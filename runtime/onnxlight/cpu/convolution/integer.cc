@@ -6,6 +6,7 @@
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/gemm/integer_gemm.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/quantization.h"
 #include "onnxlight/kernels/convolution/affine.h"
@@ -88,19 +89,35 @@ class IntegerConvolution final : public TunedKernel {
     }
     const Tensor* zeros = rt.ConstantInput(kZeroOfWeights);
     if (spec_.groups > 1) {
-      depthwise_.emplace(rt, spec_, Convert(rt, MinusZeroPoint(rt, weights, zeros, 0), kFloat),
-                         nullptr);
+      const Filters& filters = depthwise_.emplace(rt, spec_, shape_, nullptr);
+      depthwise_weights_.emplace(rt, filters.PackingOf(spec_, {kByteWeights, kZeroOfWeights}),
+                                 [&](const Tensors& sources) { return PackChannels(rt, sources); });
     } else {
-      const Shape order = shape_.rank() == 3 ? Shape{2, 1, 0} : Shape{2, 3, 1, 0};
-      packed_ = PackedIntegers(
-          Transposed(rt, weights, order).Reshaped({weights.size() / shape_[0], shape_[0]}),
-          nullptr);
-      weight_zeros_ = packed_.ColumnZeros(zeros, nullptr);
+      const size_t bytes = PackedIntegers::BytesFor(weights.size() / shape_[0], shape_[0]);
+      packed_.emplace(rt, Packing{{kByteWeights}, "integer filters", bytes},
+                      [&](const Tensors& sources) { return PackPatches(rt, sources[0]); });
+      weight_zeros_ = PackedIntegers::ColumnZeros(weights.type(), shape_[0], zeros, nullptr);
     }
     Release(rt, kByteWeights);
   }
 
  private:
+  bool CoversAllInputs() const override { return true; }
+
+  // A column for each filter, in the order of a patch.
+  static PackedIntegers PackPatches(RuntimeContext& rt, const Tensor& weights) {
+    const Shape order = weights.rank() == 3 ? Shape{2, 1, 0} : Shape{2, 3, 1, 0};
+    const Shape matrix{weights.size() / weights.dim(0), weights.dim(0)};
+    return {Transposed(rt, weights, order).Reshaped(matrix), nullptr};
+  }
+
+  // From the weights and their zero points.
+  Tensor PackChannels(RuntimeContext& rt, const Tensors& sources) const {
+    const Tensor* zeros = sources[1].type() != kUndefined ? &sources[1] : nullptr;
+    return depthwise_->Pack(rt, spec_,
+                            Convert(rt, MinusZeroPoint(rt, sources[0], zeros, 0), kFloat));
+  }
+
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(kBytes);
     if (!HoldsBytes(x)) FailType(x.type());
@@ -134,10 +151,12 @@ class IntegerConvolution final : public TunedKernel {
       rt.SetOutput(0, std::move(y));
       return true;
     }
+    const std::shared_ptr<const PackedIntegers> packed =
+        packed_->Get(rt, [&](const Tensors& sources) { return PackPatches(rt, sources[0]); });
     Convolve(rt, patches, scheme ? &*scheme : nullptr, y,
              {.a_is_signed = x.type() == kInt8,
               .a_zero = zero,
-              .b = &packed_,
+              .b = packed.get(),
               .b_zeros = weight_zeros_.empty() ? nullptr : weight_zeros_.Data<int32_t>(),
               .scales = is_fused ? spec_.scale.data() : nullptr,
               .bias = is_fused ? spec_.shift.data() : nullptr,
@@ -161,6 +180,9 @@ class IntegerConvolution final : public TunedKernel {
     } else {
       job.y = y.MutableData<float>();
     }
+    const std::shared_ptr<const Tensor> weights = depthwise_weights_->Get(
+        rt, [&](const Tensors& sources) { return PackChannels(rt, sources); });
+    job.weights = weights->Data<float>();
     ConvolveDepthwise(rt, *depthwise_, job, bytes);
   }
 
@@ -198,21 +220,27 @@ class IntegerConvolution final : public TunedKernel {
   bool is_channels_last_;
   Activation activation_;
   Shape shape_;
-  PackedIntegers packed_;
+  // For one group.
+  std::optional<Repackable<PackedIntegers>> packed_;
   Tensor weight_zeros_;
+  // For a group a channel.
   std::optional<Filters> depthwise_;
+  std::optional<Repackable<Tensor>> depthwise_weights_;
 };
 
 }  // namespace
 
-void RegisterIntegerConvolution() {
-  Replace("ConvInteger", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    return CoversBytes({attrs, false}, rt, false) ? new IntegerConvolution(attrs, rt, false)
-                                                  : nullptr;
+void RegisterIntegerConvolution(Backend& backend) {
+  Replace(backend, "ConvInteger", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+    if (!CoversBytes({attrs, false}, rt, false)) {
+      return Decline(rt, "the weights are not constant, or not of one group in 1-D or 2-D");
+    }
+    return new IntegerConvolution(attrs, rt, false);
   });
-  RegisterFused("IntegerConvolution", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    return new IntegerConvolution(attrs, rt, true);
-  });
+  RegisterFused(backend, "IntegerConvolution",
+                [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+                  return new IntegerConvolution(attrs, rt, true);
+                });
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/core/backend.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // Conv, ConvTranspose, and the fused "Convolution".
-void RegisterConvolution();
+void RegisterConvolution(core::runtime::Backend& backend);
 // ConvInteger, and the fused "IntegerConvolution".
-void RegisterIntegerConvolution();
+void RegisterIntegerConvolution(core::runtime::Backend& backend);
 // The maximum and average pools, and the fused "Pool".
-void RegisterPooling();
+void RegisterPooling(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

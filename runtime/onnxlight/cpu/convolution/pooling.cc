@@ -1,5 +1,7 @@
 // Maximum and average pools, with a few vectors of channels at a time.
+#include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "onnxlight/cpu/convolution/layout.h"
@@ -127,7 +129,13 @@ struct Same {
 
 void AveragePlanes(const float* x, int64_t size, float* y, IndexRange planes) {
   for (int64_t i = planes.begin; i < planes.end; ++i) {
-    y[i] = SumOver(x + i * size, size, Same()) / static_cast<float>(size);
+    const float* plane = x + i * size;
+    y[i] = SumOver(plane, size, Same()) / static_cast<float>(size);
+    // The plain kernel sums in double, where no partial sum overflows.
+    if (HWY_UNLIKELY(!std::isfinite(y[i]))) {
+      y[i] =
+          static_cast<float>(std::accumulate(plane, plane + size, 0.0) / static_cast<double>(size));
+    }
   }
 }
 
@@ -146,13 +154,14 @@ class Pool final : public TunedKernel {
       : is_max_(is_max),
         is_channels_last_(is_channels_last),
         counts_padding_(attrs.Bool("count_include_pad", false)) {
+    attrs.Ignore("storage_order");  // It is for the indices, which the plain kernel gives.
     if (attrs.Has("kernel_shape")) window_ = WindowAttributes::OfPool(attrs);
   }
 
  private:
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    if (x.rank() < 3 || x.rank() > 4 || x.empty() || rt.HasOutput(1)) return false;
+    if (x.rank() < 3 || x.rank() > 4 || x.empty()) return false;
     if (is_max_ && window_ && is_channels_last_ && (x.type() == kUint8 || x.type() == kInt8)) {
       rt.SetOutput(0, Convert(rt, Pooled(rt, Convert(rt, x, kFloat)), x.type()));
       return true;
@@ -214,18 +223,19 @@ class Pool final : public TunedKernel {
 };
 
 template <bool kIsMax>
-TunedKernel* MakePool(Attributes& attrs, RuntimeContext& /*rt*/) {
+TunedKernel* MakePool(Attributes& attrs, RuntimeContext& rt) {
+  if (rt.HasOutput(1)) return Decline(rt, "the indices are asked for");
   return new Pool(attrs, kIsMax, false);
 }
 
 }  // namespace
 
-void RegisterPooling() {
-  Replace("MaxPool", MakePool<true>);
-  Replace("GlobalMaxPool", MakePool<true>);
-  Replace("AveragePool", MakePool<false>);
-  Replace("GlobalAveragePool", MakePool<false>);
-  RegisterFused("Pool", [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
+void RegisterPooling(Backend& backend) {
+  Replace(backend, "MaxPool", MakePool<true>);
+  Replace(backend, "GlobalMaxPool", MakePool<true>);
+  Replace(backend, "AveragePool", MakePool<false>);
+  Replace(backend, "GlobalAveragePool", MakePool<false>);
+  RegisterFused(backend, "Pool", [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
     return new Pool(attrs, attrs.Bool("is_max", false), true);
   });
 }

@@ -1,11 +1,12 @@
 // The transforms interpolate at 0, 1, -1 and infinity for tiles of 2. For tiles of 4 they do so at
 // 0, the roots of 1/2 and of 2, and infinity, which rounds less than the usual whole numbers.
 #include <atomic>
-#include <cmath>
+#include <numeric>
 
 #include "onnxlight/cpu/convolution/algorithms.h"
 #include "onnxlight/cpu/convolution/panel_product.h"
 #include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/support/repackable.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/convolution/winograd.cc"
@@ -87,16 +88,21 @@ HWY_INLINE void TransformProducts(Floats* v) {
   }
 }
 
-// The nine taps of a panel become a matrix of the same size for each point.
+// The nine taps of a panel become a matrix of the same size for each point. Returns the sum of
+// their squares.
 template <int kTile>
-void TransformPanelOf(const float* taps, int64_t size, float* to) {
+float TransformPanelOf(const float* taps, int64_t size, float* to) {
   constexpr int kSide = kTile + 2;
+  Floats squares[3] = {Zeros(), Zeros(), Zeros()};
   for (int64_t k = 0; k < size; k += kLanes) {
     Floats v[kSide * kSide];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < 3; ++j) {
       ONNXLIGHT_UNROLLED
-      for (int i = 0; i < 3; ++i) v[i * kSide + j] = Load(taps + (i * 3 + j) * size + k);
+      for (int i = 0; i < 3; ++i) {
+        const Floats tap = v[i * kSide + j] = Load(taps + (i * 3 + j) * size + k);
+        squares[i] = hn::MulAdd(tap, tap, squares[i]);
+      }
       TransformTaps<kTile, kSide>(v + j);
     }
     ONNXLIGHT_UNROLLED
@@ -106,10 +112,11 @@ void TransformPanelOf(const float* taps, int64_t size, float* to) {
       for (int j = i * kSide; j < (i + 1) * kSide; ++j) Store(v[j], to + j * size + k);
     }
   }
+  return Sum(squares[0] + squares[1] + squares[2]);
 }
 
-void TransformPanel(int tile, const float* taps, int64_t size, float* to) {
-  (tile == 2 ? TransformPanelOf<2> : TransformPanelOf<4>)(taps, size, to);
+float TransformPanel(int tile, const float* taps, int64_t size, float* to) {
+  return (tile == 2 ? TransformPanelOf<2> : TransformPanelOf<4>)(taps, size, to);
 }
 
 // Where a tile's first result lies.
@@ -127,9 +134,39 @@ struct Corner {
   int64_t column;
 };
 
-// Writes the channels of each point, `point_size` apart. There is at least a vector of them.
+// Whether the square of some channel reaches `least`. Nearly always the first vector tells.
+HWY_INLINE bool Reaches(const float* pixel, int64_t channels, Floats least) {
+  for (int64_t next = 0; next < channels; next += kLanes) {
+    const Floats v = Load(pixel + std::min(next, channels - kLanes));
+    if (!hn::AllTrue(kFloats, hn::Lt(v * v, least))) return true;
+  }
+  return false;
+}
+
+// The rounding error of each result grows with the root mean square of the whole tile. So the pixel
+// at the centre of each window must have a channel of at least a sixteenth of that.
 template <int kTile>
-void TransformInput(const ConvolutionJob& job, const Corner& corner, int64_t channels,
+HWY_INLINE bool IsEvenTile(const ConvolutionJob& job, const Corner& corner,
+                           const float* const* pixels, int64_t channels, float squares) {
+  constexpr int kSide = kTile + 2;
+  // With larger values the transforms could overflow where the direct sums do not.
+  constexpr float kMostSquares = 1e30F;
+  if (!(squares <= kMostSquares)) return false;
+  const Floats least = Splat(squares / static_cast<float>(16 * 16 * kSide * kSide * channels));
+  const int64_t rows = std::min<int64_t>(kTile, job.rows.output - corner.row);
+  const int64_t columns = std::min<int64_t>(kTile, job.columns.output - corner.column);
+  for (int64_t i = 1; i <= rows; ++i) {
+    for (int64_t j = 1; j <= columns; ++j) {
+      if (!Reaches(pixels[i * kSide + j], channels, least)) return false;
+    }
+  }
+  return true;
+}
+
+// Writes the channels of each point, `point_size` apart. There is at least a vector of them.
+// Returns whether the tile is even.
+template <int kTile>
+bool TransformInput(const ConvolutionJob& job, const Corner& corner, int64_t channels,
                     const float* zeros, float* to, int64_t point_size) {
   constexpr int kSide = kTile + 2;
   const float* pixels[kSide * kSide];
@@ -145,13 +182,19 @@ void TransformInput(const ConvolutionJob& job, const Corner& corner, int64_t cha
                     : zeros;
     }
   }
+  Floats squares = Zeros();
   for (int64_t next = 0; next < channels; next += kLanes) {
     const int64_t channel = std::min(next, channels - kLanes);
     Floats v[kSide * kSide];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < kSide; ++j) {
+      Floats column_squares = Zeros();
       ONNXLIGHT_UNROLLED
-      for (int i = j; i < kSide * kSide; i += kSide) v[i] = Load(pixels[i] + channel);
+      for (int i = j; i < kSide * kSide; i += kSide) {
+        v[i] = Load(pixels[i] + channel);
+        column_squares = hn::MulAdd(v[i], v[i], column_squares);
+      }
+      squares = squares + column_squares;
       TransformPixels<kTile, kSide>(v + j);
     }
     float* point = to + channel;
@@ -162,11 +205,11 @@ void TransformInput(const ConvolutionJob& job, const Corner& corner, int64_t cha
       for (int j = 0; j < kSide; ++j, point += point_size) Store(v[i * kSide + j], point);
     }
   }
+  return IsEvenTile<kTile>(job, corner, pixels, channels, Sum(squares));
 }
 
-// Returns whether the sums are finite.
 template <int kTile>
-bool TransformOutput(const Filters& filters, const ConvolutionJob& job, const Panel& panel,
+void TransformOutput(const Filters& filters, const ConvolutionJob& job, const Panel& panel,
                      const Corner& corner, const float* products, int64_t point_size) {
   constexpr int kSide = kTile + 2;
   const int64_t rows = std::min<int64_t>(kTile, job.rows.output - corner.row);
@@ -180,7 +223,6 @@ bool TransformOutput(const Filters& filters, const ConvolutionJob& job, const Pa
   const float* const biases = filters.BiasOf(panel);
   const bool is_clamp = job.after.kind == Activation::kClamp;
   const Activation clamp = is_clamp ? job.after : Activation();
-  Floats total = Zeros();
   for (int64_t channel = 0; channel < panel.channels; channel += kLanes) {
     const int64_t lanes = panel.channels - channel;
     Floats v[kSide * kSide];
@@ -199,7 +241,6 @@ bool TransformOutput(const Filters& filters, const ConvolutionJob& job, const Pa
       for (int i = 0; i < kTile; ++i) {
         if (i >= rows || j >= columns) continue;
         const int64_t offset = first + i * row_size + j * outputs + channel;
-        total = total + v[i * kSide + j];
         Floats sum = v[i * kSide + j] + bias;
         if (addend != nullptr) sum = sum + LoadUpTo(addend + offset, lanes);
         StoreUpTo(Clamped(sum, Splat(clamp.alpha), Splat(clamp.beta)), y + offset, lanes);
@@ -210,19 +251,20 @@ bool TransformOutput(const Filters& filters, const ConvolutionJob& job, const Pa
     float* row = y + first + i * row_size;
     Activate(job.after, row, row, panel.channels, columns, outputs);
   }
-  return std::isfinite(Sum(total));
 }
 
+// Returns whether all tiles were even.
 template <int kTile>
 bool ConvolveTilesOf(RuntimeContext& rt, const Filters& filters, const float* weights,
                      const ConvolutionJob& job, IndexRange tiles, IndexRange panels) {
   constexpr int64_t kPoints = (kTile + 2) * (kTile + 2);
   constexpr int64_t kRun = 0;
-  const int64_t count = tiles.size();
   const int64_t channels = filters.inputs;
   const int64_t widest = PanelLimitsFor(channels, filters.outputs).vectors * kLanes;
   // An odd number of cache lines spreads the points over the sets of the cache.
-  const auto point_size = [&](int64_t length) { return (CeilDiv(count * length, 16) | 1) * 16; };
+  const auto point_size = [&](int64_t length) {
+    return (CeilDiv(tiles.size() * length, 16) | 1) * 16;
+  };
   const int64_t input_size = point_size(channels);
   const int64_t product_size = point_size(widest);
   Tensor buffer = rt.Allocate(kFloat, {kPoints * (input_size + product_size) + channels});
@@ -231,16 +273,27 @@ bool ConvolveTilesOf(RuntimeContext& rt, const Filters& filters, const float* we
   float* zeros = products + kPoints * product_size;
   std::fill_n(zeros, channels, 0.0F);
 
-  std::vector<int64_t> offsets(2 * count);
+  // Where the even tiles lie among the inputs, and then among the products.
+  std::vector<int64_t> offsets(2 * tiles.size());
   std::vector<Corner> corners;
-  corners.reserve(count);
-  for (int64_t i = 0; i < count; ++i) {
-    offsets[i] = i * channels;
-    offsets[count + i] = i * widest;
-    TransformInput<kTile>(job, corners.emplace_back(job, kTile, tiles.begin + i), channels, zeros,
-                          inputs + offsets[i], input_size);
+  corners.reserve(tiles.size());
+  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+    const Corner corner(job, kTile, tile);
+    const int64_t i = std::ssize(corners);
+    if (TransformInput<kTile>(job, corner, channels, zeros, inputs + i * channels, input_size)) {
+      offsets[i] = i * channels;
+      offsets[tiles.size() + i] = i * widest;
+      corners.push_back(corner);
+    } else {
+      ConvolveBlock(
+          rt, filters, job,
+          {.image = corner.image,
+           .rows = {corner.row, std::min(corner.row + kTile, job.rows.output)},
+           .columns = {corner.column, std::min(corner.column + kTile, job.columns.output)},
+           .panels = panels});
+    }
   }
-  bool is_finite = true;
+  const int64_t count = std::ssize(corners);
   for (int64_t index = panels.begin; index < panels.end; ++index) {
     const Panel& panel = filters.panels[index];
     for (int64_t point = 0; point < kPoints; ++point) {
@@ -253,14 +306,13 @@ bool ConvolveTilesOf(RuntimeContext& rt, const Filters& filters, const float* we
           .width = panel.width,
           .channels = panel.width,
           .y = products + point * product_size,
-          .y_offsets = &offsets[count]});
+          .y_offsets = &offsets[tiles.size()]});
     }
     for (int64_t i = 0; i < count; ++i) {
-      is_finite &= TransformOutput<kTile>(filters, job, panel, corners[i], products + i * widest,
-                                          product_size);
+      TransformOutput<kTile>(filters, job, panel, corners[i], products + i * widest, product_size);
     }
   }
-  return is_finite;
+  return count == tiles.size();
 }
 
 auto* TilesFunction(int tile) { return tile == 2 ? ConvolveTilesOf<2> : ConvolveTilesOf<4>; }
@@ -290,6 +342,37 @@ int64_t PointCount(const Filters& filters) {
   return (TileSide(filters) + 2) * (TileSide(filters) + 2);
 }
 
+// A huge weight would spread as a huge pixel does. `squares` is the sum over all weights, and a
+// sample must show that not just a few of them make it up.
+bool AreEvenWeights(const float* weights, int64_t count, double squares) {
+  constexpr int64_t kSamples = 512;
+  constexpr int64_t kLeastReaching = 4;
+  constexpr double kMostSquares = 1e30;
+  if (!(squares <= kMostSquares)) return false;
+  const double least = squares / static_cast<double>(count) / 4;
+  const int64_t step = count / kSamples | 1;  // Odd, so that it visits all columns of a panel.
+  int64_t reaching = 0;
+  for (int64_t i = 0; i < count && reaching < kLeastReaching; i += step) {
+    if (static_cast<double>(weights[i]) * weights[i] >= least) ++reaching;
+  }
+  return reaching == kLeastReaching;
+}
+
+// Empty if the weights are not even.
+Tensor TransformedWeights(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job) {
+  const int64_t rows = PointCount(filters) * filters.inputs;
+  Tensor weights(kFloat, {filters.bias.size(), rows});
+  std::vector<float> squares(filters.panels.size());
+  rt.ParallelTasks(std::ssize(filters.panels), [&](int64_t index, int /*thread*/) {
+    const Panel& panel = filters.panels[index];
+    squares[index] = ONNXLIGHT_DISPATCH(TransformPanel)(
+        TileSide(filters), filters.WeightsOf(job, panel), filters.inputs * panel.width,
+        weights.MutableData<float>() + panel.first_column * rows);
+  });
+  const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+  return AreEvenWeights(job.weights, filters.weight_count(), total) ? weights : Tensor();
+}
+
 }  // namespace
 
 bool Winograd::Pays(const Filters& filters, const ConvolutionJob& job) {
@@ -302,27 +385,29 @@ bool Winograd::Pays(const Filters& filters, const ConvolutionJob& job) {
          TileCount(filters, job) >= (TileSide(filters) == 2 ? 24 : 12);
 }
 
-const float* Winograd::Weights(RuntimeContext& rt, const Filters& filters) {
+std::shared_ptr<const Tensor> Winograd::Weights(RuntimeContext& rt, const Filters& filters,
+                                                const ConvolutionJob& job) const {
   const std::lock_guard lock(mutex_);
-  if (weights_.empty()) {
-    const int64_t rows = PointCount(filters) * filters.inputs;
-    Tensor weights(kFloat, {filters.bias.size(), rows});
-    rt.ParallelTasks(std::ssize(filters.panels), [&](int64_t index, int /*thread*/) {
-      const Panel& panel = filters.panels[index];
-      ONNXLIGHT_DISPATCH(TransformPanel)
-      (TileSide(filters), filters.WeightsOf(panel), filters.inputs * panel.width,
-       weights.MutableData<float>() + panel.first_column * rows);
-    });
-    weights_ = std::move(weights);
+  if (!weights_) {
+    const int64_t floats = filters.weight_count() / filters.taps * PointCount(filters);
+    weights_.emplace(rt, Packing{.bytes = static_cast<size_t>(floats) * sizeof(float)},
+                     [&] { return TransformedWeights(rt, filters, job); });
   }
-  return weights_.Data<float>();
+  return weights_->Get();
 }
 
-bool Winograd::TryConvolve(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job) {
+bool Winograd::TryConvolve(RuntimeContext& rt, const Filters& filters,
+                           const ConvolutionJob& job) const {
   // The transformed tiles of a task should stay in the second-level cache.
   constexpr int64_t kTaskFloats = 112 << 10;
   constexpr int64_t kLeastTiles = 30;
-  const float* weights = Weights(rt, filters);
+  const std::shared_ptr<const Tensor> transformed = Weights(rt, filters, job);
+  if (transformed == nullptr || transformed->empty()) {
+    CountFallback(rt, transformed == nullptr ? kNoRoomToPack
+                                             : "the weights are too uneven for Winograd's method");
+    return false;
+  }
+  const auto* weights = transformed->Data<float>();
   const int64_t tiles = TileCount(filters, job);
   const int64_t threads = rt.num_threads();
   const int64_t most =
@@ -331,14 +416,15 @@ bool Winograd::TryConvolve(RuntimeContext& rt, const Filters& filters, const Con
   const int64_t blocks = std::min(wanted, tiles / 10);
   const int64_t parts = std::min(CeilDiv(threads, blocks), std::ssize(filters.panels));
   auto* const convolve = ONNXLIGHT_DISPATCH(TilesFunction)(TileSide(filters));
-  std::atomic<bool> is_finite = true;
+  std::atomic<bool> are_all_even = true;
   rt.ParallelTasks(blocks * parts, [&](int64_t task, int /*thread*/) {
-    if (is_finite && !convolve(rt, filters, weights, job, PartOf(tiles, blocks, task / parts),
-                               PartOf(std::ssize(filters.panels), parts, task % parts))) {
-      is_finite = false;
+    if (!convolve(rt, filters, weights, job, PartOf(tiles, blocks, task / parts),
+                  PartOf(std::ssize(filters.panels), parts, task % parts))) {
+      are_all_even = false;
     }
   });
-  return is_finite;
+  if (!are_all_even) CountFallback(rt, "some tiles are too uneven for Winograd's method");
+  return true;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

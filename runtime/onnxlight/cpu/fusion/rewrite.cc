@@ -30,6 +30,13 @@ ModelProto WorkingCopy(const ModelProto& model) {
   GraphProto& to = *copy.mutable_graph();
   to.set_name(from.name());
   *to.mutable_input() = from.input();
+  // The session takes any shape for an input that is declared as a scalar.
+  for (ValueInfoProto& input : *to.mutable_input()) {
+    const TypeProto::Tensor& type = input.type().tensor_type();
+    if (type.has_shape() && type.shape().dim_size() == 0) {
+      input.mutable_type()->mutable_tensor_type()->clear_shape();
+    }
+  }
   *to.mutable_output() = from.output();
   *to.mutable_initializer() = from.initializer();
   *to.mutable_sparse_initializer() = from.sparse_initializer();
@@ -53,7 +60,7 @@ bool IsKnownDomain(std::string_view domain) {
 }
 
 // Whether the operators that a rewrite may touch mean what it takes them to mean.
-bool HasBuiltInOperators(ir::Model& model) {
+bool HasBuiltInOperators(ir::Model& model, const RuntimeContext& rt) {
   for (const ir::Function* function : model.functions()) {
     if (IsKnownDomain(function->domain())) return false;
   }
@@ -65,7 +72,7 @@ bool HasBuiltInOperators(ir::Model& model) {
       }
       const bool is_control_flow =
           node->Is("If") || node->Is("Loop") || node->Is("Scan") || node->Is("SequenceMap");
-      if (!is_control_flow && !IsBuiltIn(node->domain(), node->op_type())) return false;
+      if (!is_control_flow && !IsBuiltIn(rt, node->domain(), node->op_type())) return false;
     }
   }
   return true;
@@ -83,14 +90,17 @@ void Simplify(ir::Model& model) {
   passes::RemoveDeadNodes(model);
 }
 
-std::unique_ptr<ModelProto> RewriteOrThrow(const ModelProto& source) {
+}  // namespace
+
+std::unique_ptr<ModelProto> RewriteModel(const ModelProto& source, RuntimeContext& rt) {
+  if (!core::symbolic::IsHost(rt.device())) return nullptr;
   ir::Model model = ir::decode_model(WorkingCopy(source));
   // Before 7, operators broadcast by other rules.
   if (model.graph().opset() < 7) return nullptr;
   // Before IR version 4 each initializer had to be listed as an input, and was constant still.
   if (source.ir_version() < 4) passes::FreezeDefaults(model);
   passes::InlineFunctions(model, kMostInlinedNodes);
-  if (!HasBuiltInOperators(model)) return nullptr;
+  if (!HasBuiltInOperators(model, rt)) return nullptr;
   model.graph().SortTopologically();
   Simplify(model);
   model.SetOpset(kFusedDomain, 1);
@@ -99,19 +109,5 @@ std::unique_ptr<ModelProto> RewriteOrThrow(const ModelProto& source) {
   }
   return std::make_unique<ModelProto>(ir::encode_model_proto(std::move(model)));
 }
-
-std::unique_ptr<ModelProto> RewriteModel(const ModelProto& model, RuntimeContext& rt) {
-  if (!core::symbolic::IsHost(rt.device())) return nullptr;
-  try {
-    return RewriteOrThrow(model);
-  } catch (const std::exception&) {
-    // The model is faulty, and the session says better where.
-    return nullptr;
-  }
-}
-
-}  // namespace
-
-void RegisterRewrite() { RegisterModelRewriteFn(RewriteModel); }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

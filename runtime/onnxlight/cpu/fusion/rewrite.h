@@ -1,10 +1,14 @@
 #pragma once
 
-#include "onnxlight/wire/config.h"
+#include <memory>
+
+#include "onnxlight/core/registry.h"
+#include "onnxlight/onnx.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// Has sessions simplify a model, and fuse its patterns, before they plan it.
-void RegisterRewrite();
+// The backend's ModelRewriteFn: simplifies a model, and fuses its patterns.
+std::unique_ptr<ModelProto> RewriteModel(const ModelProto& source,
+                                         core::runtime::RuntimeContext& rt);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -3,8 +3,8 @@
 
 #include "onnxlight/cpu/gemm/block_matrix.h"
 #include "onnxlight/cpu/gemm/operators.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/cpu/support/weights.h"
 #include "onnxlight/kernels/microsoft/packed_codes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -12,24 +12,34 @@ namespace {
 
 enum BlockInput : uint8_t { kTokens, kCodes, kScales, kZeroPoints, kBlockIndices, kBias };
 
-void PackBlocks(RuntimeContext& rt, BlockMatrix& b) {
+size_t PackedBytes(const BlockMatrix& b) {
+  const int64_t columns = CeilDiv(b.n, PanelWidth()) * PanelWidth();
+  return static_cast<size_t>(columns * b.blocks() * b.block_rows()) * sizeof(float);
+}
+
+// From the codes, the scales and the zero points.
+BlockMatrix PackBlocks(RuntimeContext& rt, BlockMatrix b, const Tensors& sources) {
   const int64_t width = PanelWidth();
   const int64_t blocks = b.blocks();
   const int64_t panel_size = blocks * b.block_rows() * width;
-  b.panels = AllocatePacked(CeilDiv(b.n, width) * panel_size * sizeof(float));
-  const auto* codes = rt.ConstantInput(kCodes)->Data<uint8_t>();
-  const Tensor scales = Convert(rt, *rt.ConstantInput(kScales), kFloat);
-  const auto* zeros = b.has_offsets ? rt.ConstantInput(kZeroPoints)->Data<uint8_t>() : nullptr;
+  b.panels = AllocatePacked(rt, PackedBytes(b));
+  const auto* codes = sources[0].Data<uint8_t>();
+  const auto* zeros = b.has_offsets ? sources[2].Data<uint8_t>() : nullptr;
   const int64_t zero_bytes = CeilDiv(blocks * b.bits, 8);
   rt.ParallelFor(
       CeilDiv(b.n, width), static_cast<double>(panel_size), [&](int64_t begin, int64_t end) {
         float* panels = static_cast<float*>(b.panels.get());
+        Tensor scales;  // Those of one panel.
         if (end * width > b.n) std::fill_n(panels + (end - 1) * panel_size, panel_size, 0.0F);
         for (int64_t column = begin * width; column < std::min(b.n, end * width); ++column) {
           float* to = panels + column / width * panel_size + column % width;
           const uint8_t* from = codes + column * (b.k * b.bits / 8);
+          if (column % width == 0) {
+            const int64_t columns = std::min(width, b.n - column);
+            scales = Convert(rt, sources[1].Part(column * blocks, {columns, blocks}), kFloat);
+          }
           for (int64_t block = 0; block < blocks; ++block) {
-            const float scale = scales.Data<float>()[column * blocks + block];
+            const float scale = scales.Data<float>()[column % width * blocks + block];
             *to = scale;
             to += width;
             if (zeros != nullptr) {
@@ -42,48 +52,63 @@ void PackBlocks(RuntimeContext& rt, BlockMatrix& b) {
           }
         }
       });
+  return b;
 }
 
-// It covers all inputs, so its weights need not be restored.
 class BlockDense final : public TunedKernel {
  public:
-  BlockDense(RuntimeContext& rt, BlockMatrix layout) : weights_(std::move(layout)) {
-    PackBlocks(rt, weights_);
+  BlockDense(RuntimeContext& rt, const BlockMatrix& layout)
+      : layout_(layout),
+        packed_(
+            rt,
+            {.inputs = {kCodes, kScales, kZeroPoints},
+             .form = wire::Concat({"blocks ", layout.n, " ", layout.block_size, " ", layout.bits}),
+             .bytes = PackedBytes(layout)},
+            [&](const Tensors& sources) { return PackBlocks(rt, layout, sources); }) {
     Release(rt, kCodes);
     Release(rt, kScales);
   }
 
  private:
+  bool CoversAllInputs() const override { return true; }
+
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& a = rt.Input(kTokens);
     if (Widened(a.type()) != kFloat) FailType(a.type());
-    Require(a.rank() > 0 && a.dim(-1) == weights_.k,
-            {"the rows of A are not K = ", weights_.k, " long"});
+    Require(a.rank() > 0 && a.dim(-1) == layout_.k,
+            {"the rows of A are not K = ", layout_.k, " long"});
     Shape shape = a.shape();
-    shape[a.rank() - 1] = weights_.n;
+    shape[a.rank() - 1] = layout_.n;
     Tensor y = rt.Allocate(kFloat, shape);
     const Tensor tokens = InputAs<float>(rt, kTokens);
     const Tensor bias = rt.HasInput(kBias) ? InputAs<float>(rt, kBias) : Tensor();
     if (!y.empty()) {
-      Multiply(rt, weights_,
-               {.m = a.size() / weights_.k,
+      const auto pack = [&](const Tensors& sources) { return PackBlocks(rt, layout_, sources); };
+      Multiply(rt, *packed_.Get(rt, pack),
+               {.m = a.size() / layout_.k,
                 .a = tokens.Data<float>(),
-                .a_stride = weights_.k,
+                .a_stride = layout_.k,
                 .c = y.MutableData<float>(),
-                .c_stride = weights_.n,
+                .c_stride = layout_.n,
                 .bias = rt.HasInput(kBias) ? bias.Data<float>() : nullptr});
     }
     SetOutputAs(rt, 0, y, a.type());
     return true;
   }
 
-  BlockMatrix weights_;
+  BlockMatrix layout_;  // Without panels.
+  Repackable<BlockMatrix> packed_;
 };
 
 TunedKernel* MakeBlockDense(Attributes& attrs, RuntimeContext& rt) {
   const BlockMatrix b{attrs.Int("K"), attrs.Int("N"), attrs.Int("block_size"), ReadCodeBits(attrs),
                       rt.HasInput(kZeroPoints)};
-  if (b.k <= 0 || b.n <= 0 || b.k % b.block_size != 0 || rt.HasInput(kBlockIndices)) return nullptr;
+  attrs.Ignore("accuracy_level");    // It allows less precision than float.
+  attrs.Ignore("weight_prepacked");  // The plain kernel has refused all but 0.
+  if (b.k <= 0 || b.n <= 0 || b.block_size % 16 != 0 || b.k % b.block_size != 0 ||
+      rt.HasInput(kBlockIndices)) {
+    return Decline(rt, "the weights are not whole blocks in their order");
+  }
   const auto is_constant = [&](int input, DataType type, int64_t per_column) {
     const Tensor* x = rt.ConstantInput(input);
     return x != nullptr && (x->type() == type || Widened(x->type()) == type) &&
@@ -94,11 +119,14 @@ TunedKernel* MakeBlockDense(Attributes& attrs, RuntimeContext& rt) {
       (!b.has_offsets || is_constant(kZeroPoints, kUint8, CeilDiv(b.blocks() * b.bits, 8))) &&
       (!rt.HasInput(kBias) ||
        (is_constant(kBias, kFloat, 1) && rt.ConstantInput(kBias)->rank() == 1));
-  return is_covered ? new BlockDense(rt, b) : nullptr;
+  if (!is_covered) return Decline(rt, "the weights are not constants of the usual types and sizes");
+  return new BlockDense(rt, b);
 }
 
 }  // namespace
 
-void RegisterBlockDense() { Replace("com.microsoft:MatMulNBits", MakeBlockDense); }
+void RegisterBlockDense(Backend& backend) {
+  Replace(backend, "com.microsoft:MatMulNBits", MakeBlockDense);
+}
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

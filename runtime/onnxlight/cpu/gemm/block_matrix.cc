@@ -1,5 +1,7 @@
 #include "onnxlight/cpu/gemm/block_matrix.h"
 
+#include <cmath>
+
 #include "onnxlight/cpu/support/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -109,16 +111,27 @@ void Dequantize(const BlockMatrix& b, int64_t column, int64_t first, int64_t end
   }
 }
 
-bool AreFinite(const float* x, int64_t count) {
-  return SumOver(x, count, [](Floats v) HWY_ATTR { return v * Zeros(); }) == 0;
+// The two sums of MultiplyRow cancel. They would make a NaN of an infinity, and noise of a huge
+// value that meets a weight of 0. So a few values must come near the root mean square.
+bool IsEvenRow(const float* x, int64_t count) {
+  constexpr int kLeastReaching = 4;
+  constexpr float kMostRatio = 1024;
+  const float squares = SumOver(x, count, [](Floats v) HWY_ATTR { return v * v; });
+  if (!std::isfinite(squares)) return false;
+  const float least = squares / static_cast<float>(count) / (kMostRatio * kMostRatio);
+  int reaching = 0;
+  for (int64_t i = 0; i < count && reaching < kLeastReaching; ++i) {
+    if (x[i] * x[i] >= least) ++reaching;
+  }
+  return reaching == kLeastReaching;
 }
 
 template <int kBits>
 void MultiplyRegion(core::runtime::RuntimeContext& rt, const BlockMatrix& b, const Product& p,
                     const Region& region) {
   const int64_t rows = region.end_row - region.first_row;
-  // The two sums of MultiplyRow would make a NaN of an infinity.
-  if (rows <= 2 && AreFinite(p.a + region.first_row * p.a_stride, rows * p.a_stride)) {
+  const float* a = p.a + region.first_row * p.a_stride;
+  if (rows <= 2 && IsEvenRow(a, b.k) && (rows == 1 || IsEvenRow(a + p.a_stride, b.k))) {
     for (int64_t column = region.first_column; column < region.end_column; column += kPanel) {
       for (int64_t row = region.first_row; row < region.end_row; ++row) {
         MultiplyRow<kBits>(b, p, row, column);
@@ -137,7 +150,7 @@ void MultiplyRegion(core::runtime::RuntimeContext& rt, const BlockMatrix& b, con
       Multiply(Product{.m = rows,
                        .n = std::min(kPanel, b.n - column),
                        .k = (end - first) * b.block_size,
-                       .a = p.a + region.first_row * p.a_stride + first * b.block_size,
+                       .a = a + first * b.block_size,
                        .a_stride = p.a_stride,
                        .b = {weights},
                        .c = c,

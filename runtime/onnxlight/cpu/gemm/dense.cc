@@ -3,9 +3,9 @@
 #include "onnxlight/cpu/gemm/epilogue.h"
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/gemm/packed_matrix.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/transpose.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/kernels/toolkit/matrix.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -57,22 +57,22 @@ bool MultiplyBatches(RuntimeContext& rt) {
   return true;
 }
 
-bool AddPlainProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k, MatrixView<float> a,
-                     MatrixView<float> b, float* c, int64_t c_stride) {
-  if (a.column_stride != 1 || (b.column_stride != 1 && b.row_stride != 1)) return false;
+bool AddPlainProduct(RuntimeContext& rt, const ProductRequest& request) {
+  const ProductRequest::Factor& b = request.b;
+  if (request.a.column_stride != 1 || (b.column_stride != 1 && b.row_stride != 1)) return false;
   const RightMatrix right = b.column_stride == 1
                                 ? RightMatrix{b.data, RightMatrix::kRows, b.row_stride}
                                 : RightMatrix{b.data, RightMatrix::kColumns, b.column_stride};
-  Multiply(rt, {.m = m,
-                .n = n,
-                .k = k,
-                .a = a.data,
-                .a_stride = a.row_stride,
+  Multiply(rt, {.m = request.m,
+                .n = request.n,
+                .k = request.k,
+                .a = request.a.data,
+                .a_stride = request.a.row_stride,
                 .b = right,
-                .c = c,
-                .c_stride = c_stride,
-                .addend = c,
-                .addend_stride = c_stride});
+                .c = request.c,
+                .c_stride = request.c_row_stride,
+                .addend = request.c,
+                .addend_stride = request.c_row_stride});
   return true;
 }
 
@@ -85,18 +85,38 @@ class Dense final : public TunedKernel {
         transposes_b_(attrs.Bool("transB", false)),
         alpha_(attrs.Float("alpha", 1)),
         activation_(Activation::Read(attrs)) {
+    attrs.Ignore("beta");  // It is 1, or has no term to scale.
     const std::optional<StoredWeights> b = StoredWeights::Of(attrs, rt, 1);
     if (!b || !IsFloatOrHalf(b->type()) || b->shape().rank() != 2 || b->shape().ElementCount() == 0)
       return;
     // A single column would be padded to a whole vector.
-    if (b->shape()[transposes_b_ ? 0 : 1] == 1 && !attrs.Has(StoredWeights::kTypeAttribute)) return;
-    packed_.emplace(rt, *b, transposes_b_);
+    const int64_t n = b->shape()[transposes_b_ ? 0 : 1];
+    if (n == 1 && !b->is_bytes()) return;
+    weights_ = {.type = b->type(), .k = b->shape().ElementCount() / n, .n = n};
+    const Packing packing{.inputs = {1},
+                          .form = wire::Concat({"matrix ", b->type() + 0, " ", n,
+                                                transposes_b_ ? " transposed" : ""}),
+                          .bytes = static_cast<size_t>(PackedSize(weights_->k, n)) * sizeof(float)};
+    weights_->packed =
+        PackedForm<PackedMatrix>(rt, packing, [&] { return PackedMatrix(rt, *b, transposes_b_); });
+    if (!weights_->packed.is_permanent()) weights_->stored = b;
     Release(rt, 1);
   }
 
  private:
+  // A right factor that is constant.
+  struct Weights {
+    DataType type;
+    int64_t k;
+    int64_t n;
+    PackedForm<PackedMatrix> packed = {};
+    std::optional<StoredWeights> stored = {};  // Unless the packed form is permanent.
+  };
+
   Tensor Restore(RuntimeContext& rt, int /*input*/) const override {
-    return packed_ ? packed_->Unpacked(rt) : Tensor();
+    if (!weights_) return {};
+    const std::optional<StoredWeights>& stored = weights_->stored;
+    return stored ? stored->Read(rt, 0, stored->shape()) : weights_->packed.Get()->Unpacked(rt);
   }
 
   bool HasOneFloatType(const RuntimeContext& rt) const {
@@ -104,13 +124,13 @@ class Dense final : public TunedKernel {
     for (const int term : {2, 3}) {
       if (rt.HasInput(term) && rt.Input(term).type() != type) return false;
     }
-    return IsFloatOrHalf(type) && type == (packed_ ? packed_->source_type() : rt.Input(1).type());
+    return IsFloatOrHalf(type) && type == (weights_ ? weights_->type : rt.Input(1).type());
   }
 
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& a = rt.Input(0);
     if (!HasOneFloatType(rt) || a.rank() == 0 || (is_gemm_ && a.rank() != 2)) return false;
-    if (packed_) return RunWith(rt, {.n = packed_->n(), .k = packed_->k(), .b = packed_->view()});
+    if (weights_) return RunWith(rt, {.n = weights_->n, .k = weights_->k});
     const Tensor& b = rt.Input(1);
     if (b.empty() || b.rank() < 2) return false;
     if (b.rank() > 2) return !is_gemm_ && rt.input_count() == 2 && MultiplyBatches(rt);
@@ -122,7 +142,17 @@ class Dense final : public TunedKernel {
     return RunWith(rt, product);
   }
 
-  // The product has its right factor.
+  void MultiplyByWeights(RuntimeContext& rt, const Weights& weights, Product product) const {
+    if (const std::shared_ptr<const PackedMatrix> packed = weights.packed.Get()) {
+      product.b = packed->view();
+      Multiply(rt, product);
+    } else if (weights.stored) {
+      CountFallback(rt, kNoRoomToPack);
+      MultiplyUnpacked(rt, *weights.stored, transposes_b_, product);
+    }
+  }
+
+  // The product has its right factor, unless that is constant.
   bool RunWith(RuntimeContext& rt, Product product) const {
     const Tensor& a = rt.Input(0);
     if (a.dim(transposes_a_ ? 0 : -1) != product.k) return false;
@@ -147,7 +177,8 @@ class Dense final : public TunedKernel {
     product.alpha = alpha_;
     Epilogue epilogue(rt, 2, activation_);
     epilogue.Join(shape, product);
-    if (product.m != 0) Multiply(rt, product);
+    if (product.m != 0 && weights_) MultiplyByWeights(rt, *weights_, product);
+    if (product.m != 0 && !weights_) Multiply(rt, product);
     SetFloatOutput(rt, epilogue.Finish(rt, std::move(y)), a.type());
     return true;
   }
@@ -157,23 +188,24 @@ class Dense final : public TunedKernel {
   bool transposes_b_;
   float alpha_;
   Activation activation_;
-  std::optional<PackedMatrix> packed_;
+  std::optional<Weights> weights_;
 };
 
 }  // namespace
 
-void RegisterDense() {
-  SetFloatProduct(AddPlainProduct);
-  Replace("MatMul", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+void RegisterDense(Backend& backend) {
+  backend.add_product = AddPlainProduct;
+  Replace(backend, "MatMul", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new Dense(attrs, rt, false);
   });
-  Replace("Gemm", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    const bool adds_as_is = attrs.input_count() < 3 || attrs.Float("beta", 1) == 1;
-    return adds_as_is && (rt.opset() >= 7 || attrs.Bool("broadcast", false))
-               ? new Dense(attrs, rt, true)
-               : nullptr;
+  Replace(backend, "Gemm", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+    if (attrs.input_count() > 2 && attrs.Float("beta", 1) != 1) return Decline(rt, "beta is not 1");
+    if (!attrs.Bool("broadcast", false) && rt.opset() < 7) {
+      return Decline(rt, "before opset 7, C does not broadcast");
+    }
+    return new Dense(attrs, rt, true);
   });
-  RegisterFused("Dense", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+  RegisterFused(backend, "Dense", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     return new Dense(attrs, rt, attrs.Bool("is_gemm", false));
   });
 }

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <optional>
 
 #include "onnxlight/cpu/gemm/epilogue.h"
 #include "onnxlight/cpu/gemm/integer_gemm.h"
 #include "onnxlight/cpu/gemm/operators.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -41,15 +43,20 @@ class IntegerDense final : public TunedKernel {
   IntegerDense(Attributes& attrs, RuntimeContext& rt) : activation_(Activation::Read(attrs)) {
     const Tensor* b = rt.ConstantInput(kB);
     if (b == nullptr || !IsByteMatrix(*b)) return;
-    packed_ = PackedIntegers(*b, nullptr);
+    const size_t bytes = PackedIntegers::BytesFor(b->dim(0), b->dim(1));
+    packed_.emplace(rt, Packing{{kB}, "integer matrix", bytes}, Pack);
     Release(rt, kB);
   }
 
  private:
-  Tensor Restore(RuntimeContext& rt, int /*input*/) const override { return packed_.Unpacked(rt); }
+  static PackedIntegers Pack(const Tensors& sources) { return {sources[0], nullptr}; }
+
+  Tensor Restore(RuntimeContext& rt, int /*input*/) const override {
+    return packed_ ? packed_->Get(rt, Pack)->Unpacked(rt) : Tensor();
+  }
 
   bool TryRun(RuntimeContext& rt) override {
-    if (packed_.k != 0) return RunWith(rt, packed_);
+    if (packed_) return RunWith(rt, *packed_->Get(rt, Pack));
     return IsByteMatrix(rt.Input(kB)) && RunWith(rt, PackedIntegers(rt.Input(kB), &rt));
   }
 
@@ -69,7 +76,8 @@ class IntegerDense final : public TunedKernel {
     Shape shape = a.shape();
     shape[shape.rank() - 1] = b.n;
     Tensor y = rt.Allocate(rt.HasInput(kScale) ? kFloat : kInt32, shape);
-    const Tensor b_zeros = b.ColumnZeros(rt.OptionalInput(kZeroOfB), &rt);
+    const Tensor b_zeros =
+        PackedIntegers::ColumnZeros(b.type, b.n, rt.OptionalInput(kZeroOfB), &rt);
     IntegerProduct product{
         .m = a.size() / b.k,
         .a = static_cast<const uint8_t*>(a.bytes()),
@@ -91,14 +99,14 @@ class IntegerDense final : public TunedKernel {
   }
 
   Activation activation_;
-  PackedIntegers packed_;
+  std::optional<Repackable<PackedIntegers>> packed_;
 };
 
 }  // namespace
 
-void RegisterIntegerDense() {
-  Replace("MatMulInteger", Make<IntegerDense>);
-  RegisterFused("IntegerDense", Make<IntegerDense>);
+void RegisterIntegerDense(Backend& backend) {
+  Replace(backend, "MatMulInteger", Make<IntegerDense>);
+  RegisterFused(backend, "IntegerDense", Make<IntegerDense>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

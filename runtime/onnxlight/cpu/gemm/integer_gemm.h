@@ -15,9 +15,13 @@ struct PackedIntegers {
   // `b` is int8 or uint8, k by n, and not empty. Its memory comes from `rt`, if there is one.
   PackedIntegers(const core::runtime::Tensor& b, core::runtime::RuntimeContext* rt);
   core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
-  // From no zero point, one, or one for each column, as IntegerProduct takes them; empty for null.
-  core::runtime::Tensor ColumnZeros(const core::runtime::Tensor* given,
-                                    core::runtime::RuntimeContext* rt) const;
+  // About what those of a matrix of k by n take.
+  static size_t BytesFor(int64_t k, int64_t n);
+  // From no zero point, one, or one for each of n columns, as IntegerProduct takes them; empty for
+  // null.
+  static core::runtime::Tensor ColumnZeros(core::runtime::DataType type, int64_t n,
+                                           const core::runtime::Tensor* given,
+                                           core::runtime::RuntimeContext* rt);
 
   core::runtime::DataType type = core::runtime::kUndefined;
   int64_t k = 0;

@@ -84,7 +84,13 @@ PackedIntegers::PackedIntegers(const Tensor& b, RuntimeContext* rt)
    column_sums.MutableData<uint32_t>());
 }
 
-Tensor PackedIntegers::ColumnZeros(const Tensor* given, RuntimeContext* rt) const {
+size_t PackedIntegers::BytesFor(int64_t k, int64_t n) {
+  const int64_t width = IntegerPanelWidth();
+  return static_cast<size_t>((n + width - 1) / width * width) * (k + sizeof(uint32_t));
+}
+
+Tensor PackedIntegers::ColumnZeros(DataType type, int64_t n, const Tensor* given,
+                                   RuntimeContext* rt) {
   constexpr uint8_t kZero = 0;
   const auto* from = given != nullptr ? static_cast<const uint8_t*>(given->bytes()) : &kZero;
   const int64_t count = given != nullptr ? given->size() : 1;

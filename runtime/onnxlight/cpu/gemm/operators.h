@@ -1,14 +1,14 @@
 #pragma once
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/core/backend.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // MatMul, Gemm, the fused "Dense", and the product inside the plain kernels.
-void RegisterDense();
+void RegisterDense(core::runtime::Backend& backend);
 // MatMulInteger and the fused "IntegerDense".
-void RegisterIntegerDense();
+void RegisterIntegerDense(core::runtime::Backend& backend);
 // MatMulNBits.
-void RegisterBlockDense();
+void RegisterBlockDense(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

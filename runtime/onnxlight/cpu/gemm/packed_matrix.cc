@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxlight/core/packed_weights.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/kernels/toolkit/arguments.h"
 
@@ -14,7 +15,7 @@ PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, boo
       n_(weights.shape()[is_transposed ? 0 : 1]),
       source_type_(weights.type()),
       is_transposed_(is_transposed),
-      panels_(AllocatePacked(PackedSize(k_, n_) * sizeof(float))) {
+      panels_(AllocatePacked(rt, PackedSize(k_, n_) * sizeof(float))) {
   // A band stays in the cache if it has to be copied or widened first.
   constexpr int64_t kBandElements = 1 << 14;
   constexpr int64_t kTaskElements = 1 << 19;
@@ -54,6 +55,42 @@ Tensor PackedMatrix::Unpacked(RuntimeContext& rt) const {
     }
   }
   return source_type_ == kFloat ? weights : OtherPrecision(rt, weights);
+}
+
+void MultiplyUnpacked(RuntimeContext& rt, const StoredWeights& weights, bool is_transposed,
+                      const Product& product) {
+  // A band that must be copied or widened takes memory from the run, which is short of it.
+  const bool is_copied = weights.is_bytes() || weights.type() != kFloat;
+  const int64_t band_elements = is_copied ? 1 << 15 : 1 << 20;
+  const int64_t rows = weights.shape()[0];
+  const int64_t length = weights.shape()[1];
+  const int64_t band = CeilDiv(band_elements, length);
+  for (int64_t first = 0; first < rows; first += band) {
+    const int64_t count = std::min(band, rows - first);
+    const Tensor part = weights.Read(rt, first * length, {count, length});
+    const FloatInput floats(rt, &part);
+    Product p = product;
+    p.b = {floats.data(), is_transposed ? RightMatrix::kColumns : RightMatrix::kRows, length};
+    if (is_transposed) {
+      // The band gives some columns of the result.
+      p.n = count;
+      p.c += first;
+      if (p.bias != nullptr) p.bias += first;
+      if (p.addend != nullptr) p.addend += first;
+    } else {
+      // The band gives a part of each sum.
+      p.k = count;
+      p.a += first;
+      if (first + count < rows) p.activation = {};
+      if (first != 0) {
+        p.bias = nullptr;
+        p.addend = p.c;
+        p.addend_stride = p.c_stride;
+      }
+    }
+    Multiply(rt, p);
+  }
+  weights.ReleasePages(0, rows * length);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

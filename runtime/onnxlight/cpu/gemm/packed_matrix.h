@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "onnxlight/cpu/gemm/gemm.h"
 #include "onnxlight/cpu/support/weights.h"
 
@@ -12,9 +14,6 @@ class PackedMatrix {
   // of a mapped file are given back as it goes.
   PackedMatrix(core::runtime::RuntimeContext& rt, const StoredWeights& weights, bool is_transposed);
 
-  int64_t k() const { return k_; }
-  int64_t n() const { return n_; }
-  core::runtime::DataType source_type() const { return source_type_; }
   RightMatrix view() const { return {static_cast<const float*>(panels_.get())}; }
   // The weights as they were given.
   core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
@@ -26,5 +25,10 @@ class PackedMatrix {
   bool is_transposed_;
   std::shared_ptr<void> panels_;
 };
+
+// Does the product, which has no b, from the weights as they are given. Pages of a mapped file are
+// given back as it goes.
+void MultiplyUnpacked(core::runtime::RuntimeContext& rt, const StoredWeights& weights,
+                      bool is_transposed, const Product& product);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "onnxlight/cpu/gemm/gemm.h"
+#include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/cpu/support/weights.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -17,49 +17,70 @@ enum Input : uint8_t { kX, kW, kR, kB, kLengths, kInitialHidden, kInitialMemory,
 constexpr Activation kSigmoid{Activation::kSigmoid};
 constexpr Activation kTanh{Activation::kTanh};
 
-// Some rows of W or R.
+// Some rows of W or R, for each direction.
 class Gates {
  public:
-  Gates() = default;
-  Gates(const float* rows, int64_t count, int64_t depth)
+  Gates(RuntimeContext& rt, const Tensor& weights, int64_t first, int64_t count)
       : count_(count),
-        depth_(depth),
-        packed_(AllocatePacked(PackedSize(depth, count) * sizeof(float))) {
-    PackRows({rows, RightMatrix::kColumns, depth}, 0, depth, depth, count,
-             static_cast<float*>(packed_.get()));
+        depth_(weights.dim(2)),
+        packed_(AllocatePacked(rt, BytesFor(weights, count))) {
+    for (int64_t direction = 0; direction < weights.dim(0); ++direction) {
+      const float* rows = weights.Data<float>() + (direction * weights.dim(1) + first) * depth_;
+      PackRows({rows, RightMatrix::kColumns, depth_}, 0, depth_, depth_, count, Of(direction));
+    }
+  }
+
+  // Holds nothing if there is no room. The input stays, as the plain kernel may need it.
+  static PackedForm<Gates> Pack(RuntimeContext& rt, int input, int64_t first, int64_t count) {
+    const Tensor& weights = *rt.ConstantInput(input);
+    const Packing packing{.inputs = {input},
+                          .form = wire::Concat({"gates ", first, " ", count}),
+                          .bytes = BytesFor(weights, count),
+                          .replaces_inputs = false};
+    return {rt, packing, [&] { return Gates(rt, weights, first, count); }};
   }
 
   // `rest` has all of the product but these weights and the stride of a.
-  void Apply(RuntimeContext& rt, Product rest) const {
+  void Apply(RuntimeContext& rt, int64_t direction, Product rest) const {
     rest.n = count_;
     rest.k = rest.a_stride = depth_;
-    rest.b = {static_cast<const float*>(packed_.get())};
+    rest.b = {Of(direction)};
     Multiply(rt, rest);
   }
-  void AddTo(RuntimeContext& rt, const float* state, int64_t batch, float* sums,
+  void AddTo(RuntimeContext& rt, int64_t direction, const float* state, int64_t batch, float* sums,
              int64_t stride) const {
-    Apply(rt, {.m = batch,
-               .a = state,
-               .c = sums,
-               .c_stride = stride,
-               .addend = sums,
-               .addend_stride = stride});
+    Apply(rt, direction,
+          {.m = batch,
+           .a = state,
+           .c = sums,
+           .c_stride = stride,
+           .addend = sums,
+           .addend_stride = stride});
   }
 
  private:
-  int64_t count_ = 0;
-  int64_t depth_ = 0;
+  static size_t BytesFor(const Tensor& weights, int64_t count) {
+    return static_cast<size_t>(weights.dim(0) * PackedSize(weights.dim(2), count)) * sizeof(float);
+  }
+  float* Of(int64_t direction) const {
+    return static_cast<float*>(packed_.get()) + direction * PackedSize(depth_, count_);
+  }
+
+  int64_t count_;
+  int64_t depth_;
   std::shared_ptr<void> packed_;
 };
 
-struct Direction {
-  Gates input;
-  Gates recurrent;
-  Gates candidate;  // A GRU has its last gate apart.
+// What one run holds of the packed weights.
+struct LayerGates {
+  std::shared_ptr<const Gates> input;
+  std::shared_ptr<const Gates> recurrent;
+  std::shared_ptr<const Gates> candidate;  // A GRU has its last gate apart.
 };
 
 // Each array has a row for each sequence.
 struct Step {
+  int64_t direction;
   int64_t batch;
   float* gates;  // It comes with the share of the input and the bias.
   float* hidden;
@@ -69,22 +90,18 @@ struct Step {
 
 class Recurrent final : public TunedKernel {
  public:
-  Recurrent(Attributes& attrs, const Tensor& w, const Tensor& r, bool is_lstm)
+  Recurrent(Attributes& attrs, RuntimeContext& rt, const Tensor& w, const Tensor& r, bool is_lstm)
       : is_lstm_(is_lstm),
         resets_late_(!is_lstm && attrs.Bool("linear_before_reset", false)),
         is_reversed_(attrs.String("direction", "") == "reverse"),
+        directions_(w.dim(0)),
         depth_(w.dim(2)),
         size_(r.dim(2)),
         width_(r.dim(1)) {
     const int64_t first_gates = is_lstm ? width_ : 2 * size_;
-    for (int64_t i = 0; i < w.dim(0); ++i) {
-      const float* rows = r.Data<float>() + i * width_ * size_;
-      directions_.push_back({{w.Data<float>() + i * width_ * depth_, width_, depth_},
-                             {rows, first_gates, size_},
-                             is_lstm ? Gates() : Gates(rows + first_gates * size_, size_, size_)});
-    }
-    w.ReleasePages();
-    r.ReleasePages();
+    input_gates_ = Gates::Pack(rt, kW, 0, width_);
+    recurrent_gates_ = Gates::Pack(rt, kR, 0, first_gates);
+    if (!is_lstm) candidate_gates_ = Gates::Pack(rt, kR, first_gates, size_);
   }
 
  private:
@@ -95,7 +112,7 @@ class Recurrent final : public TunedKernel {
       const Tensor* input = rt.OptionalInput(index);
       return input == nullptr || (input->type() == type && input->shape() == shape);
     };
-    const Shape state{std::ssize(directions_), x.dim(1), size_};
+    const Shape state{directions_, x.dim(1), size_};
     return fits(kB, kFloat, {state[0], 2 * width_}) && fits(kInitialHidden, kFloat, state) &&
            fits(kInitialMemory, kFloat, state) && fits(kLengths, kInt32, {x.dim(1)}) &&
            (!rt.HasInput(kLengths) ||
@@ -104,8 +121,12 @@ class Recurrent final : public TunedKernel {
 
   bool TryRun(RuntimeContext& rt) override {
     if (!Covers(rt)) return false;
+    const LayerGates weights{input_gates_.Get(), recurrent_gates_.Get(), candidate_gates_.Get()};
+    if (!weights.input || !weights.recurrent || (!is_lstm_ && !weights.candidate)) {
+      Fail({kNoRoomToPack});
+    }
     const Tensor& x = rt.Input(kX);
-    const int64_t count = std::ssize(directions_);
+    const int64_t count = directions_;
     const auto copy_or_zeros = [&](int index, const Shape& shape) {
       Tensor copy = rt.Zeros(kFloat, shape);
       if (rt.HasInput(index)) CopyElements(rt.Input(index), 0, copy, 0, copy.size());
@@ -119,9 +140,13 @@ class Recurrent final : public TunedKernel {
     const double cost = static_cast<double>(x.dim(0) * state) * static_cast<double>(width_) / 8;
     rt.ParallelFor(count, cost, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const Step step{x.dim(1), nullptr, hidden.MutableData<float>() + i * state,
-                        memory.MutableData<float>() + i * state, nullptr};
-        RunDirection(rt, x, i, step, bias.MutableData<float>() + i * 2 * width_,
+        const Step step{i,
+                        x.dim(1),
+                        nullptr,
+                        hidden.MutableData<float>() + i * state,
+                        memory.MutableData<float>() + i * state,
+                        nullptr};
+        RunDirection(rt, x, weights, step, bias.MutableData<float>() + i * 2 * width_,
                      y.MutableData<float>());
       }
     });
@@ -132,26 +157,27 @@ class Recurrent final : public TunedKernel {
   }
 
   // `bias` has that of W and then that of R, and is used up.
-  void RunDirection(RuntimeContext& rt, const Tensor& x, int64_t index, Step step, float* bias,
-                    float* y) const {
-    const Direction& weights = directions_[index];
+  void RunDirection(RuntimeContext& rt, const Tensor& x, const LayerGates& weights, Step step,
+                    float* bias, float* y) const {
+    const int64_t index = step.direction;
     for (int64_t i = 0; i < (resets_late_ ? 2 * size_ : width_); ++i) bias[i] += bias[width_ + i];
     step.candidate_bias = bias + width_ + 2 * size_;
     const int64_t steps = x.dim(0);
     Tensor gates = rt.Allocate(kFloat, {steps, step.batch, width_});
-    weights.input.Apply(rt, {.m = steps * step.batch,
-                             .a = x.Data<float>(),
-                             .c = gates.MutableData<float>(),
-                             .c_stride = width_,
-                             .bias = bias});
+    weights.input->Apply(rt, index,
+                         {.m = steps * step.batch,
+                          .a = x.Data<float>(),
+                          .c = gates.MutableData<float>(),
+                          .c_stride = width_,
+                          .bias = bias});
     const int64_t state = step.batch * size_;
     for (int64_t i = 0; i < steps; ++i) {
       rt.ThrowIfCancelled();
       const int64_t time = index == 1 || is_reversed_ ? steps - 1 - i : i;
       step.gates = gates.MutableData<float>() + time * step.batch * width_;
-      weights.recurrent.AddTo(rt, step.hidden, step.batch, step.gates, width_);
-      is_lstm_ ? FinishLstm(step) : FinishGru(rt, weights.candidate, step);
-      std::copy_n(step.hidden, state, y + (time * std::ssize(directions_) + index) * state);
+      weights.recurrent->AddTo(rt, index, step.hidden, step.batch, step.gates, width_);
+      is_lstm_ ? FinishLstm(step) : FinishGru(rt, *weights.candidate, step);
+      std::copy_n(step.hidden, state, y + (time * directions_ + index) * state);
     }
   }
 
@@ -177,11 +203,12 @@ class Recurrent final : public TunedKernel {
     float* candidates = step.gates + 2 * size;
     Activate(kSigmoid, step.gates, step.gates, 2 * size, step.batch, width_);
     if (resets_late_) {
-      weights.Apply(rt, {.m = step.batch,
-                         .a = step.hidden,
-                         .c = step.memory,
-                         .c_stride = size,
-                         .bias = step.candidate_bias});
+      weights.Apply(rt, step.direction,
+                    {.m = step.batch,
+                     .a = step.hidden,
+                     .c = step.memory,
+                     .c_stride = size,
+                     .bias = step.candidate_bias});
     }
     for (int64_t row = 0; row < step.batch; ++row) {
       const float* reset = step.gates + row * width_ + size;
@@ -192,7 +219,8 @@ class Recurrent final : public TunedKernel {
         for (int64_t i = 0; i < size; ++i) scratch[i] = reset[i] * step.hidden[row * size + i];
       }
     }
-    if (!resets_late_) weights.AddTo(rt, step.memory, step.batch, candidates, width_);
+    if (!resets_late_)
+      weights.AddTo(rt, step.direction, step.memory, step.batch, candidates, width_);
     Activate(kTanh, candidates, candidates, size, step.batch, width_);
     for (int64_t row = 0; row < step.batch; ++row) {
       const float* update = step.gates + row * width_;
@@ -207,11 +235,27 @@ class Recurrent final : public TunedKernel {
   bool is_lstm_;
   bool resets_late_;
   bool is_reversed_;
+  int64_t directions_;
   int64_t depth_;
   int64_t size_;
   int64_t width_;
-  std::vector<Direction> directions_;
+  PackedForm<Gates> input_gates_;
+  PackedForm<Gates> recurrent_gates_;
+  PackedForm<Gates> candidate_gates_;
 };
+
+// Some exporters spell out the defaults.
+bool HasDefaultActivations(Attributes& attrs, bool is_lstm) {
+  // These are for other functions than the defaults.
+  attrs.Ignore("activation_alpha");
+  attrs.Ignore("activation_beta");
+  const std::vector<std::string> names = attrs.Strings("activations");
+  const size_t per_direction = is_lstm ? 3 : 2;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != (i % per_direction == 0 ? "Sigmoid" : "Tanh")) return false;
+  }
+  return true;
+}
 
 template <bool kIsLstm>
 TunedKernel* MakeRecurrent(Attributes& attrs, RuntimeContext& rt) {
@@ -219,24 +263,28 @@ TunedKernel* MakeRecurrent(Attributes& attrs, RuntimeContext& rt) {
   const Tensor* r = rt.ConstantInput(kR);
   for (const Tensor* weights : {w, r}) {
     if (weights == nullptr || weights->type() != kFloat || weights->rank() != 3 || weights->empty())
-      return nullptr;
+      return Decline(rt, "W and R are not constant floats");
   }
-  if (attrs.Has("activations") || attrs.Has("clip") || attrs.Bool("input_forget", false) ||
-      attrs.Bool("layout", false) || rt.HasInput(kPeepholes)) {
-    return nullptr;
+  attrs.Ignore("output_sequence");  // The node's outputs say the same.
+  if (!HasDefaultActivations(attrs, kIsLstm)) return Decline(rt, "it has other activations");
+  if (attrs.Bool("layout", false)) return Decline(rt, "the batch comes first");
+  if (attrs.Has("clip") || attrs.Bool("input_forget", false) || rt.HasInput(kPeepholes)) {
+    return Decline(rt, "it has a clip, coupled gates or peepholes");
   }
   const int64_t size = attrs.Int("hidden_size", r->dim(2));
   const int64_t directions = attrs.String("direction", "") == "bidirectional" ? 2 : 1;
   const Shape shape{directions, (kIsLstm ? 4 : 3) * r->dim(2), size};
-  if (r->shape() != shape || w->shape() != Shape{shape[0], shape[1], w->dim(2)}) return nullptr;
-  return new Recurrent(attrs, *w, *r, kIsLstm);
+  if (r->shape() != shape || w->shape() != Shape{shape[0], shape[1], w->dim(2)}) {
+    return Decline(rt, "W and R do not fit the attributes");
+  }
+  return new Recurrent(attrs, rt, *w, *r, kIsLstm);
 }
 
 }  // namespace
 
-void RegisterRecurrent() {
-  Replace("LSTM", MakeRecurrent<true>);
-  Replace("GRU", MakeRecurrent<false>);
+void RegisterRecurrent(Backend& backend) {
+  Replace(backend, "LSTM", MakeRecurrent<true>);
+  Replace(backend, "GRU", MakeRecurrent<false>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

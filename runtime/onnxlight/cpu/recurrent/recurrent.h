@@ -1,10 +1,10 @@
 #pragma once
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/core/backend.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // LSTM and GRU.
-void RegisterRecurrent();
+void RegisterRecurrent(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -8,18 +8,34 @@
 
 // After dispatch.h, which narrows its targets.
 #include "hwy/detect_targets.h"
+#if HWY_TARGETS & (HWY_AVX2 | HWY_AVX3)
+#include <cpuid.h>
+#endif
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
 using enum InstructionSet;
 
+#if HWY_TARGETS & (HWY_AVX2 | HWY_AVX3)
+// clang's __builtin_cpu_supports does not know it.
+bool HasF16c() {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+}
+#endif
+
 bool IsSupported(InstructionSet set) {
 #if HWY_TARGETS & (HWY_AVX2 | HWY_AVX3)
   __builtin_cpu_init();
+  // Highway lets the compiler use all of these, and a virtual machine may hide any one.
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi2");
-  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") && HasF16c();
+  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw");
   if (set == kAvx2) return avx2;
   if (set == kAvx512) return avx512;

@@ -3,26 +3,53 @@
 #include <algorithm>
 #include <string>
 
-#include "onnxlight/core/registry.h"
 #include "onnxlight/core/session.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-struct TunedFactory {
+class TunedFactory {
+ public:
+  // A fused operator has no key, as it has no plain kernel.
+  TunedFactory(std::string key, MakeTunedKernel make) : key_(std::move(key)), make_(make) {}
+
   std::unique_ptr<KernelBase> operator()(const NodeProto& node, RuntimeContext& rt) const {
-    std::unique_ptr<KernelBase> plain_kernel = plain ? plain(node, rt) : nullptr;
+    if (key_.empty()) return MakeChecked(node, rt);
+    const NodeKernelFn* plain_factory = BuiltInEntry(KernelSourcesOf(rt), key_);
+    if (plain_factory == nullptr) return Decline(rt, "the table's entry is not the built-in one");
+    std::unique_ptr<KernelBase> plain = (*plain_factory)(node, rt);
+    std::unique_ptr<TunedKernel> kernel;
+    try {
+      kernel = MakeChecked(node, rt);
+    } catch (const RunCancelled&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      return Decline(rt, error.what());
+    }
+    if (kernel != nullptr) kernel->plain_ = std::move(plain);
+    return kernel;
+  }
+
+  static const NodeKernelFn* BuiltInEntry(const KernelSources& sources, const std::string& key) {
+    const auto entry = sources.table->find(key);
+    const bool is_built_in =
+        entry != sources.table->end() && entry->second.target<BuiltInFactory>() != nullptr;
+    return is_built_in ? &entry->second : nullptr;
+  }
+
+ private:
+  std::unique_ptr<TunedKernel> MakeChecked(const NodeProto& node, RuntimeContext& rt) const {
     Attributes attrs(node);
-    std::unique_ptr<TunedKernel> kernel(make(attrs, rt));
-    if (kernel == nullptr) return plain_kernel;
-    if (plain_kernel != nullptr) plain_kernel->set_node(node);
+    attrs.Ignore(key_.empty() ? kOriginalAttribute : "consumed_inputs");
+    std::unique_ptr<TunedKernel> kernel(make_(attrs, rt));
+    if (kernel == nullptr) return nullptr;
+    attrs.CheckAllRead();
     kernel->set_node(node);
-    kernel->plain_ = std::move(plain_kernel);
     kernel->opset_ = rt.opset();
     return kernel;
   }
 
-  NodeKernelFn plain;
-  MakeTunedKernel make;
+  std::string key_;
+  MakeTunedKernel make_;
 };
 
 namespace {
@@ -58,8 +85,23 @@ FunctionProto OriginalOf(const NodeProto& node) {
 TunedKernel::TunedKernel() = default;
 TunedKernel::~TunedKernel() = default;
 
+void TunedKernel::Run(RuntimeContext& rt) {
+  try {
+    if (TryRun(rt)) return;
+    CountFallback(rt, plain_ != nullptr ? "the plain kernel ran" : "the original nodes ran");
+  } catch (const RunCancelled&) {
+    throw;
+  } catch (const MemoryLimitError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    // The plain kernels decide what is an error.
+    if (CoversAllInputs()) throw;
+    CountFallback(rt, error.what());
+  }
+  FallBack(rt);
+}
+
 void TunedKernel::Release(RuntimeContext& rt, int input) {
-  rt.ConstantInput(input)->ReleasePages();
   rt.ReleaseConstantInput(input);
   released_.push_back(input);
 }
@@ -91,30 +133,29 @@ void TunedKernel::FallBack(RuntimeContext& rt) {
   }
 }
 
-void Replace(std::string_view name, MakeTunedKernel make) {
-  const size_t colon = name.find(':');
-  const bool has_domain = colon != std::string_view::npos;
-  const std::string domain(has_domain ? name.substr(0, colon) : "");
-  const std::string op_type(has_domain ? name.substr(colon + 1) : name);
-  const auto entry = KernelDispatchTable().find(KernelKey(domain, op_type));
-  if (entry == KernelDispatchTable().end() || entry->second.target<BuiltInFactory>() == nullptr) {
-    return;
-  }
-  RegisterKernelFn(domain, op_type, core::symbolic::Device::kCPU,
-                   TunedFactory{entry->second, make});
+void Replace(Backend& backend, std::string_view name, MakeTunedKernel make) {
+  const bool has_domain = name.find(':') != std::string_view::npos;
+  const std::string key = has_domain ? std::string(name) : KernelKey("", name);
+  backend.kernels[key] = TunedFactory(key, make);
 }
 
-void RegisterFused(std::string_view op_type, MakeTunedKernel make) {
-  RegisterKernelFn(kFusedDomain, std::string(op_type), core::symbolic::Device::kCPU,
-                   TunedFactory{nullptr, make});
+void RegisterFused(Backend& backend, std::string_view op_type, MakeTunedKernel make) {
+  backend.kernels[KernelKey(kFusedDomain, op_type)] = TunedFactory("", make);
 }
 
-bool IsBuiltIn(std::string_view domain, std::string_view op_type) {
+bool IsBuiltIn(const RuntimeContext& rt, std::string_view domain, std::string_view op_type) {
   const std::string key = KernelKey(domain, op_type);
-  const auto entry = KernelDispatchTable().find(key);
-  return entry != KernelDispatchTable().end() && !GlobalCustomKernels().contains(key) &&
-         (entry->second.target<BuiltInFactory>() != nullptr ||
-          entry->second.target<TunedFactory>() != nullptr);
+  const KernelSources& sources = KernelSourcesOf(rt);
+  if (sources.custom_kernels.contains(key)) return false;
+  for (const auto& backend : sources.backends) {
+    const bool has_kernel = backend->kernels.contains(key);
+    if (backend->name == kBackendName) {
+      return domain == kFusedDomain ? has_kernel
+                                    : TunedFactory::BuiltInEntry(sources, key) != nullptr;
+    }
+    if (has_kernel) return false;
+  }
+  return false;  // Someone else has called the rewrite, and the fused nodes would find no kernel.
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

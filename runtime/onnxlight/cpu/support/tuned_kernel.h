@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "onnxlight/core/backend.h"
+#include "onnxlight/core/report.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -18,6 +20,7 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 using namespace onnx_kernels;
 
+inline constexpr char kBackendName[] = "cpu";
 // The domain of fused nodes. Each has the nodes that it stands for in its attribute "original": a
 // serialized FunctionProto with the same inputs and outputs.
 inline constexpr char kFusedDomain[] = "onnxlight.cpu";
@@ -28,21 +31,23 @@ class TunedKernel : public KernelBase {
   TunedKernel();
   ~TunedKernel() override;
 
-  void Run(RuntimeContext& rt) final {
-    if (!TryRun(rt)) FallBack(rt);
-  }
+  void Run(RuntimeContext& rt) final;
 
  protected:
-  // Returns false, having changed no input, for what it does not cover.
+  // Returns false or throws, having changed no input, for what it does not cover.
   virtual bool TryRun(RuntimeContext& rt) = 0;
+  // If so, it never falls back: it accepts all that the plain kernel does, and its errors are
+  // final.
+  virtual bool CoversAllInputs() const { return false; }
 
-  // For a constructor that has packed a constant input: lets the session free it. The kernel must
-  // then override Restore, which makes it anew on the rare way through the plain kernels.
+  // For a constructor that has packed a constant input: lets the session free it. Unless it covers
+  // all inputs, the kernel must then override Restore, which makes the input anew on the rare way
+  // through the plain kernels.
   void Release(RuntimeContext& rt, int input);
   virtual Tensor Restore(RuntimeContext& rt, int input) const;
 
  private:
-  friend struct TunedFactory;
+  friend class TunedFactory;
 
   void FallBack(RuntimeContext& rt);
 
@@ -67,11 +72,12 @@ TunedKernel* Make([[maybe_unused]] Attributes& attrs, [[maybe_unused]] RuntimeCo
   }
 }
 
-// Takes the place of the built-in entry `name`, which is "op_type" or "domain:op_type", if the
-// table has that. The plain kernel is made first and checks the node, so `make` reads only what it
-// needs; it may return null to leave the node to the plain kernel.
-void Replace(std::string_view name, MakeTunedKernel make);
-void RegisterFused(std::string_view op_type, MakeTunedKernel make);
+// Serves in place of the built-in entry `name`, which is "op_type" or "domain:op_type". The plain
+// kernel is made first and checks the node. It keeps the node if `make` returns Decline, throws, or
+// leaves an attribute unread.
+void Replace(Backend& backend, std::string_view name, MakeTunedKernel make);
+// Here an attribute that is left unread is an error.
+void RegisterFused(Backend& backend, std::string_view op_type, MakeTunedKernel make);
 
 // Whether `from` broadcasts to `to`, with no need to widen that.
 inline bool BroadcastsTo(const Shape& from, const Shape& to) {
@@ -80,7 +86,8 @@ inline bool BroadcastsTo(const Shape& from, const Shape& to) {
                     [](int64_t a, int64_t b) { return a == b || a == 1; });
 }
 
-// Whether the table has an entry for the operator, and neither it nor a custom kernel is a user's.
-bool IsBuiltIn(std::string_view domain, std::string_view op_type);
+// Whether the session that `rt` prepares has a kernel of ours for the operator, and would prefer no
+// other: neither a custom one, nor an earlier backend's, nor a user's entry in the table.
+bool IsBuiltIn(const RuntimeContext& rt, std::string_view domain, std::string_view op_type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

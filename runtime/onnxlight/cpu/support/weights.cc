@@ -1,10 +1,8 @@
 #include "onnxlight/cpu/support/weights.h"
 
-#include <cstdlib>
 #include <cstring>
 
 #include "onnxlight/kernels/toolkit/arguments.h"
-#include "onnxlight/wire/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -37,27 +35,6 @@ Tensor StoredWeights::Read(RuntimeContext& rt, int64_t first, const Shape& shape
 
 void StoredWeights::ReleasePages(int64_t first, int64_t count) const {
   stored_.Part(first * unit_, {count * unit_}).ReleasePages();
-}
-
-std::shared_ptr<void> AllocatePacked(size_t bytes) {
-  constexpr size_t kLine = 64;
-  constexpr size_t kLeastShared = size_t{64} << 10;
-  // Only the pages that are written take memory.
-  constexpr size_t kSlab = size_t{32} << 20;
-  if (bytes < kLeastShared || bytes > kSlab / 2) {
-    return {wire::AllocateBuffer(bytes, kLine), std::free};
-  }
-  thread_local std::weak_ptr<void> current;
-  thread_local size_t used = 0;
-  std::shared_ptr<void> slab = current.lock();
-  if (slab == nullptr || used + bytes > kSlab) {
-    slab = {wire::AllocateBuffer(kSlab, kLine), std::free};
-    current = slab;
-    used = 0;
-  }
-  void* place = static_cast<char*>(slab.get()) + used;
-  used += wire::AlignUp(bytes, kLine);
-  return {slab, place};
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,7 +1,6 @@
-// Where weights come from, and where their packed form goes.
+// Where weights come from.
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "onnxlight/core/attributes.h"
@@ -26,6 +25,8 @@ class StoredWeights {
 
   core::runtime::DataType type() const { return type_; }
   const Shape& shape() const { return shape_; }
+  // Whether Read copies.
+  bool is_bytes() const { return unit_ != 1; }
   // It may not be aligned.
   const char* bytes() const { return static_cast<const char*>(stored_.bytes()); }
   // The elements from `first` on, which are copied if they must be.
@@ -39,9 +40,5 @@ class StoredWeights {
   Shape shape_;
   int64_t unit_ = 1;  // The elements of stored_ that make one of type_.
 };
-
-// Uninitialised, aligned to 64 bytes, and for as long as a session. Those of a middle size share
-// huge pages, which are quicker to fill and to read.
-std::shared_ptr<void> AllocatePacked(size_t bytes);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -52,6 +52,10 @@ void CombineBlock(const Broadcast::Block& block, const float* a, const float* b,
   }
 }
 
+bool HasOnlyFinite(const float* x, int64_t count) {
+  return SumOver(x, count, [](Floats v) HWY_ATTR { return v * Zeros(); }) == 0;
+}
+
 auto* LoopOf(char sign) {
   return sign == '+'   ? CombineBlock<'+'>
          : sign == '-' ? CombineBlock<'-'>
@@ -95,7 +99,8 @@ class Arithmetic final : public TunedKernel {
 
 template <char kSign>
 TunedKernel* MakeArithmetic(Attributes& /*attrs*/, RuntimeContext& rt) {
-  return rt.opset() >= 7 ? new Arithmetic(kSign) : nullptr;
+  if (rt.opset() < 7) return Decline(rt, "before opset 7 it broadcasts by other rules");
+  return new Arithmetic(kSign);
 }
 
 class Function final : public TunedKernel {
@@ -137,21 +142,26 @@ Tensor Added(RuntimeContext& rt, const Tensor& a, const Tensor& b) {
   return y;
 }
 
-void RegisterElementwise() {
-  Replace("Add", MakeArithmetic<'+'>);
-  Replace("Sub", MakeArithmetic<'-'>);
-  Replace("Mul", MakeArithmetic<'*'>);
-  Replace("Div", MakeArithmetic<'/'>);
+bool AreFinite(const float* x, int64_t count) {
+  return ONNXLIGHT_DISPATCH(HasOnlyFinite)(x, count);
+}
+
+void RegisterElementwise(Backend& backend) {
+  Replace(backend, "Add", MakeArithmetic<'+'>);
+  Replace(backend, "Sub", MakeArithmetic<'-'>);
+  Replace(backend, "Mul", MakeArithmetic<'*'>);
+  Replace(backend, "Div", MakeArithmetic<'/'>);
   for (const char* op_type : {"Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish",
                               "Tanh", "Gelu", "Erf", "Exp", "Sqrt"}) {
-    Replace(op_type, [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
+    Replace(backend, op_type, [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
       const std::optional<Activation> activation = Activation::Of(attrs.node().op_type(), attrs);
       return activation ? new Function(*activation) : nullptr;
     });
   }
-  RegisterFused("Activation", [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
-    return new Function(Activation::Read(attrs));
-  });
+  RegisterFused(backend, "Activation",
+                [](Attributes& attrs, RuntimeContext& /*rt*/) -> TunedKernel* {
+                  return new Function(Activation::Read(attrs));
+                });
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -115,9 +115,9 @@ class Embedding final : public TunedKernel {
 
 }  // namespace
 
-void RegisterMovement() {
-  Replace("Transpose", Make<Transpose>);
-  RegisterFused("Embedding", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
+void RegisterMovement(Backend& backend) {
+  Replace(backend, "Transpose", Make<Transpose>);
+  RegisterFused(backend, "Embedding", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
     std::optional<StoredWeights> table = StoredWeights::Of(attrs, rt, 0);
     if (!table || !attrs.Has(StoredWeights::kTypeAttribute)) Fail({"it has no stored table"});
     return new Embedding(std::move(*table), rt);

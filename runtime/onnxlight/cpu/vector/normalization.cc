@@ -1,5 +1,6 @@
 // The operators that take the sum or the moments of runs of floats.
 #include <cmath>
+#include <numeric>
 
 #include "onnxlight/cpu/support/dispatch.h"
 #include "onnxlight/cpu/support/float_operands.h"
@@ -20,7 +21,39 @@ HWY_INLINE float SumOf(const float* x, int64_t length) {
 }
 
 void SumRows(const float* x, float* sums, int64_t rows, int64_t length, float divisor) {
-  for (int64_t row = 0; row < rows; ++row) sums[row] = SumOf(x + row * length, length) / divisor;
+  for (int64_t row = 0; row < rows; ++row, x += length) {
+    sums[row] = SumOf(x, length) / divisor;
+    // The plain kernel sums in double, where no partial sum overflows.
+    if (HWY_UNLIKELY(!std::isfinite(sums[row]))) {
+      sums[row] = static_cast<float>(std::accumulate(x, x + length, 0.0) / divisor);
+    }
+  }
+}
+
+// Whether floats served to measure a row: its squares neither overflowed nor vanished, and the
+// rounding of its mean is small beside its deviation.
+HWY_INLINE bool IsWellMeasured(float mean, float factor) {
+  constexpr float kMostDeviations = 64;
+  constexpr float kLargestFactor = 1e15F;
+  return factor > 0 && factor < kLargestFactor && std::abs(mean) * factor <= kMostDeviations;
+}
+
+// For the other rows, in double. Each `run` elements share a scale and a bias, which may be null.
+HWY_NOINLINE void NormalizeExactly(const float* x, float* y, int64_t length, int64_t run,
+                                   bool centered, float epsilon, const float* scale,
+                                   const float* bias) {
+  const auto count = static_cast<double>(length);
+  const double mean = centered ? std::accumulate(x, x + length, 0.0) / count : 0;
+  double squares = 0;
+  for (int64_t i = 0; i < length; ++i) squares += (x[i] - mean) * (x[i] - mean);
+  const double factor = 1 / std::sqrt(squares / count + epsilon);
+  for (int64_t index = 0; index < length / run; ++index) {
+    const double gain = scale != nullptr ? factor * scale[index] : factor;
+    const double shift = bias != nullptr ? bias[index] : 0;
+    for (int64_t i = index * run; i < (index + 1) * run; ++i) {
+      y[i] = static_cast<float>((x[i] - mean) * gain + shift);
+    }
+  }
 }
 
 // The mean, or 0 if it is not `centered`, and the inverse of the deviation from that.
@@ -50,6 +83,10 @@ void NormalizeRows(const float* x, float* y, int64_t rows, int64_t length, bool 
     float factors[kMostAtOnce];
     MeasureRows(x, count, length, centered, epsilon, means, factors);
     for (int64_t r = 0; r < count; ++r, x += length, y += length) {
+      if (HWY_UNLIKELY(!IsWellMeasured(means[r], factors[r]))) {
+        NormalizeExactly(x, y, length, 1, centered, epsilon, scale, bias);
+        continue;
+      }
       const Floats mean = Splat(means[r]);
       const Floats factor = Splat(factors[r]);
       for (int64_t i = 0; i < length; i += kLanes) {
@@ -68,6 +105,9 @@ void NormalizeGroup(const float* x, float* y, int64_t channels, int64_t length, 
   float mean;
   float factor;
   MeasureRows(x, 1, channels * length, true, epsilon, &mean, &factor);
+  if (HWY_UNLIKELY(!IsWellMeasured(mean, factor))) {
+    return NormalizeExactly(x, y, channels * length, length, true, epsilon, scale, bias);
+  }
   for (int64_t channel = 0; channel < channels; ++channel, x += length, y += length) {
     const Floats gain = Splat(factor * scale[channel]);
     const Floats shift = Splat(bias[channel]);
@@ -133,15 +173,19 @@ class LayerNorm final : public TunedKernel {
 };
 
 template <bool kCentered>
-TunedKernel* MakeLayerNorm(Attributes& attrs, RuntimeContext& /*rt*/) {
-  return attrs.output_count() == 1 ? new LayerNorm(attrs, kCentered) : nullptr;
+TunedKernel* MakeLayerNorm(Attributes& attrs, RuntimeContext& rt) {
+  if (rt.HasOutput(1) || rt.HasOutput(2)) return Decline(rt, "its statistics are asked for");
+  attrs.Ignore("stash_type");  // The type of those.
+  return new LayerNorm(attrs, kCentered);
 }
 
 // With no groups it is InstanceNormalization.
 class GroupNorm final : public TunedKernel {
  public:
   explicit GroupNorm(Attributes& attrs)
-      : groups_(attrs.Int("num_groups", 0)), epsilon_(attrs.Float("epsilon", 1e-5F)) {}
+      : groups_(attrs.Int("num_groups", 0)), epsilon_(attrs.Float("epsilon", 1e-5F)) {
+    attrs.Ignore("stash_type");  // Sums are taken in float, or in double where that does not serve.
+  }
 
  private:
   bool TryRun(RuntimeContext& rt) override {
@@ -209,21 +253,22 @@ class SumOrMean final : public TunedKernel {
 
 template <bool kIsMean>
 TunedKernel* MakeSumOrMean(Attributes& attrs, RuntimeContext& /*rt*/) {
+  attrs.Ignore("noop_with_empty_axes");  // With no axes, the plain kernel runs.
   return new SumOrMean(attrs, kIsMean);
 }
 
 }  // namespace
 
-void RegisterNormalization() {
-  Replace("LayerNormalization", MakeLayerNorm<true>);
-  Replace("RMSNormalization", MakeLayerNorm<false>);
-  Replace("SimplifiedLayerNormalization", MakeLayerNorm<false>);
-  RegisterFused("LayerNorm", MakeLayerNorm<true>);
-  RegisterFused("RmsNorm", MakeLayerNorm<false>);
-  Replace("InstanceNormalization", Make<GroupNorm>);
-  Replace("GroupNormalization", Make<GroupNorm>);
-  Replace("ReduceSum", MakeSumOrMean<false>);
-  Replace("ReduceMean", MakeSumOrMean<true>);
+void RegisterNormalization(Backend& backend) {
+  Replace(backend, "LayerNormalization", MakeLayerNorm<true>);
+  Replace(backend, "RMSNormalization", MakeLayerNorm<false>);
+  Replace(backend, "SimplifiedLayerNormalization", MakeLayerNorm<false>);
+  RegisterFused(backend, "LayerNorm", MakeLayerNorm<true>);
+  RegisterFused(backend, "RmsNorm", MakeLayerNorm<false>);
+  Replace(backend, "InstanceNormalization", Make<GroupNorm>);
+  Replace(backend, "GroupNormalization", Make<GroupNorm>);
+  Replace(backend, "ReduceSum", MakeSumOrMean<false>);
+  Replace(backend, "ReduceMean", MakeSumOrMean<true>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

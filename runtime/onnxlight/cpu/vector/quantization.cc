@@ -132,10 +132,12 @@ class Dequantize final : public TunedKernel {
 };
 
 template <class Kernel>
-TunedKernel* MakeIfSimple(Attributes& attrs, RuntimeContext& /*rt*/) {
+TunedKernel* MakeIfSimple(Attributes& attrs, RuntimeContext& rt) {
   for (const char* name : {"block_size", "output_dtype", "precision"}) {
-    if (attrs.Int(name, 0) != 0) return nullptr;
+    if (attrs.Int(name, 0) != 0) return Decline(rt, wire::Concat({"it sets ", name}));
   }
+  attrs.Ignore("axis");      // There is one scale.
+  attrs.Ignore("saturate");  // It is for 8-bit floats.
   return new Kernel();
 }
 
@@ -166,10 +168,10 @@ class DynamicQuantize final : public TunedKernel {
 
 }  // namespace
 
-void RegisterQuantization() {
-  Replace("QuantizeLinear", MakeIfSimple<Quantize>);
-  Replace("DequantizeLinear", MakeIfSimple<Dequantize>);
-  Replace("DynamicQuantizeLinear", Make<DynamicQuantize>);
+void RegisterQuantization(Backend& backend) {
+  Replace(backend, "QuantizeLinear", MakeIfSimple<Quantize>);
+  Replace(backend, "DequantizeLinear", MakeIfSimple<Dequantize>);
+  Replace(backend, "DynamicQuantizeLinear", Make<DynamicQuantize>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -90,11 +90,22 @@ void Softmaxes(const float* in, float* out, int64_t rows, int64_t length, ZeroRo
   }
 }
 
+// Of the exponentials of x - top.
+HWY_INLINE float LogOfSum(const float* x, int64_t length, Floats top) {
+  const auto term = [&](Floats v) HWY_ATTR { return ExpOfNegative(v - top); };
+  // The peak's own term is 1, and in one sum with it the others could be rounded away.
+  const float rest = SumOver(x, length, [&](Floats v) HWY_ATTR {
+    return hn::IfThenZeroElse(hn::Eq(v - top, Zeros()), term(v));
+  });
+  const float peaks = SumOver(
+      x, length, [&](Floats v) HWY_ATTR { return hn::IfThenElseZero(hn::Eq(v, top), Splat(1)); });
+  return std::log1p(rest + (peaks - 1));
+}
+
 void LogSoftmaxes(const float* x, float* y, int64_t rows, int64_t length) {
   for (int64_t row = 0; row < rows; ++row, x += length, y += length) {
     const Floats top = Splat(Peak(x, length));
-    const Floats log_sum = Splat(
-        std::log(SumOver(x, length, [&](Floats v) HWY_ATTR { return ExpOfNegative(v - top); })));
+    const Floats log_sum = Splat(LogOfSum(x, length, top));
     for (int64_t i = 0; i < length; i += kLanes) {
       StoreUpTo(LoadUpTo(x + i, length - i) - top - log_sum, y + i, length - i);
     }
@@ -151,9 +162,9 @@ void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length, Zero
   ONNXLIGHT_DISPATCH(Softmaxes)(in, out, rows, length, zero_rows);
 }
 
-void RegisterSoftmax() {
-  Replace("Softmax", MakeSoftmax<false>);
-  Replace("LogSoftmax", MakeSoftmax<true>);
+void RegisterSoftmax(Backend& backend) {
+  Replace(backend, "Softmax", MakeSoftmax<false>);
+  Replace(backend, "LogSoftmax", MakeSoftmax<true>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

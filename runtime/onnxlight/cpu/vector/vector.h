@@ -1,7 +1,7 @@
 // Operators that pass over their inputs once or a few times, and their steps that others use.
 #pragma once
 
-#include "onnxlight/core/runtime_context.h"
+#include "onnxlight/core/backend.h"
 #include "onnxlight/cpu/support/activation.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -12,14 +12,15 @@ void Activate(core::runtime::RuntimeContext& rt, const Activation& activation, c
 // Of float tensors, with broadcasting.
 core::runtime::Tensor Added(core::runtime::RuntimeContext& rt, const core::runtime::Tensor& a,
                             const core::runtime::Tensor& b);
+bool AreFinite(const float* x, int64_t count);
 
 // Add, Sub, Mul, Div, the functions of one float, and the fused "Activation".
-void RegisterElementwise();
+void RegisterElementwise(core::runtime::Backend& backend);
 // Transpose, and the fused "Embedding".
-void RegisterMovement();
+void RegisterMovement(core::runtime::Backend& backend);
 // The normalizations, sums and means, and the fused "LayerNorm" and "RmsNorm".
-void RegisterNormalization();
-void RegisterQuantization();
-void RegisterSoftmax();
+void RegisterNormalization(core::runtime::Backend& backend);
+void RegisterQuantization(core::runtime::Backend& backend);
+void RegisterSoftmax(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

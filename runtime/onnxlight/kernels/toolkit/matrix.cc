@@ -1,8 +1,8 @@
 #include "onnxlight/kernels/toolkit/matrix.h"
 
 #include <algorithm>
-#include <atomic>
 
+#include "onnxlight/core/backend.h"
 #include "onnxlight/kernels/toolkit/arguments.h"
 #include "onnxlight/kernels/toolkit/convert.h"
 #include "onnxlight/kernels/toolkit/strided.h"
@@ -14,8 +14,6 @@ namespace {
 constexpr int64_t kTileDepth = 128;
 constexpr int64_t kTileWidth = 32;
 constexpr int64_t kTileHeight = 256;
-
-std::atomic<FloatProductFn> float_product{nullptr};
 
 // Unsigned, so that integers wrap.
 template <class T>
@@ -49,17 +47,37 @@ void AddStrip(int64_t m, int64_t width, int64_t k, MatrixView<T> a, MatrixView<T
   }
 }
 
+bool AskBackends(RuntimeContext& rt, const ProductRequest& request) {
+  for (const auto& backend : KernelSourcesOf(rt).backends) {
+    if (backend->add_product && backend->add_product(rt, request)) return true;
+  }
+  return false;
+}
+
+MatrixView<float> ViewOfFactor(const ProductRequest::Factor& factor) {
+  return {factor.data, factor.row_stride, factor.column_stride};
+}
+
 }  // namespace
 
-void SetFloatProduct(FloatProductFn product) { float_product = product; }
+void SetFloatProduct(FloatProductFn product) {
+  Backend backend{.name = "SetFloatProduct"};
+  RemoveDefaultBackend(backend.name);
+  if (product == nullptr) return;
+  backend.add_product = [product](RuntimeContext& rt, const ProductRequest& p) {
+    return product(rt, p.m, p.n, p.k, ViewOfFactor(p.a), ViewOfFactor(p.b), p.c, p.c_row_stride);
+  };
+  AddDefaultBackend(std::make_shared<Backend>(std::move(backend)));
+}
 
 template <class T>
 void AddProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k, MatrixView<T> a,
                 MatrixView<T> b, T* c, int64_t c_row_stride) {
   if (m == 0 || n == 0 || k == 0) return;
   if constexpr (std::is_same_v<T, float>) {
-    const FloatProductFn tuned = float_product;
-    if (tuned != nullptr && tuned(rt, m, n, k, a, b, c, c_row_stride)) return;
+    const ProductRequest::Factor left{a.data, a.row_stride, a.column_stride};
+    const ProductRequest::Factor right{b.data, b.row_stride, b.column_stride};
+    if (AskBackends(rt, {m, n, k, left, right, c, c_row_stride})) return;
   }
   const int64_t strips = CeilDiv(n, kTileWidth);
   const double cost =

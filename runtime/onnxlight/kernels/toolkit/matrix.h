@@ -23,7 +23,7 @@ template <class T>
 ONNX_LIGHT_PROTO_API void AddProduct(RuntimeContext& rt, int64_t m, int64_t n, int64_t k,
                                      MatrixView<T> a, MatrixView<T> b, T* c, int64_t c_row_stride);
 
-// Lets a backend do AddProduct<float> for all kernels, or decline by returning false. No size is 0.
+// Adds a default backend that has only this as its Backend::add_product; null removes it.
 using FloatProductFn = bool (*)(RuntimeContext& rt, int64_t m, int64_t n, int64_t k,
                                 MatrixView<float> a, MatrixView<float> b, float* c,
                                 int64_t c_row_stride);

@@ -19,7 +19,7 @@ bool IsInteger(DataType type) {
 }
 
 void FailType(DataType type) {
-  Fail({"the element type ", tensors::NameOf(type), " is not supported"});
+  Fail(wire::kUnsupported, {"the element type ", tensors::NameOf(type), " is not supported"});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
