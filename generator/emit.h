@@ -14,6 +14,10 @@ void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out);
 void EmitClass(const Descriptor& message, const Schema& schema, Printer& out);
 
 // Definitions, which start with `linkage`: "inline " in a header, and nothing in a source file.
+// Data that only the tables refer to starts with OwnDataPrefix.
+inline std::string OwnDataPrefix(const std::string& linkage) {
+  return linkage.empty() ? "" : "ONNX_LIGHT_OF_SCHEMA " + linkage;
+}
 void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Printer& out);
 void EmitClassTable(const Descriptor& message, const Schema& schema, const char* linkage,
                     Printer& out);

@@ -43,17 +43,20 @@ void EmitEnum(const EnumDescriptor& enumeration, Printer& out) {
   variables["max"] = ValueName(*sorted.back());
   out.Print(variables,
             "};\n"
-            "inline constexpr $type$ $prefix$$name$_MIN = $prefix$$min$;\n"
-            "inline constexpr $type$ $prefix$$name$_MAX = $prefix$$max$;\n");
+            "ONNX_LIGHT_OF_SCHEMA inline constexpr $type$ $prefix$$name$_MIN = $prefix$$min$;\n"
+            "ONNX_LIGHT_OF_SCHEMA inline constexpr $type$ $prefix$$name$_MAX = $prefix$$max$;\n");
   if (HasArraySize(enumeration)) {
     out.Print(variables,
-              "inline constexpr int $prefix$$name$_ARRAYSIZE = $prefix$$name$_MAX + 1;\n");
+              "ONNX_LIGHT_OF_SCHEMA inline constexpr int $prefix$$name$_ARRAYSIZE = "
+              "$prefix$$name$_MAX + 1;\n");
   }
-  out.Print(variables,
-            "ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTable _$type$_table;\n"
-            "ONNX_LIGHT_PROTO_API bool $type$_IsValid(int value);\n"
-            "ONNX_LIGHT_PROTO_API const ::std::string& $type$_Name(int value);\n"
-            "ONNX_LIGHT_PROTO_API bool $type$_Parse(::std::string_view name, $type$* value);\n\n");
+  out.Print(
+      variables,
+      "ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTable "
+      "_$type$_table;\n"
+      "ONNX_LIGHT_PROTO_API bool $type$_IsValid(int value);\n"
+      "ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& $type$_Name(int value);\n"
+      "ONNX_LIGHT_PROTO_API bool $type$_Parse(::std::string_view name, $type$* value);\n\n");
 }
 
 void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out) {
@@ -64,10 +67,12 @@ void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out) {
     out.Print(variables, "static constexpr $alias$ $value$ = $prefix$$value$;\n");
   }
   out.Print(variables,
-            "static constexpr $alias$ $name$_MIN = $prefix$$name$_MIN;\n"
-            "static constexpr $alias$ $name$_MAX = $prefix$$name$_MAX;\n");
+            "ONNX_LIGHT_OF_SCHEMA static constexpr $alias$ $name$_MIN = $prefix$$name$_MIN;\n"
+            "ONNX_LIGHT_OF_SCHEMA static constexpr $alias$ $name$_MAX = $prefix$$name$_MAX;\n");
   if (HasArraySize(enumeration)) {
-    out.Print(variables, "static constexpr int $name$_ARRAYSIZE = $prefix$$name$_ARRAYSIZE;\n");
+    out.Print(
+        variables,
+        "ONNX_LIGHT_OF_SCHEMA static constexpr int $name$_ARRAYSIZE = $prefix$$name$_ARRAYSIZE;\n");
   }
   out.Print(variables,
             "static bool $name$_IsValid(int _value) { return $type$_IsValid(_value); }\n"
@@ -80,9 +85,10 @@ void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out) {
 void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Printer& out) {
   std::map<std::string, std::string> variables = Variables(enumeration);
   variables["inline"] = linkage;
+  variables["own"] = OwnDataPrefix(linkage);
   variables["full_name"] = std::string(enumeration.full_name());
   variables["count"] = absl::StrCat(enumeration.value_count());
-  out.Print(variables, "$inline$constexpr ONNX_LIGHT_WIRE::EnumValue _$type$_values[] = {\n");
+  out.Print(variables, "$own$constexpr ONNX_LIGHT_WIRE::EnumValue _$type$_values[] = {\n");
   for (const EnumValueDescriptor* value : ValuesByNumber(enumeration)) {
     out.Print("    {$number$, \"$name$\"},\n", "number", IntLiteral(value->number()), "name",
               std::string(value->name()));

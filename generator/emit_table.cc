@@ -35,6 +35,7 @@ void EmitClassTable(const Descriptor& message, const Schema& schema, const char*
   std::map<std::string, std::string> variables = {
       {"class", TypeName(message)},
       {"inline", linkage},
+      {"own", OwnDataPrefix(linkage)},
       {"full_name", std::string(message.full_name())},
       {"count", absl::StrCat(message.field_count())},
       {"fields",
@@ -46,12 +47,12 @@ void EmitClassTable(const Descriptor& message, const Schema& schema, const char*
 
   for (const FieldDescriptor* field : FieldsOf(message)) {
     if (!field->is_map()) continue;
-    out.Print("$inline$constexpr auto $name$ = _wire::MapTableFor<$types$>(&$entry$::_table);\n",
-              "inline", linkage, "name", MapTableName(*field), "types",
+    out.Print("$own$constexpr auto $name$ = _wire::MapTableFor<$types$>(&$entry$::_table);\n",
+              "own", OwnDataPrefix(linkage), "name", MapTableName(*field), "types",
               FieldKind(*field, schema).type, "entry", TypeName(*field->message_type()));
   }
   if (message.field_count() != 0) {
-    out.Print(variables, "$inline$constexpr _wire::FieldEntry $fields$[] = {\n");
+    out.Print(variables, "$own$constexpr _wire::FieldEntry $fields$[] = {\n");
     for (const FieldDescriptor* field : FieldsByNumber(message)) {
       const FieldKind kind(*field, schema);
       out.Print({{"name", std::string(field->name())},
@@ -68,7 +69,7 @@ void EmitClassTable(const Descriptor& message, const Schema& schema, const char*
     out.Print("};\n");
   }
   out.Print(variables,
-            "$inline$constexpr _wire::MessageTable $class$::_table{\n"
+            "$inline$const _wire::MessageTable $class$::_table{\n"
             "    \"$full_name$\", sizeof($class$), _wire::Construct<$class$>, $fields$, $count$,\n"
             "    $flags$$hooks$};\n"
             "ONNX_LIGHT_DEFINE_PROTO($class$, $inline$)\n\n");

@@ -73,6 +73,13 @@ bool IsUnder(const std::string& package, const std::string& parent) {
   return absl::StartsWith(package + ".", parent + ".");
 }
 
+// FNV-1a, in 16 hexadecimal digits.
+std::string HashOf(const std::string& text) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
+}
+
 }  // namespace
 
 bool DefinesOnnx(const FileDescriptor& file) {
@@ -107,17 +114,34 @@ std::vector<const FileDescriptor*> NeededImports(const FileDescriptor& file) {
 }
 
 std::string Fingerprint(const FileDescriptor& file) {
-  uint64_t hash = 0xCBF29CE484222325;  // FNV-1a.
+  std::string text;
   for (const Descriptor* message : MessagesOf(file)) {
     for (const FieldDescriptor* field : FieldsOf(*message)) {
-      for (const char c : absl::StrCat(field->full_name(), " ", field->number(), " ", field->type(),
-                                       " ", field->is_repeated(), field->has_presence(),
-                                       field->is_packed(), SlotName(*field))) {
-        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-      }
+      absl::StrAppend(&text, field->full_name(), " ", field->number(), " ", field->type(), " ",
+                      field->is_repeated(), field->has_presence(), field->is_packed(),
+                      SlotName(*field));
     }
   }
-  return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
+  return HashOf(text);
+}
+
+std::string Schema::SymbolTag(const FileDescriptor& file) const {
+  std::string text = absl::StrCat(kCodeVersion);
+  std::vector<const FileDescriptor*> files = {&file};
+  for (size_t i = 0; i < files.size(); ++i) {
+    // Its descriptor has all of the schema but the comments.
+    google::protobuf::FileDescriptorProto described;
+    files[i]->CopyTo(&described);
+    described.clear_name();
+    text += described.SerializeAsString();
+    for (const Descriptor* message : MessagesOf(*files[i])) {
+      for (const FieldDescriptor* field : FieldsOf(*message)) text += IsBlob(*field) ? 'b' : '-';
+    }
+    for (const FileDescriptor* import : NeededImports(*files[i])) {
+      if (std::count(files.begin(), files.end(), import) == 0) files.push_back(import);
+    }
+  }
+  return "s" + HashOf(text);
 }
 
 absl::Status Schema::CheckOptions(const FileDescriptor& file) const {

@@ -13,6 +13,9 @@ namespace onnxlight::generator {
 // The namespace of the runtime, as generated code spells it.
 inline constexpr const char* kRuntime = "ONNX_LIGHT_NAMESPACE";
 
+// Of the code that we emit. It must be among those that the runtime's config.h serves.
+inline constexpr int kCodeVersion = 2;
+
 // Whether the file defines ONNX's model, whatever its version, package or added fields.
 bool DefinesOnnx(const FileDescriptor& file);
 // Such as google/protobuf/timestamp.proto. These are generated as headers alone, along with
@@ -35,6 +38,9 @@ class Schema {
   std::string NamespaceOf(const FileDescriptor& file) const;
   // What must come before a name of `file` where `user` mentions it.
   std::string Qualifier(const FileDescriptor& file, const FileDescriptor& user) const;
+
+  // An identifier that changes with whatever the file's tables and defaults depend on.
+  std::string SymbolTag(const FileDescriptor& file) const;
 
   bool IsBlob(const FieldDescriptor& field) const;
   // The wire::MessageFlag names that apply.

@@ -41,33 +41,43 @@ set(other_sources
   model/foreign_file.cc
   model/loader.cc
   model/location.cc
+  model/location_scan.cc
   model/model_io.cc
   model/neighbours.cc
   model/onnx_dlpack.cc
   model/origin.cc
+  model/output_folder.cc
   model/raw_bytes.cc
   model/reference.cc
   model/saver.cc
   model/tensor_view.cc
+  model/unloaded.cc
+  system/backup.cc
+  system/cgroup.cc
+  system/error.cc
+  system/file_transaction.cc
+  system/linux.cc
+  system/memory.cc
+  system/posix_access.cc
+  system/posix_files.cc
+  system/posix_memory.cc
+  system/save_by_renaming.cc
+  system/save_in_place.cc
+  system/snapshot.cc
+  system/thread_pool.cc
   text/printer.cc
   text/reader.cc
   text/text_format.cc
   text/tokenizer.cc
   wire/byte_span.cc
   wire/consolidate.cc
-  wire/crew.cc
-  wire/error.cc
-  wire/file_transaction.cc
-  wire/memory.cc
   wire/options.cc
-  wire/os.cc
   wire/parse.cc
   wire/parser_rare.cc
   wire/serialize.cc
   wire/stream_parser.cc
   wire/streams.cc
   wire/substitutes.cc
-  wire/thread_pool.cc
   wire/transfer.cc
   wire/write_streams.cc)
 list(TRANSFORM hot_sources PREPEND onnxlight/)
@@ -86,6 +96,11 @@ target_compile_definitions(onnxlight_runtime PRIVATE _FILE_OFFSET_BITS=64)
 # Tables reach the fields of generated classes by their offsets.
 target_compile_options(onnxlight_runtime PRIVATE -fno-strict-aliasing)
 target_link_libraries(onnxlight_runtime PUBLIC Threads::Threads)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  # Or the loader would give a library the accessors of another module, made for another schema.
+  target_link_options(onnxlight_runtime INTERFACE
+    "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:LINKER:-Bsymbolic-functions>")
+endif()
 if(NOT ONNX_LIGHT_NAMESPACE STREQUAL "onnx_light")
   target_compile_definitions(onnxlight_runtime PUBLIC ONNX_LIGHT_NAMESPACE=${ONNX_LIGHT_NAMESPACE})
 endif()

@@ -68,7 +68,8 @@ add_runtime_test(model_test
   model/save_test.cc
   model/tensor_values_test.cc)
 add_runtime_test(faults_test model/allocation_faults_test.cc model/save_faults_test.cc)
-add_runtime_test(threads_test wire/threads_test.cc)
+add_runtime_test(system_test system/access_test.cc system/cgroup_test.cc system/in_place_test.cc)
+add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
 
 # add_fuzzer(name source parts...). The parts are the libraries that it explores.
 function(add_fuzzer name source)

@@ -6,7 +6,8 @@ from harness import ROOT
 
 RUNTIME = ROOT / "runtime/onnxlight"
 LAYERS = {
-    "wire": set(),
+    "system": set(),
+    "wire": {"system"},
     "io": {"wire"},
     "text": {"io"},
     "model": {"wire"},
@@ -51,5 +52,5 @@ def test_layers():
             first, *rest = path.split("/")
             if first == "onnxlight":
                 assert rest[0] in reachable(layer), f"{file} includes {path}"
-            elif file.name != "os.cc":
+            elif not re.fullmatch(r"system/(posix_\w+|linux)\.cc", str(file.relative_to(RUNTIME))):
                 assert re.fullmatch(LIBRARIES.get(layer, ""), first), f"{file} includes {path}"

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "onnx_dlpack.h"
+#include "onnxlight/model/dlpack_version.h"
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -138,16 +139,32 @@ TEST(DLPack, AnAlignedFileFeedsItWithNoCopy) {
   managed->deleter(managed);
 }
 
-#ifdef DLPACK_MAJOR_VERSION
 TEST(DLPack, VersionedFormsAreReadOnly) {
   TensorProto tensor = Floats();
   DLManagedTensorVersioned* managed = ExportDLPackVersioned(tensor);
-  EXPECT_EQ(managed->flags, DLPACK_FLAG_BITMASK_READ_ONLY);
+  EXPECT_EQ(managed->flags, 1U);
+  EXPECT_EQ(managed->version.major, 1U);
+  EXPECT_EQ(managed->version.minor, 1U);
   EXPECT_EQ(managed->dl_tensor.strides[0], 3);
   EXPECT_EQ(ImportDLPack(managed).raw_data(), tensor.raw_data());
   EXPECT_EQ(ImportDLPack(ReleaseDLPackVersioned(tensor)).raw_data(), Floats().raw_data());
 }
-#endif
+
+TEST(DLPack, AnotherMajorVersionIsRefusedAndLeftToTheCaller) {
+  DLManagedTensorVersioned* managed = ExportDLPackVersioned(Floats());
+  managed->version = {2, 0};
+  EXPECT_ERROR(ImportDLPack(managed), "major version 2");
+  managed->version = {1, 9};
+  EXPECT_EQ(ImportDLPack(managed).raw_data(), Floats().raw_data());
+}
+
+TEST(DLPack, AllMemoryThatTheHostCanReadIsImported) {
+  for (const DLDeviceType type : {kDLCUDAHost, kDLCUDAManaged, kDLROCMHost}) {
+    DLManagedTensor* managed = ExportDLPack(Floats());
+    managed->dl_tensor.device.device_type = type;
+    EXPECT_EQ(ImportDLPack(managed).raw_data(), Floats().raw_data());
+  }
+}
 
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE

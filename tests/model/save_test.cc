@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "onnxlight/wire/reflection.h"
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -64,6 +65,14 @@ TEST_F(Save, AlignsAndSplits) {
   // The first file overflows into a name that no other tensor has.
   SaveModel(split, other_ / "m", SAVING(o.max_external_file_size = 100));
   EXPECT_EQ(Place(LoadModel(other_ / "m"), 1), "d.3@0");
+  EXPECT_EQ(LoadInline(other_ / "m"), original_);
+}
+
+TEST_F(Save, AnAlignmentNeedNotBeAPowerOfTwo) {
+  SaveModel(original_, other_ / "m", SAVING(o.alignment = 24), "d");
+  const ModelProto model = LoadModel(other_ / "m", PARSING(o.alignment = 24));
+  EXPECT_EQ(Place(model, 2) + Place(model, 3), "d@120d@70128");
+  EXPECT_TRUE(test::IsAligned(Weight(model, 2).raw_data().data(), 24));
   EXPECT_EQ(LoadInline(other_ / "m"), original_);
 }
 
@@ -216,6 +225,28 @@ TEST_F(Save, NeverRuinsTheDataOfAnotherModel) {
   EXPECT_EQ(dir_.Names(), "d edited.onnx edited.onnx.data m.onnx same.onnx");
   EXPECT_EQ(LoadInline(path_), original_);
   EXPECT_EQ(Weight(LoadModel(dir_ / "edited.onnx"), 0).raw_data(), std::string(100, 'x'));
+}
+
+TEST_F(Save, FindsWhatANeighbourUsesWhereverItsTensorsAre) {
+  // Large enough for the scan to go into each message, and small enough to search them whole.
+  for (const size_t size : {100, 40000}) {
+    const test::TempDir dir;
+    const ModelProto everywhere = test::ModelWithTensorsEverywhere(size);
+    SaveModel(everywhere, dir / "all.onnx", SAVING(o.max_external_file_size = 1), "t");
+    for (int kept = 0; kept < 11; ++kept) {
+      ModelProto neighbour = LoadModel(dir / "all.onnx");
+      const std::string used = kept == 0 ? "t" : "t." + std::to_string(kept);
+      wire::ForEachTensor(neighbour, [&](Message& message) {
+        auto& tensor = static_cast<TensorProto&>(message);
+        if (EntryOf(tensor, "location") != used) tensor.clear_data_location();
+      });
+      const test::TempDir folder;
+      SaveModel(neighbour, folder / "neighbour.onnx");
+      test::WriteFile(folder / "unused", "old");
+      EXPECT_ERROR(SaveModel(original_, folder / "m.onnx", {}, used), "belongs to");
+      EXPECT_ERROR(SaveModel(original_, folder / "m.onnx", {}, "unused"), "no error");
+    }
+  }
 }
 
 TEST_F(Save, ALocationThatCameWithTheModelReplacesNoUnrelatedFile) {

@@ -100,6 +100,33 @@ TEST(Message, EqualityCountsPresenceAndType) {
   EXPECT_ERROR(present.CopyFrom(GraphProto()), "cannot copy a onnx.GraphProto");
 }
 
+TEST(Message, SwapCanBeCalledWithItsNamespace) {
+  ModelProto first = Parsed(1);
+  ModelProto second;
+  *second.mutable_unknown_fields() = "\xF8\x7F\x01";
+  static_assert(noexcept(ONNX_LIGHT_NAMESPACE::swap(first, second)));
+  ONNX_LIGHT_NAMESPACE::swap(first, second);
+  EXPECT_EQ(second, Parsed(1));
+  using std::swap;
+  swap(first, second);
+  EXPECT_EQ(second.SerializeAsString(), "\xF8\x7F\x01");
+}
+
+TEST(Message, ABareOneIsCopiedWithItsUnknownFields) {
+  Message bare;
+  ASSERT_TRUE(bare.ParseFromString("\x08\x01"));
+  Message copy = bare;
+  EXPECT_EQ(copy.SerializeAsString(), "\x08\x01");
+  copy = Message();
+  EXPECT_EQ(copy.ByteSizeLong(), 0U);
+
+  ModelProto model;
+  Message& base = model;
+  base = Parsed(1);
+  EXPECT_EQ(model, Parsed(1));
+  EXPECT_ERROR(base = bare, "cannot copy a Message");
+}
+
 TEST(Message, UnknownFieldsCanBeDiscardedAtAnyDepth) {
   ModelProto model = Parsed(1);
   *model.mutable_graph()->mutable_node(0)->mutable_unknown_fields() = "\xF8\x7F\x01";

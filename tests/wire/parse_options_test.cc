@@ -65,11 +65,17 @@ TEST_P(Parsing, SkipRawDataKeepsTheStructure) {
 }
 
 TEST_P(Parsing, CopiesAreAligned) {
-  const ModelProto model = Parse(PARSING(o.alignment = 8192));
-  EXPECT_EQ(model, model_);
-  for (int i = 0; i < 3; ++i)
-    EXPECT_TRUE(test::IsAligned(Weight(model, i).raw_data().data(), 8192));
-  EXPECT_ERROR(Parse(PARSING(o.alignment = 48)), "power of two");
+  for (const int alignment : {8192, 24, 1, 7, 4097}) {
+    ModelProto model = Parse(PARSING(o.alignment = alignment));
+    for (const bool is_consolidated : {false, true}) {
+      if (is_consolidated) ConsolidateTensorsToBuffer(model, {0, alignment});
+      EXPECT_EQ(model, model_);
+      for (int i = 0; i < 3; ++i) {
+        EXPECT_TRUE(test::IsAligned(Weight(model, i).raw_data().data(), alignment)) << alignment;
+      }
+    }
+  }
+  EXPECT_ERROR(Parse(PARSING(o.alignment = -48)), "must be from 0 to 2^30");
 }
 
 TEST_P(Parsing, TensorSizeIsLimited) {

@@ -33,12 +33,13 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${head
 foreach(folder bare compat io model text wire)
   onnxlight_install_headers(${folder})
 endforeach()
+onnxlight_install_headers(system REGEX "/(backup|cgroup|platform|posix|save_method).h$" EXCLUDE)
 # Of the upper parts, only what users may include.
 set(core_private "/(plan|bytes_owner.h|memory_pool.h)$")
 set(ir_private "/names.h$")
 set(passes_private "/splice.h$")
 set(ops_private "/row.h$")
-set(weights_private "/(json|upload|weight_config).h$")
+set(weights_private "/(cuda_context|json|upload|weight_config).h$")
 foreach(part ops core ir passes weights)
   if(TARGET onnxlight_${part})
     onnxlight_install_headers(${part} REGEX "${${part}_private}" EXCLUDE)
@@ -90,7 +91,11 @@ get_property(definitions TARGET onnxlight_runtime PROPERTY INTERFACE_COMPILE_DEF
 list(TRANSFORM definitions PREPEND " -D")
 list(JOIN definitions "" definitions)
 set(own "-I\${includedir}/onnxlight")
-onnxlight_install_pkg_config(onnxlight-runtime "" "-L\${libdir} -lonnxlight_runtime -pthread"
+set(libs "-L\${libdir} -lonnxlight_runtime -pthread")
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  string(APPEND libs " -Wl,-Bsymbolic-functions") # As the target does, for the same reason.
+endif()
+onnxlight_install_pkg_config(onnxlight-runtime "" "${libs}"
   "-I\${includedir} ${own}/bare ${own}/third_party${definitions}")
 if(TARGET onnxlight_onnx)
   onnxlight_install_pkg_config(onnxlight onnxlight-runtime "-L\${libdir} -lonnxlight_onnx"

@@ -1,18 +1,21 @@
+// Tensors to and from DLPack, in its older and its versioned form.
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/model/dlpack_version.h"
 #include "onnxlight/model/tensor_view.h"
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
+namespace {
 
-Tensor FromDLPack(DLManagedTensor* managed) {
-  if (managed == nullptr) wire::Fail({"FromDLPack: the tensor is null"});
+template <class Managed>
+Tensor TakeManaged(Managed* managed) {
   // ImportDLPack checks the layout and reads no element, so a stand-in on the host serves any
   // device.
   DLManagedTensor stand_in{managed->dl_tensor, nullptr, nullptr};
   symbolic::Device device = symbolic::Device::kCPU;
-  if (const DLDevice place = stand_in.dl_tensor.device;
-      place.device_type == kDLCUDA && place.device_id >= 0) {
-    device = symbolic::Gpu(place.device_id);
+  const int device_id = managed->dl_tensor.device.device_id;
+  if (wire::DeviceTypeOf(managed->dl_tensor) == kDLCUDA && device_id >= 0) {
+    device = symbolic::Gpu(device_id);
     stand_in.dl_tensor.device = {kDLCPU, 0};
   }
   const TensorProto proto = ImportDLPack(&stand_in);
@@ -21,7 +24,7 @@ Tensor FromDLPack(DLManagedTensor* managed) {
     ~Owner() {
       if (taken != nullptr && taken->deleter != nullptr) taken->deleter(taken);
     }
-    DLManagedTensor* taken = nullptr;
+    Managed* taken = nullptr;
   };
   const auto owner = std::make_shared<Owner>();
   const tensors::TensorView view(proto);
@@ -31,27 +34,54 @@ Tensor FromDLPack(DLManagedTensor* managed) {
   return tensor;
 }
 
-DLManagedTensor* ToDLPack(const Tensor& tensor) {
+template <class Managed>
+Managed* MakeManaged(const Tensor& tensor) {
   struct Holder {
-    DLManagedTensor managed;
+    Managed managed{};
     Tensor tensor;
+    std::vector<int64_t> strides;
   };
-  const DLDataType dtype = DLPackDataTypeFromOnnx(tensor.type());
-  auto* holder = new Holder{{}, tensor};
-  holder->managed.manager_ctx = holder;
-  holder->managed.deleter = [](DLManagedTensor* self) {
+  auto holder = std::make_unique<Holder>();
+  holder->tensor = tensor;
+  holder->managed.manager_ctx = holder.get();
+  holder->managed.deleter = [](Managed* self) {
     if (self != nullptr) delete static_cast<Holder*>(self->manager_ctx);
   };
   DLTensor& result = holder->managed.dl_tensor;
+  result.dtype = DLPackDataTypeFromOnnx(tensor.type());
   result.data = tensor.empty() ? nullptr : const_cast<void*>(tensor.address());
   result.device = {kDLCPU, 0};
   if (!symbolic::IsHost(tensor.device())) {
     result.device = {kDLCUDA, static_cast<int>(tensor.device())};
   }
   result.ndim = tensor.rank();
-  result.dtype = dtype;
   result.shape = const_cast<int64_t*>(holder->tensor.shape().data());
-  return &holder->managed;
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+    wire::CompleteVersioned(holder->managed, holder->strides);
+  }
+  return &holder.release()->managed;
+}
+
+}  // namespace
+
+Tensor FromDLPack(DLManagedTensor* managed) {
+  if (managed == nullptr) wire::Fail(wire::kBadInput, {"FromDLPack: the tensor is null"});
+  return TakeManaged(managed);
+}
+
+Tensor FromDLPackVersioned(DLManagedTensorVersioned* managed) {
+  if (managed == nullptr) wire::Fail(wire::kBadInput, {"FromDLPack: the tensor is null"});
+  if (managed->version.major != wire::kDLPackVersion.major) {
+    wire::Fail(wire::kUnsupported, {"FromDLPack: major version ", managed->version.major,
+                                    " is not ", wire::kDLPackVersion.major});
+  }
+  return TakeManaged(managed);
+}
+
+DLManagedTensor* ToDLPack(const Tensor& tensor) { return MakeManaged<DLManagedTensor>(tensor); }
+
+DLManagedTensorVersioned* ToDLPackVersioned(const Tensor& tensor) {
+  return MakeManaged<DLManagedTensorVersioned>(tensor);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

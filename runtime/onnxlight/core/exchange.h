@@ -17,11 +17,19 @@ ONNX_LIGHT_PROTO_API Tensor FromProto(const TensorProto& proto);
 ONNX_LIGHT_PROTO_API Tensor FromProto(const SparseTensorProto& proto);
 ONNX_LIGHT_PROTO_API TensorProto ToProto(const Tensor& tensor, std::string_view name = {});
 
-// Takes a compact tensor on the host or a CUDA device. On success its deleter runs when the last
-// holder lets go; after a failure it is still the caller's.
+// Takes a compact tensor that the host can read, or on a CUDA device. On success its deleter runs
+// when the last holder lets go; after a failure it is still the caller's.
 ONNX_LIGHT_PROTO_API Tensor FromDLPack(DLManagedTensor* managed);
 // One call of the result's deleter frees it. Consumers may only read the elements.
 ONNX_LIGHT_PROTO_API DLManagedTensor* ToDLPack(const Tensor& tensor);
+// The same two for DLPack 1.1. The result is flagged as read-only.
+ONNX_LIGHT_PROTO_API Tensor FromDLPackVersioned(DLManagedTensorVersioned* managed);
+ONNX_LIGHT_PROTO_API DLManagedTensorVersioned* ToDLPackVersioned(const Tensor& tensor);
+template <class Managed,
+          class = std::enable_if_t<std::is_same_v<Managed, DLManagedTensorVersioned>>>
+Tensor FromDLPack(Managed* managed) {
+  return FromDLPackVersioned(managed);
+}
 
 // Sequences, maps and optionals.
 ONNX_LIGHT_PROTO_API Value FromProto(const SequenceProto& proto);

@@ -4,7 +4,7 @@
 #include <ostream>
 #include <utility>
 
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::io {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "onnxlight/model/sha1.h"
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/memory.h"
 #include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {

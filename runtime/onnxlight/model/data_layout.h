@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "onnxlight/model/tensor_view.h"
-#include "onnxlight/wire/file_transaction.h"
+#include "onnxlight/system/file_transaction.h"
 #include "onnxlight/wire/transfer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {

@@ -3,7 +3,7 @@
 #include <iterator>
 
 #include "onnxlight/model/tensor_view.h"
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 namespace {

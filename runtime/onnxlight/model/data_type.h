@@ -5,7 +5,7 @@
 #include <string>
 #include <type_traits>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 

@@ -9,8 +9,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE {
 
-inline ModelProto LoadModel(const utils::PathRef& path,
-                            const ParseOptions& options = wire::DefaultParseOptions()) {
+inline ModelProto LoadModel(const utils::PathRef& path, const ParseOptions& options = {}) {
   ModelProto model;
   LoadModel(model, path, options);
   return model;
@@ -22,7 +21,6 @@ inline TensorProto ImportDLPack(DLManagedTensor* managed) {
   return tensor;
 }
 
-#ifdef DLPACK_MAJOR_VERSION
 template <class Managed,
           class = std::enable_if_t<std::is_same_v<Managed, DLManagedTensorVersioned>>>
 TensorProto ImportDLPack(Managed* managed) {
@@ -30,7 +28,6 @@ TensorProto ImportDLPack(Managed* managed) {
   ImportDLPack(managed, tensor);
   return tensor;
 }
-#endif
 
 namespace tensors {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/utf8.h"
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 namespace {

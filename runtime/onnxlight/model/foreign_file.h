@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 

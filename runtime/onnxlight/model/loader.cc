@@ -13,29 +13,43 @@ namespace os = wire::os;
 using utils::ByteSpan;
 using wire::Fail;
 
-constexpr size_t kMostOpenFiles = 16;
+// Beside those that the snapshot keeps open.
+constexpr size_t kFilesReadAtOnce = 8;
 // A process may have only so many mappings, and a model may have a file for each tensor.
 constexpr uint64_t kSmallestMappedFile = 64 << 10;
 
+const char* WhyNotRegular(os::FileInfo::Kind kind) {
+  if (kind == os::FileInfo::kMissing) return " is missing (no such file)";
+  if (kind == os::FileInfo::kFolder) return " is a directory, not a regular file";
+  return " is not a regular file";
+}
+
 }  // namespace
+
+const wire::Snapshot::Member& DataFileOf(wire::Snapshot& files, const DataFolder& folder,
+                                         const std::string& location) {
+  return files.Add(folder.PathOf(location), [&] { return folder.Resolve(location); });
+}
+
+Loader::Loader(std::string model_name, const ParseOptions& options, wire::Snapshot& files)
+    : model_name_(std::move(model_name)),
+      options_(options),
+      budget_(options.max_memory_bytes),
+      snapshot_(files) {}
 
 void Loader::Add(const tensors::TensorView& tensor, const DataFolder& folder) {
   WithContext(model_name_, tensor, [&] {
     const Reference reference(tensor);
     const std::string location = NormalLocation(reference.location);
-    std::string& path = real_paths_[folder.PathOf(location)];
-    if (path.empty()) {
-      path = folder.Resolve(location);
-      const os::FileInfo info = os::Stat(path);
-      if (info.kind != os::FileInfo::kRegular) {
-        Fail({"its data file ", utils::Quoted(folder.PathOf(location)),
-              info.kind == os::FileInfo::kMissing  ? " is missing (no such file)"
-              : info.kind == os::FileInfo::kFolder ? " is a directory, not a regular file"
-                                                   : " is not a regular file"});
-      }
-      files_[path].size = info.size;
+    const wire::Snapshot::Member& member = DataFileOf(snapshot_, folder, location);
+    if (member.info.kind != os::FileInfo::kRegular) {
+      Fail({"its data file ", utils::Quoted(folder.PathOf(location)),
+            WhyNotRegular(member.info.kind)});
     }
-    AddRange(files_[path], tensor, reference);
+    DataFile& file = files_[member.path];
+    file.member = &member;
+    file.size = member.info.size;
+    AddRange(file, tensor, reference);
   });
 }
 
@@ -73,7 +87,7 @@ void Loader::CheckRanges(const std::string& path, const DataFile& file) const {
   if (end_of(last) == file.size && file.size > kLongestPointer) return;
   WithContext(model_name_, last.second.tensors[0], [&] {
     const std::string head =
-        file.memory ? file.memory->substr(0, 1024) : ReadHead(os::File::OpenRegular(path));
+        file.memory ? file.memory->substr(0, 1024) : ReadHead(*snapshot_.Open(*file.member));
     // A placeholder may well be long enough to be misread as small tensors.
     if (const char* phrase = IdentifyPlaceholder(head)) {
       Fail({"its data file ", utils::Quoted(path), " is ", phrase});
@@ -95,10 +109,12 @@ void Loader::CheckSum(const std::string& path, const DataFile& file) const {
   if (file.memory) {
     sha1.Update(file.memory->view());
   } else {
-    os::File disk = os::File::OpenRegular(path);
-    std::string buffer(size_t{64} << 10, '\0');
-    while (const size_t count = disk.Read(buffer.data(), buffer.size())) {
-      sha1.Update({buffer.data(), count});
+    const std::shared_ptr<const os::File> disk = snapshot_.Open(*file.member);
+    std::string buffer;
+    for (uint64_t done = 0; done < file.size; done += buffer.size()) {
+      buffer.resize(static_cast<size_t>(std::min<uint64_t>(file.size - done, 64 << 10)));
+      disk->ReadAt(done, buffer.data(), buffer.size());
+      sha1.Update(buffer);
     }
   }
   if (const std::string actual = sha1.Finish(); actual != file.checksum) {
@@ -113,28 +129,30 @@ ByteSpan Loader::Allocate(uint64_t size) {
     Fail(
         {utils::Printable(model_name_), ": ", size, " bytes are too large for this address space"});
   }
-  budget_.Spend(size + static_cast<uint64_t>(options_.alignment));
+  budget_.Spend(size + wire::BufferAlignment(static_cast<uint64_t>(options_.alignment)));
   return ByteSpan::Allocate(static_cast<size_t>(size), static_cast<size_t>(options_.alignment));
 }
 
-utils::MemoryRange Loader::BringIntoMemory(const os::File& disk, uint64_t size,
-                                           wire::Transfer& transfer) {
+std::optional<utils::MemoryRange> Loader::BringIntoMemory(const os::File& disk, uint64_t size,
+                                                          wire::Transfer& transfer) {
   const FileLoadMode mode = options_.file_load_mode;
-  if (size >= (mode == FileLoadMode::kMmap ? 1 : kSmallestMappedFile) &&
-      mode != FileLoadMode::kFileStream) {
-    const std::shared_ptr<const char> mapping = disk.Map(size);
-    return {{mapping.get(), static_cast<size_t>(size)}, mapping};
+  const bool is_worth_mapping = options_.no_copy && size >= kSmallestMappedFile;
+  if (mode == FileLoadMode::kAuto ? is_worth_mapping : mode == FileLoadMode::kMmap && size != 0) {
+    if (const std::shared_ptr<const char> mapping = disk.TryMap(size)) {
+      return utils::MemoryRange{{mapping.get(), static_cast<size_t>(size)}, mapping};
+    }
   }
+  if (!options_.no_copy) return std::nullopt;
   const auto whole = std::make_shared<ByteSpan>(Allocate(size));
   char* target = whole->mutable_data();
   transfer.Add(whole->size(), [&disk, target](size_t start, size_t count) {
     disk.ReadAt(start, target + start, count);
   });
   transfer.Drain();
-  return {whole->view(), whole};
+  return utils::MemoryRange{whole->view(), whole};
 }
 
-void Loader::Read(const std::string& path, DataFile& file, wire::Transfer& transfer) {
+void Loader::Read(DataFile& file, wire::Transfer& transfer) {
   std::shared_ptr<const os::File> disk;
   utils::MemoryRange memory;
   if (file.memory) {
@@ -142,11 +160,10 @@ void Loader::Read(const std::string& path, DataFile& file, wire::Transfer& trans
     memory = {file.memory->view(), std::make_shared<ByteSpan>(file.memory->Share())};
     if (file.memory->is_borrowed() && file.memory->owner().use_count() == 0) memory.owner.reset();
   } else {
-    disk = std::make_shared<os::File>(os::File::OpenRegular(path));
-    if (disk->Info().size < file.size)
-      Fail({utils::Printable(path), ": truncated while it was read"});
-    if (options_.no_copy || options_.file_load_mode == FileLoadMode::kMmap) {
-      memory = BringIntoMemory(*std::exchange(disk, nullptr), file.size, transfer);
+    disk = snapshot_.Open(*file.member);
+    if (std::optional<utils::MemoryRange> whole = BringIntoMemory(*disk, file.size, transfer)) {
+      memory = std::move(*whole);
+      disk.reset();
     }
   }
   for (auto& [extent, range] : file.ranges) {
@@ -167,6 +184,7 @@ void Loader::Read(const std::string& path, DataFile& file, wire::Transfer& trans
 
 void Loader::Load() {
   if (files_.empty()) return;
+  snapshot_.Confirm();
   CheckRanges();
   wire::Transfer transfer(options_);
   for (const auto& [path, file] : files_) {
@@ -178,9 +196,9 @@ void Loader::Load() {
   };
   try {
     size_t opened = 0;
-    for (auto& [path, file] : files_) {
-      Read(path, file, transfer);
-      if (++opened % kMostOpenFiles == 0) transfer.Drain();
+    for (auto& file : files_) {
+      Read(file.second, transfer);
+      if (++opened % kFilesReadAtOnce == 0) transfer.Drain();
     }
   } catch (const wire::OverBudget&) {
     refuse("the external data needs more memory than max_memory_bytes");
@@ -188,6 +206,7 @@ void Loader::Load() {
     refuse("out of memory for the external data; no_copy would map it instead");
   }
   transfer.Finish();
+  snapshot_.Confirm();
   for (const auto& file : files_) {
     for (const auto& [extent, range] : file.second.ranges) {
       wire::ByteBlock::Of(range.bytes)->from_data_file = true;

@@ -10,20 +10,25 @@
 #include "onnxlight/model/location.h"
 #include "onnxlight/model/model_io.h"
 #include "onnxlight/model/reference.h"
+#include "onnxlight/system/snapshot.h"
 #include "onnxlight/wire/arena.h"
-#include "onnxlight/wire/os.h"
 #include "onnxlight/wire/streams.h"
 #include "onnxlight/wire/transfer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
+// The file at a NormalLocation. Throws if links lead outside the folder.
+const wire::Snapshot::Member& DataFileOf(wire::Snapshot& files, const DataFolder& folder,
+                                         const std::string& location);
+
 // Loads the external data of a set of tensors, all or nothing. Every reference is checked before
 // any payload is allocated.
 class Loader {
  public:
-  // `model_name` starts each error.
+  // `model_name` starts each error. Files are opened through `files`, if that is given.
+  Loader(std::string model_name, const ParseOptions& options, wire::Snapshot& files);
   Loader(std::string model_name, const ParseOptions& options)
-      : model_name_(std::move(model_name)), options_(options), budget_(options.max_memory_bytes) {}
+      : Loader(std::move(model_name), options, own_snapshot_) {}
 
   void Add(const tensors::TensorView& tensor, const DataFolder& folder);
   void Add(const tensors::TensorView& tensor, const ExternalDataSource& source);
@@ -39,6 +44,7 @@ class Loader {
   };
   struct DataFile {
     uint64_t size = 0;
+    const wire::Snapshot::Member* member = nullptr;
     std::optional<utils::ByteSpan> memory;                  // In place of a file on disk.
     std::map<std::pair<uint64_t, uint64_t>, Range> ranges;  // By offset and length.
     std::string checksum;
@@ -47,15 +53,17 @@ class Loader {
   void AddRange(DataFile& file, const tensors::TensorView& tensor, const Reference& reference);
   void CheckRanges(const std::string& path, const DataFile& file) const;
   void CheckSum(const std::string& path, const DataFile& file) const;
-  void Read(const std::string& path, DataFile& file, wire::Transfer& transfer);
-  utils::MemoryRange BringIntoMemory(const wire::os::File& disk, uint64_t size,
-                                     wire::Transfer& transfer);
+  void Read(DataFile& file, wire::Transfer& transfer);
+  // Nothing if it is better read payload by payload.
+  std::optional<utils::MemoryRange> BringIntoMemory(const wire::os::File& disk, uint64_t size,
+                                                    wire::Transfer& transfer);
   utils::ByteSpan Allocate(uint64_t size);
 
   std::string model_name_;
   const ParseOptions& options_;
   wire::MemoryBudget budget_;
-  std::map<std::string, std::string> real_paths_;
+  wire::Snapshot own_snapshot_;
+  wire::Snapshot& snapshot_;
   std::map<std::string, DataFile> files_;  // By real path, or by location for those in memory.
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "onnxlight/model/foreign_file.h"
 #include "onnxlight/model/loader.h"
@@ -31,13 +32,14 @@ bool IsTiny(const TensorView& tensor, int64_t threshold) {
          std::cmp_less(tensor.RawSize().value_or(0), threshold);
 }
 
-void LoadTinyTensors(const std::vector<TensorView>& marked, const std::string& path,
+void LoadTinyTensors(const std::vector<TensorView>& marked, wire::Snapshot& files,
                      const ParseOptions& options) {
   if (marked.empty() || options.tiny_external_data_threshold <= 0) return;
+  const std::string& path = files.main().path();
   ParseOptions copying = options;
   copying.no_copy = false;
   copying.progress_callback = nullptr;
-  Loader loader(path, copying);
+  Loader loader(path, copying, files);
   const DataFolder folder = DataFolder::OfModel(path);
   std::vector<TensorView> tiny;
   for (const TensorView& tensor : marked) {
@@ -51,10 +53,10 @@ void LoadTinyTensors(const std::vector<TensorView>& marked, const std::string& p
 }
 
 // Returns the tensors that are still to be loaded.
-std::vector<TensorView> AfterParse(Message& message, const std::string& path,
+std::vector<TensorView> AfterParse(Message& message, wire::Snapshot& files,
                                    const ParseOptions& options) {
   std::vector<TensorView> marked = MarkedTensors(message);
-  LoadTinyTensors(marked, path, options);
+  LoadTinyTensors(marked, files, options);
   std::erase_if(marked, [](const TensorView& tensor) { return !tensor.is_marked_external(); });
   return marked;
 }
@@ -84,27 +86,65 @@ void CheckIsModel(const Message& model, const std::string& path) {
 }
 
 template <class Source>
-void LoadMarked(const std::vector<TensorView>& marked, const Source& source,
-                const std::string& model_name, const ParseOptions& options) {
-  Loader loader(model_name, options);
+void LoadMarked(const std::vector<TensorView>& marked, const Source& source, Loader loader) {
   for (const TensorView& tensor : marked) loader.Add(tensor, source);
   loader.Load();
 }
 
 template <class Source>
 void LoadAndFinish(const std::vector<TensorView>& marked, const Source& source,
-                   const ParseOptions& options) {
+                   wire::Snapshot& files, const ParseOptions& options) {
   wire::CheckOptions(options);
   if (options.skip_raw_data) return;
-  LoadMarked(marked, source, "", options);
+  LoadMarked(marked, source, Loader("", options, files));
   for (const TensorView& tensor : marked) wire::FinishPayloads(tensor.message(), options);
+}
+
+void ReadModel(Message& fresh, wire::Snapshot& files, const ParseOptions& options) {
+  const std::string& path = files.main().path();
+  wire::ParseFileOnly(fresh, files.main(), options);
+  CheckIsModel(fresh, path);
+  const std::vector<TensorView> marked = AfterParse(fresh, files, options);
+  if (options.skip_raw_data || !options.load_external_data) {
+    Origin::Record(marked, files);
+  } else if (!marked.empty()) {
+    LoadMarked(marked, DataFolder::OfModel(path), Loader(path, options, files));
+  }
+}
+
+// Opens the data files of the tensors that were parsed from a model in `folder`. Throws if that
+// model has been replaced since, and its data too. The folder learns where the model's link led.
+void OpenDataOfOrigins(const std::vector<TensorView>& marked, DataFolder& folder,
+                       wire::Snapshot& files) {
+  const Origin* checked = nullptr;
+  for (const TensorView& tensor : marked) {
+    const Origin* origin = Origin::Of(tensor);
+    if (origin == nullptr || origin == checked || origin->folder.PathOf("") != folder.PathOf("")) {
+      continue;
+    }
+    folder = origin->folder;
+    checked = origin;
+    if (origin->data_path.empty()) continue;
+    WithContext(origin->model_path, tensor, [&] {
+      const std::string location = NormalLocation(EntryOf(tensor.external_data(), "location"));
+      const wire::Snapshot::Member& data = DataFileOf(files, folder, location);
+      if (!origin->model_file.IsSameVersion(wire::os::Stat(origin->model_path))) {
+        origin->CheckDataUnchanged(location, data.info);
+      }
+    });
+  }
+}
+
+[[noreturn]] void EndProgram(const char* cause) {
+  static_cast<void>(std::fputs(cause, stderr));
+  std::abort();
 }
 
 }  // namespace
 
 const wire::FileHooks kFileHooks = {
-    [](Message& message, const std::string& path, const ParseOptions& options) {
-      Origin::Record(AfterParse(message, path, options), path);
+    [](Message& message, wire::Snapshot& files, const ParseOptions& options) {
+      Origin::Record(AfterParse(message, files, options), files);
     },
     IdentifyForeign,
     RemoveMarks,
@@ -116,54 +156,55 @@ const wire::FileHooks kFileHooks = {
 bool ClaimOnnxClasses(const char* fingerprint) noexcept {
   static const uint64_t kFirst = std::strtoull(fingerprint, nullptr, 16);
   if (kFirst == std::strtoull(fingerprint, nullptr, 16)) return true;
-  static_cast<void>(std::fputs(
-      "onnxlight: this program holds two different sets of ONNX classes; link only one\n", stderr));
-  std::abort();
+  EndProgram("onnxlight: this program holds two different sets of ONNX classes; link only one\n");
+}
+
+bool CheckOnnxClasses(const char* (*linked)(), const char* compiled) noexcept {
+  if (std::strcmp(linked(), compiled) == 0) return true;
+  EndProgram(
+      "onnxlight: code for two different sets of ONNX classes is mixed. A program or library may "
+      "hold only one set. Link a shared library that has a set of its own with "
+      "-Wl,-Bsymbolic-functions, as onnxlight's CMake targets and pkg-config files do\n");
 }
 
 }  // namespace external
 
 void LoadModel(ModelProto& model, const utils::PathRef& path, const ParseOptions& options) {
   auto& target = reinterpret_cast<Message&>(model);
-  const std::unique_ptr<Message> fresh(target.New());
-  wire::ParseFileOnly(*fresh, path.str(), options);
-  external::CheckIsModel(*fresh, path.str());
-  const std::vector<tensors::TensorView> marked = external::AfterParse(*fresh, path.str(), options);
-  if (options.skip_raw_data || !options.load_external_data) {
-    external::Origin::Record(marked, path.str());
-  } else if (!marked.empty()) {
-    external::LoadMarked(marked, external::DataFolder::OfModel(path.str()), path.str(), options);
-  }
+  wire::CheckOptions(options);
+  std::unique_ptr<Message> fresh;
+  wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
+    fresh.reset(target.New());
+    external::ReadModel(*fresh, files, options);
+  });
   wire::Internals::Swap(target, *fresh);
   wire::FinishPayloads(target, options);
 }
 
+void ReadOneVersion(const utils::PathRef& path, const std::function<void()>& read) {
+  // A pipe cannot be opened twice, and has no other version.
+  if (wire::FileTransaction::IsPipeOrDevice(path.str())) return read();
+  wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
+    files.NoteOtherFiles();
+    read();
+  });
+}
+
 void LoadExternalData(ModelProto& model, const utils::PathRef& dir, const ParseOptions& options) {
-  namespace os = wire::os;
   const std::vector<tensors::TensorView> marked =
       external::MarkedTensors(reinterpret_cast<Message&>(model));
   if (marked.empty()) return;
   external::DataFolder folder(dir.str());
-  const external::Origin* checked = nullptr;
-  for (const tensors::TensorView& tensor : marked) {
-    const external::Origin* origin = external::Origin::Of(tensor);
-    if (origin == nullptr || origin == checked || origin->folder.PathOf("") != folder.PathOf("")) {
-      continue;
-    }
-    // The model's own folder: it knows where the model's link led, and what was there.
-    folder = origin->folder;
-    checked = origin;
-    if (!origin->model_file.IsSameVersion(os::Stat(origin->model_path))) {
-      external::WithContext(origin->model_path, tensor, [&] { origin->CheckDataUnchanged(); });
-    }
-  }
-  external::LoadAndFinish(marked, folder, options);
+  wire::Snapshot files;
+  external::OpenDataOfOrigins(marked, folder, files);
+  external::LoadAndFinish(marked, folder, files, options);
 }
 
 void LoadExternalData(ModelProto& model, const ExternalDataSource& source,
                       const ParseOptions& options) {
+  wire::Snapshot no_files;
   external::LoadAndFinish(external::MarkedTensors(reinterpret_cast<Message&>(model)), source,
-                          options);
+                          no_files, options);
 }
 
 bool SaveModel(const ModelProto& model, const utils::PathRef& path, const SerializeOptions& options,

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "onnxlight/model/bit_packing.h"
+#include "onnxlight/model/dlpack_version.h"
 #include "onnxlight/model/tensor_values.h"
 #include "onnxlight/model/tensor_view.h"
 #include "onnxlight/wire/byte_block.h"
@@ -101,20 +102,9 @@ std::unique_ptr<Holder<Managed>> Hold(const TensorProto& tensor) {
   result.ndim = static_cast<int>(holder->shape.size());
   result.dtype = metadata.dtype;
   result.shape = holder->shape.data();
-#ifdef DLPACK_MAJOR_VERSION
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
-    holder->managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-    holder->managed.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
-    // From 1.2 on, null strides no longer mean compact.
-    holder->strides.resize(holder->shape.size());
-    uint64_t stride = 1;
-    for (size_t axis = holder->shape.size(); axis-- > 0;) {
-      holder->strides[axis] = static_cast<int64_t>(stride);
-      stride *= static_cast<uint64_t>(std::max<int64_t>(holder->shape[axis], 1));
-    }
-    result.strides = holder->strides.data();
+    wire::CompleteVersioned(holder->managed, holder->strides);
   }
-#endif
   return holder;
 }
 
@@ -148,9 +138,10 @@ int32_t DataTypeFrom(DLDataType dtype) {
 template <class Managed>
 void Import(Managed* managed, TensorProto& tensor) {
   const DLTensor& source = managed->dl_tensor;
-  const DLDeviceType device = source.device.device_type;
-  if (device != kDLCPU && device != kDLCUDAHost) {
-    RefuseImport({"device type ", static_cast<int>(device), " is not host memory"});
+  const int32_t device = wire::DeviceTypeOf(source);
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLCUDAManaged &&
+      device != kDLROCMHost) {
+    RefuseImport({"device type ", device, " is not host memory"});
   }
   const auto rank = static_cast<size_t>(source.ndim);
   if (rank > kHighestRank || (rank != 0 && source.shape == nullptr)) {
@@ -222,7 +213,6 @@ void ImportDLPack(DLManagedTensor* managed, TensorProto& tensor) {
   Import(managed, tensor);
 }
 
-#ifdef DLPACK_MAJOR_VERSION
 DLManagedTensorVersioned* ReleaseDLPackVersioned(TensorProto& tensor) {
   return Release<DLManagedTensorVersioned>(tensor);
 }
@@ -231,13 +221,13 @@ DLManagedTensorVersioned* ExportDLPackVersioned(const TensorProto& tensor) {
   return Export<DLManagedTensorVersioned>(tensor);
 }
 
-void ImportDLPack(DLManagedTensorVersioned* managed, TensorProto& tensor) {
+void ImportDLPackVersioned(DLManagedTensorVersioned* managed, TensorProto& tensor) {
   if (managed == nullptr) RefuseImport({"the tensor is null"});
-  if (managed->version.major != DLPACK_MAJOR_VERSION) {
-    RefuseImport({"major version ", managed->version.major, " is not ", DLPACK_MAJOR_VERSION});
+  if (managed->version.major != wire::kDLPackVersion.major) {
+    RefuseImport(
+        {"major version ", managed->version.major, " is not ", wire::kDLPackVersion.major});
   }
   Import(managed, tensor);
 }
-#endif
 
 }  // namespace ONNX_LIGHT_NAMESPACE

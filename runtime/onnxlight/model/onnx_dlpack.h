@@ -5,9 +5,12 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
 #include "onnxlight/wire/options.h"
+
+struct DLManagedTensorVersioned;
 
 namespace ONNX_LIGHT_NAMESPACE {
 
@@ -36,15 +39,22 @@ ONNX_LIGHT_PROTO_API DLManagedTensor* ReleaseDLPack(TensorProto& tensor);
 // Shares raw_data under a lease: the tensor may be changed or destroyed, and the export is not.
 ONNX_LIGHT_PROTO_API DLManagedTensor* ExportDLPack(const TensorProto& tensor);
 
-// Makes `tensor` borrow from `managed`, which must be compact and in host memory. On success its
-// deleter runs when the last holder lets go; after a failure it is still the caller's.
+// Makes `tensor` borrow from `managed`, which must be compact and readable by the host. On success
+// its deleter runs when the last holder lets go; after a failure it is still the caller's.
 ONNX_LIGHT_PROTO_API void ImportDLPack(DLManagedTensor* managed, TensorProto& tensor);
 
-#ifdef DLPACK_MAJOR_VERSION
-// The same, flagged as read-only.
+// The same for DLPack 1.1, flagged as read-only. They are there whichever header onnxlight was
+// built with; to look into their results, you need one of 1.0 or later.
 ONNX_LIGHT_PROTO_API DLManagedTensorVersioned* ReleaseDLPackVersioned(TensorProto& tensor);
 ONNX_LIGHT_PROTO_API DLManagedTensorVersioned* ExportDLPackVersioned(const TensorProto& tensor);
-ONNX_LIGHT_PROTO_API void ImportDLPack(DLManagedTensorVersioned* managed, TensorProto& tensor);
-#endif
+ONNX_LIGHT_PROTO_API void ImportDLPackVersioned(DLManagedTensorVersioned* managed,
+                                                TensorProto& tensor);
+
+// A template, so that a null pointer still finds just one overload.
+template <class Managed,
+          class = std::enable_if_t<std::is_same_v<Managed, DLManagedTensorVersioned>>>
+void ImportDLPack(Managed* managed, TensorProto& tensor) {
+  ImportDLPackVersioned(managed, tensor);
+}
 
 }  // namespace ONNX_LIGHT_NAMESPACE

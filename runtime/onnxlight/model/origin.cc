@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "onnxlight/model/reference.h"
+#include "onnxlight/model/loader.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
@@ -14,20 +14,20 @@ const Origin* Origin::Of(const tensors::TensorView& tensor) {
   return extras != nullptr ? static_cast<const Origin*>(extras->note.get()) : nullptr;
 }
 
-void Origin::CheckDataUnchanged() const {
-  const os::FileInfo now = os::Stat(data_path);
-  if (data_file.kind == os::FileInfo::kMissing || now.kind == os::FileInfo::kMissing) return;
-  if (data_file.IsSameVersion(now)) return;
+void Origin::CheckDataUnchanged(const std::string& location, const os::FileInfo& now) const {
+  // The program may have pointed the tensor at another file since.
+  if (location != data_location || data_file.kind == os::FileInfo::kMissing) return;
+  if (now.kind == os::FileInfo::kMissing || data_file.IsSameVersion(now)) return;
   wire::Fail({"its data file ", utils::Quoted(data_path),
               " has changed since the model was parsed, so its offset cannot be trusted"});
 }
 
-void Origin::Record(const std::vector<tensors::TensorView>& unloaded,
-                    const std::string& model_path) {
+void Origin::Record(const std::vector<tensors::TensorView>& unloaded, wire::Snapshot& files) {
   if (unloaded.empty()) return;
+  const std::string& model_path = files.main().path();
   Origin model(model_path);
   model.model_path = model.folder.PathOf(os::NameOf(model_path));
-  model.model_file = os::Stat(model_path);
+  model.model_file = files.main_info();
   const auto without_file = std::make_shared<const Origin>(model);
   std::map<std::string, std::shared_ptr<const Origin>> by_location;
   for (const tensors::TensorView& tensor : unloaded) {
@@ -38,8 +38,10 @@ void Origin::Record(const std::vector<tensors::TensorView>& unloaded,
       const std::string location = NormalLocation(EntryOf(tensor.external_data(), "location"));
       std::shared_ptr<const Origin>& origin = by_location[location];
       if (!origin) {
-        model.data_path = model.folder.Resolve(location);
-        model.data_file = os::Stat(model.data_path);
+        const wire::Snapshot::Member& data = DataFileOf(files, model.folder, location);
+        model.data_location = location;
+        model.data_path = data.path;
+        model.data_file = data.info;
         origin = std::make_shared<const Origin>(model);
       }
       note = origin;

@@ -5,8 +5,8 @@
 
 #include "onnxlight/model/location.h"
 #include "onnxlight/model/tensor_view.h"
+#include "onnxlight/system/snapshot.h"
 #include "onnxlight/wire/byte_block.h"
-#include "onnxlight/wire/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
@@ -18,14 +18,16 @@ struct Origin final : wire::PayloadNote {
 
   // Null if the tensor has none.
   static const Origin* Of(const tensors::TensorView& tensor);
-  static void Record(const std::vector<tensors::TensorView>& unloaded,
-                     const std::string& model_path);
-  // Throws if the data file was there, and has since been replaced or written.
-  void CheckDataUnchanged() const;
+  // `files` has the model file from which the tensors were parsed.
+  static void Record(const std::vector<tensors::TensorView>& unloaded, wire::Snapshot& files);
+  // Throws if the data file at this location was there, and is `now` another one or has been
+  // written.
+  void CheckDataUnchanged(const std::string& location, const wire::os::FileInfo& now) const;
 
   DataFolder folder;
   std::string model_path;
   wire::os::FileInfo model_file;
+  std::string data_location;
   std::string data_path;
   wire::os::FileInfo data_file;
 };

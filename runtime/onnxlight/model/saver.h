@@ -1,19 +1,20 @@
 #pragma once
 
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "onnxlight/model/data_layout.h"
-#include "onnxlight/model/location.h"
+#include "onnxlight/model/output_folder.h"
+#include "onnxlight/wire/serializer.h"
 #include "onnxlight/wire/substitutes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
-// One save of a message that can hold tensors: decides where each payload goes, then writes.
-class Saver {
+// One save of a message that can hold tensors. It first decides all, on substitutes of the tensors,
+// and changes no file; then it writes. The arguments of the constructor must outlive it.
+class ONNX_LIGHT_PROTO_API Saver {
  public:
   enum Promise : uint8_t {
     kMessage,  // SerializeToFile: a reference to data that cannot be found is written as it is.
@@ -22,8 +23,16 @@ class Saver {
 
   Saver(const Message& message, const std::string& path, const SerializeOptions& options,
         Promise promise);
+  ~Saver();
 
+  // Makes a file that the model names in another way than as external data a part of the save.
+  void AddCompanion(std::string_view location, utils::ByteSpan content);
+
+  // As SaveModel.
   bool Save(std::string_view external_location);
+  // The same in ONNX's own format, as a part of the caller's transaction for the same path. Returns
+  // the locations of the data files, or nothing past the size limit.
+  std::optional<std::vector<std::string>> SaveWithin(wire::FileTransaction& transaction);
 
  private:
   // The tensor as it will be written.
@@ -33,39 +42,44 @@ class Saver {
   tensors::TensorView Edit(const Message* tensor) {
     return tensors::TensorView(substitutes_.Edit(*tensor));
   }
-  const DataFolder& Folder();
-  // The one spelling of a location in the output folder. Throws if it escapes or is the model's.
-  const std::string& Destination(std::string_view location);
-  const std::string& MarkedDestination(const tensors::TensorView& tensor);
 
+  // Returns false past the size limit.
+  bool Decide(std::string_view external_location);
+  void Write(wire::FileTransaction& transaction);
+  bool SaveWithCodec();
+
+  // The steps of Decide, in their order.
   void RefuseSkipped() const;
-  // Maps the data of tensors that were never loaded, unless it can stay where it is.
-  void FetchUnloaded(bool may_stay);
-  void MoveOut(const Message* tensor, const std::string& location);
+  void FindUnloaded(bool may_stay);
+  OutputFolder::Naming NamingOfFiles() const;
+  void ChooseDestinations();
+  void MoveOutWhileTooLarge();
+
+  bool KeepsMarks() const { return options_.use_external_data_location && !is_stream_; }
   bool IsLargeRaw(const tensors::TensorView& tensor) const;
-  void MoveOutLarge(const std::string& location, bool typed_too);
-  void ChooseDestinations(const std::string& location, bool keeps_marks);
-  void Plan();
-  // Leaves alone the files that are not this model's to replace.
-  void SpareOtherFiles(bool may_rename);
-  // FILE.data, or FILE.N.data where that is in use.
-  std::string FreeName() const;
-  bool SaveWithCodec(std::string_view external_location);
+  bool IsLargeTyped(const tensors::TensorView& tensor) const;
+  bool IsTooLarge() const;
+  void MoveOut(const Message* tensor, const std::string& location);
+  void MeasureMessage() { serializer_.emplace(message_, &options_, &substitutes_); }
+  void WriteCompanions(wire::FileTransaction& transaction) const;
 
   const Message& message_;
   const std::string& path_;
   const SerializeOptions& options_;
-  Promise promise_;
+  const Promise promise_;
+  const bool is_stream_;
   std::vector<const Message*> tensors_;
+  std::map<std::string, utils::ByteSpan> companions_;
+
+  // What Decide settles.
+  OutputFolder output_;
+  std::string location_;      // The caller's, as a destination; or empty.
+  std::string source_model_;  // Where unloaded tensors came from, if that is known.
   wire::Substitutes substitutes_;
-  std::optional<DataFolder> folder_;
-  std::map<std::string, std::string, std::less<>> destinations_;
-  std::string source_model_;
-  bool names_are_inherited_ = false;
-  std::set<std::string> staying_;  // Locations that the new model uses as they are.
-  std::set<std::string> taken_;
   std::vector<Outgoing> outgoing_;
   std::vector<PlannedFile> files_;
+  std::optional<wire::Serializer> serializer_;
+  SerializeSizeResult size_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

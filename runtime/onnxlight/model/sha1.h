@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 

@@ -5,7 +5,7 @@
 
 #include "onnxlight/model/data_type.h"
 #include "onnxlight/model/float_codec.h"
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 namespace {

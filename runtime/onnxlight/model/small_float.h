@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "onnxlight/model/data_type.h"
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {

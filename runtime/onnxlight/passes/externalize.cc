@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "onnxlight/model/saver.h"
 #include "onnxlight/model/tensor_view.h"
 #include "onnxlight/weights/weight_config.h"
 
@@ -63,7 +64,8 @@ void CheckNothingIsLost(const ModelProto& model, const std::vector<TensorProto>&
   for (const ValueInfoProto& input : model.graph().input()) needed.insert(input.name());
   for (const TensorProto& tensor : model.graph().initializer()) needed.erase(tensor.name());
   for (const TensorProto& tensor : weights) needed.erase(tensor.name());
-  for (const weights::WeightFile& listed : weights::ReadWeightConfig(config)) {
+  for (const weights::WeightFile& listed :
+       weights::ReadWeightConfig(os::File::OpenRegular(config))) {
     if (!listed.tensors) {
       Fail({utils::Printable(config), ": the model may still need ", Quoted(listed.file),
             ", which a new config would drop; choose another folder"});
@@ -98,31 +100,23 @@ class NewFolders {
     }
   }
 
+  void Sync() const {
+    for (const fs::path& folder : made_) os::SyncFolder(folder / "..");
+  }
+
  private:
   std::vector<fs::path> made_;
 };
 
-// SaveModel commits a transaction of its own, with a data file if the model is still over 2 GB. So
-// it writes in a scratch folder, from which the files join `transaction`.
+// With a data file, if the model is still over 2 GB.
 void StageModel(const ModelProto& model, const weights::SaveOptions& options,
                 wire::FileTransaction& transaction, std::vector<std::string>& written) {
-  struct Scratch {
-    ~Scratch() {
-      std::error_code ignored;
-      fs::remove_all(path, ignored);
-    }
-    fs::path path;
-  } const scratch{transaction.main().temporary + ".d"};
-  fs::create_directory(scratch.path);
   SerializeOptions saving;
-  saving.fsync = options.fsync;
   saving.progress_callback = options.progress_callback;
-  SaveModel(model, scratch.path / kModelFile, saving);
-  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(scratch.path), {})) {
-    const std::string& name = written.emplace_back(file.filename());
-    fs::rename(file, name == kModelFile ? transaction.main().temporary
-                                        : transaction.AddDataFile(name).temporary);
-  }
+  external::Saver saver(model, transaction.main().target, saving, external::Saver::kModel);
+  written.emplace_back(kModelFile);
+  const std::vector<std::string> data_files = saver.SaveWithin(transaction).value();
+  written.insert(written.end(), data_files.begin(), data_files.end());
 }
 
 void StageText(const std::string& name, const std::string& text, wire::FileTransaction& transaction,
@@ -177,8 +171,8 @@ std::vector<std::string> SaveExternalized(ModelProto model, const std::vector<Te
   const fs::path base = folder.str();
   CheckNothingIsLost(model, weights, base / kConfigFile);
   const NewFolders new_folders(base);
-  wire::FileTransaction transaction(base / kModelFile, options.fsync);
-  if (transaction.main().temporary.empty()) {
+  wire::FileTransaction transaction(base / kModelFile, options.fsync, options.in_place);
+  if (wire::FileTransaction::IsPipeOrDevice(transaction.main().target)) {
     Fail({utils::Printable(transaction.main().target), ": cannot write: it is a pipe or device"});
   }
   std::vector<std::string> written;
@@ -198,6 +192,7 @@ std::vector<std::string> SaveExternalized(ModelProto model, const std::vector<Te
   }
   StageText(kConfigFile, weights::UpdatedWeightConfig(base / kConfigFile, files), transaction,
             written);
+  if (options.fsync) new_folders.Sync();
   transaction.Commit();
   return written;
 }

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <limits>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/text/field_name.h"
 #include "onnxlight/text/text_format.h"
-#include "onnxlight/wire/error.h"
 #include "onnxlight/wire/record.h"
 #include "onnxlight/wire/reflection.h"
 

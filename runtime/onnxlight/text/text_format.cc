@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "onnxlight/io/coded_stream.h"
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::text {
 namespace {

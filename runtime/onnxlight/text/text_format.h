@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/function_ref.h"
+#include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/message.h"
 
 namespace ONNX_LIGHT_NAMESPACE::text {

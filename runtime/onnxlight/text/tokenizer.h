@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::text {
 

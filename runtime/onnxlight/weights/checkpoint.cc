@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "onnxlight/weights/json.h"
-#include "onnxlight/wire/file_transaction.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 namespace {
@@ -31,6 +31,13 @@ std::string Locate(const external::DataFolder& folder, const std::string& locati
         has_escape ? "; in JSON, a backslash is written as two" : ""});
 }
 
+std::shared_ptr<const wire::os::File> OpenMember(const external::DataFolder& folder,
+                                                 const std::string& location,
+                                                 wire::Snapshot& files) {
+  const auto locate = [&] { return Locate(folder, location); };
+  return files.Open(files.Add(folder.PathOf(location), locate, IsIndex(location)));
+}
+
 // The location of each tensor's shard.
 std::map<std::string, std::string> ParseIndex(std::string_view text) {
   std::map<std::string, std::string> shards;
@@ -51,36 +58,49 @@ std::map<std::string, std::string> ParseIndex(std::string_view text) {
 }  // namespace
 
 Checkpoint Checkpoint::Open(const utils::PathRef& path) {
-  wire::FileTransaction::ThrowIfInterrupted(path.str());
-  return {path.str(), external::DataFolder::OfModel(path.str()), ""};
+  std::optional<Checkpoint> result;
+  const auto open = [&](wire::Snapshot& files) {
+    result = Checkpoint(files.main(), external::DataFolder::OfModel(path.str()), "", files);
+  };
+  wire::Snapshot::Read(path.str(), open, /*only_regular=*/true);
+  return std::move(*result);
 }
 
 Checkpoint Checkpoint::Open(const external::DataFolder& folder, std::string_view location) {
-  const std::string normal = external::NormalLocation(location);
-  return {Locate(folder, normal), folder, normal.substr(0, normal.rfind('/') + 1)};
+  std::optional<Checkpoint> result;
+  wire::Snapshot::Read([&](wire::Snapshot& files) { result = Open(folder, location, files); });
+  return std::move(*result);
 }
 
-Checkpoint::Checkpoint(std::string path, const external::DataFolder& folder,
-                       const std::string& prefix)
-    : path_(std::move(path)) {
+Checkpoint Checkpoint::Open(const external::DataFolder& folder, std::string_view location,
+                            wire::Snapshot& files) {
+  const std::string normal = external::NormalLocation(location);
+  const std::shared_ptr<const wire::os::File> file = OpenMember(folder, normal, files);
+  return {*file, folder, normal.substr(0, normal.rfind('/') + 1), files};
+}
+
+Checkpoint::Checkpoint(const wire::os::File& source, const external::DataFolder& folder,
+                       const std::string& prefix, wire::Snapshot& files)
+    : path_(source.path()) {
   if (IsIndex(path_)) {
-    OpenShards(folder, prefix);
+    OpenShards(json::ReadFile(source), folder, prefix, files);
     return;
   }
-  const SafetensorsFile& file = files_.emplace_back(SafetensorsFile::Open(path_));
+  const SafetensorsFile& file = files_.emplace_back(SafetensorsFile::Open(source));
   tensors_.reserve(file.entries().size());
   for (const TensorEntry& entry : file.entries()) tensors_.push_back({&file, &entry});
 }
 
-void Checkpoint::OpenShards(const external::DataFolder& folder, const std::string& prefix) {
-  const std::string text = json::ReadFile(path_);
+void Checkpoint::OpenShards(std::string_view index_text, const external::DataFolder& folder,
+                            const std::string& prefix, wire::Snapshot& files) {
   json::InFile(path_, [&] {
-    const auto index = ParseIndex(text);
+    const auto index = ParseIndex(index_text);
     std::map<std::string_view, size_t> numbers;
     for (const auto& [name, location] : index) numbers[location];
     for (auto& [location, number] : numbers) {
       number = files_.size();
-      files_.push_back(SafetensorsFile::Open(Locate(folder, wire::Concat({prefix, location}))));
+      files_.push_back(
+          SafetensorsFile::Open(*OpenMember(folder, wire::Concat({prefix, location}), files)));
     }
     for (const auto& [name, location] : index) {
       const SafetensorsFile& file = files_[numbers[location]];

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnxlight/model/location.h"
+#include "onnxlight/system/snapshot.h"
 #include "onnxlight/weights/safetensors_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
@@ -22,6 +23,9 @@ class ONNX_LIGHT_PROTO_API Checkpoint {
   static Checkpoint Open(const utils::PathRef& path);
   // For a path that came from another file: it, and the shards, must lie in `folder`.
   static Checkpoint Open(const external::DataFolder& folder, std::string_view location);
+  // The same, as a part of what `files` reads.
+  static Checkpoint Open(const external::DataFolder& folder, std::string_view location,
+                         wire::Snapshot& files);
 
   Checkpoint(Checkpoint&&) noexcept = default;
   Checkpoint& operator=(Checkpoint&&) noexcept = default;
@@ -36,8 +40,10 @@ class ONNX_LIGHT_PROTO_API Checkpoint {
 
  private:
   // The shards of an index are at `prefix` in `folder`.
-  Checkpoint(std::string path, const external::DataFolder& folder, const std::string& prefix);
-  void OpenShards(const external::DataFolder& folder, const std::string& prefix);
+  Checkpoint(const wire::os::File& file, const external::DataFolder& folder,
+             const std::string& prefix, wire::Snapshot& files);
+  void OpenShards(std::string_view index_text, const external::DataFolder& folder,
+                  const std::string& prefix, wire::Snapshot& files);
 
   std::string path_;
   std::vector<SafetensorsFile> files_;

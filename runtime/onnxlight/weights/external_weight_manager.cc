@@ -29,12 +29,14 @@ external::DataFolder AllowedFolder(const std::string& engine_dir, const std::str
 // The tensors that a config asks for.
 class Selection {
  public:
-  explicit Selection(const external::DataFolder& folder) : folder_(folder) {}
+  Selection(const external::DataFolder& folder, wire::Snapshot& files)
+      : folder_(folder), files_(files) {}
 
   void Add(const WeightFile& listed) {
     auto known = checkpoints_.find(listed.file);
     if (known == checkpoints_.end()) {
-      known = checkpoints_.emplace(listed.file, Checkpoint::Open(folder_, listed.file)).first;
+      known =
+          checkpoints_.emplace(listed.file, Checkpoint::Open(folder_, listed.file, files_)).first;
     }
     const Checkpoint& checkpoint = known->second;
     if (!listed.tensors) {
@@ -76,6 +78,7 @@ class Selection {
   }
 
   const external::DataFolder& folder_;
+  wire::Snapshot& files_;
   std::map<std::string, Checkpoint> checkpoints_;
   std::unordered_map<std::string_view, const WeightFile*> sources_;
   std::vector<StoredTensor> stored_;
@@ -119,15 +122,22 @@ void ExternalWeightManager::CheckTurn(Step step) const {
 void ExternalWeightManager::load(const utils::PathRef& engineDir, const utils::PathRef& configPath,
                                  cudaStream_t stream) {
   CheckTurn(kLoad);
-  const std::vector<WeightFile> files = ReadWeightConfig(configPath.str());
-  if (!files.empty()) {
-    weights_ = json::InFile(configPath.str(), [&] {
-      const external::DataFolder folder = AllowedFolder(engineDir.str(), configPath.str());
-      Selection selection(folder);
-      for (const WeightFile& listed : files) selection.Add(listed);
+  const std::string& config = configPath.str();
+  std::vector<ExternalWeight> loaded;
+  const auto read = [&](wire::Snapshot& files) {
+    loaded.clear();
+    const std::vector<WeightFile> listed_files = ReadWeightConfig(files.main());
+    if (listed_files.empty()) return;
+    loaded = json::InFile(config, [&] {
+      const external::DataFolder folder = AllowedFolder(engineDir.str(), config);
+      Selection selection(folder, files);
+      for (const WeightFile& listed : listed_files) selection.Add(listed);
+      files.Confirm();
       return selection.Load(stream);
     });
-  }
+  };
+  wire::Snapshot::Read(config, read, /*only_regular=*/true);
+  weights_ = std::move(loaded);
   next_ = kValidate;
 }
 

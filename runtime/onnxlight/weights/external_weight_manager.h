@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "onnxlight/system/path_ref.h"
 #include "onnxlight/weights/engine_executor.h"
-#include "onnxlight/wire/path_ref.h"
 
 // As CUDA declares it, so that its headers may come before this one, after it, or not at all.
 using cudaStream_t = struct CUstream_st*;

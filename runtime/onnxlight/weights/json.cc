@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "onnxlight/wire/os.h"
-#include "onnxlight/wire/utf8.h"
+#include "onnxlight/system/os.h"
+#include "onnxlight/system/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights::json {
 namespace {
@@ -94,11 +94,11 @@ void Walk(std::string_view text, utils::FunctionRef<void(const Value&)> visit) {
   Json::sax_parse(text, &walker);
 }
 
-std::string ReadFile(const std::string& path) {
-  const auto file = wire::os::File::OpenRegular(path);
+std::string ReadFile(const wire::os::File& file) {
   const uint64_t size = file.Info().size;
   if (size > kLongestText) {
-    Fail({utils::Printable(path), ": ", size, " bytes pass the limit for JSON, ", kLongestText});
+    Fail({utils::Printable(file.path()), ": ", size, " bytes pass the limit for JSON, ",
+          kLongestText});
   }
   std::string text(static_cast<size_t>(size), '\0');
   file.ReadAt(0, text.data(), text.size());

@@ -8,8 +8,9 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/function_ref.h"
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/function_ref.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights::json {
 
@@ -38,7 +39,7 @@ struct Value {
 
 // Visits each value inside an object, containers before their contents.
 void Walk(std::string_view text, utils::FunctionRef<void(const Value&)> visit);
-std::string ReadFile(const std::string& path);
+std::string ReadFile(const wire::os::File& file);
 
 // A string literal. Throws if `text` is not UTF-8.
 std::string Literal(std::string_view text);

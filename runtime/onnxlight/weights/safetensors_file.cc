@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "onnxlight/system/snapshot.h"
 #include "onnxlight/weights/json.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
@@ -11,14 +12,20 @@ namespace ONNX_LIGHT_NAMESPACE::weights {
 using core::runtime::Tensor;
 
 SafetensorsFile SafetensorsFile::Open(const utils::PathRef& path) {
-  const auto file = wire::os::File::OpenRegular(path.str());
+  SafetensorsFile result;
+  const auto open = [&](wire::Snapshot& files) { result = Open(files.main()); };
+  wire::Snapshot::Read(path.str(), open, /*only_regular=*/true);
+  return result;
+}
+
+SafetensorsFile SafetensorsFile::Open(const wire::os::File& file) {
   const wire::os::FileInfo info = file.Info();
   utils::ByteSpan bytes;
   if (info.size != 0) {
     const std::shared_ptr<char> mapping = file.Map(info.size);
     bytes = utils::ByteSpan::Borrow(mapping.get(), static_cast<size_t>(info.size), mapping);
   }
-  SafetensorsFile result = FromBytes(std::move(bytes), path.str());
+  SafetensorsFile result = FromBytes(std::move(bytes), file.path());
   result.info_ = info;
   return result;
 }

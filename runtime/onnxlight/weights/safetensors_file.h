@@ -6,19 +6,20 @@
 #include <vector>
 
 #include "onnxlight/core/tensor.h"
+#include "onnxlight/system/os.h"
+#include "onnxlight/system/path_ref.h"
 #include "onnxlight/weights/safetensors_header.h"
 #include "onnxlight/wire/byte_span.h"
-#include "onnxlight/wire/os.h"
-#include "onnxlight/wire/path_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 
-// One safetensors file, mapped. Failures are a std::runtime_error that names it. Threads may share
-// it.
+// One safetensors file, mapped where that can be done. Failures are a std::runtime_error that names
+// it. Threads may share it.
 class ONNX_LIGHT_PROTO_API SafetensorsFile {
  public:
   // Checks the header, and reads no data. No descriptor stays open.
   static SafetensorsFile Open(const utils::PathRef& path);
+  static SafetensorsFile Open(const wire::os::File& file);
   // `name` stands for the path in messages.
   static SafetensorsFile FromBytes(utils::ByteSpan bytes, std::string name = "safetensors data");
 
@@ -37,6 +38,11 @@ class ONNX_LIGHT_PROTO_API SafetensorsFile {
 
   // For reads that pass by the mapping. Throws if the file has changed since Open.
   wire::os::File Reopen() const;
+  // Whether a save has put another file at the path since Open, which leaves these bytes as they
+  // are.
+  bool IsReplaced() const { return !wire::os::Stat(path_).IsSameFile(info_); }
+  // All of the file.
+  std::string_view bytes() const { return bytes_->view(); }
 
  private:
   SafetensorsFile() = default;

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "onnxlight/model/tensor_view.h"
+#include "onnxlight/system/memory.h"
+#include "onnxlight/system/utf8.h"
 #include "onnxlight/weights/json.h"
-#include "onnxlight/wire/memory.h"
-#include "onnxlight/wire/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 namespace {
@@ -160,7 +160,7 @@ void WriteSafetensors(Tensors tensors, utils::BinaryWriteStream& stream,
 
 void SaveSafetensors(Tensors tensors, const utils::PathRef& path, const SaveOptions& options) {
   Writer writer = json::InFile(path.str(), [&] { return Writer(tensors, options); });
-  utils::FileWriteStream stream(path, options.fsync);
+  utils::FileWriteStream stream(path, options.fsync, options.in_place);
   writer.WriteFile(tensors, stream);
   stream.Close();
 }
@@ -174,7 +174,7 @@ void SaveShardedSafetensors(Tensors tensors, const utils::PathRef& index_path,
     Fail({utils::Printable(index_path.str()), ": the name of an index must end in ", kEnding,
           ", and have no backslash"});
   }
-  wire::FileTransaction transaction(index_path.str(), options.fsync);
+  wire::FileTransaction transaction(index_path.str(), options.fsync, options.in_place);
   const std::string index = FormatIndex(
       WriteShards(tensors, name.substr(0, name.size() - kEnding.size()), transaction, options));
   utils::FileWriteStream stream(transaction, transaction.main());

@@ -23,6 +23,8 @@ struct SaveOptions {
   bool fsync = false;
   // An exception cancels the save.
   std::function<void(uint64_t done, uint64_t total)> progress_callback;
+  // Overwrites the files themselves, where none can be renamed. A kill then leaves them broken.
+  bool in_place = false;
 };
 
 // Why safetensors cannot hold the tensor; empty if it can.

@@ -1,6 +1,6 @@
+#include "onnxlight/system/error.h"
 #include "onnxlight/weights/external_weight_manager.h"
 #include "onnxlight/weights/upload.h"
-#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 

@@ -3,8 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "onnxlight/system/os.h"
 #include "onnxlight/weights/json.h"
-#include "onnxlight/wire/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 namespace {
@@ -77,14 +77,14 @@ std::string Format(const std::vector<WeightFile>& files) {
 
 }  // namespace
 
-std::vector<WeightFile> ReadWeightConfig(const std::string& path) {
-  const std::string text = json::ReadFile(path);
-  return json::InFile(path, [&] { return Parse(text); });
+std::vector<WeightFile> ReadWeightConfig(const wire::os::File& file) {
+  const std::string text = json::ReadFile(file);
+  return json::InFile(file.path(), [&] { return Parse(text); });
 }
 
 std::string UpdatedWeightConfig(const std::string& path, const std::vector<WeightFile>& files) {
   const bool exists = wire::os::Stat(path).kind != wire::os::FileInfo::kMissing;
-  const std::string old = exists ? json::ReadFile(path) : "{}";
+  const std::string old = exists ? json::ReadFile(wire::os::File::OpenRegular(path)) : "{}";
   return json::InFile(path, [&] { return json::WithMember(old, kKey, Format(files)); });
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 
@@ -18,7 +18,7 @@ struct WeightFile {
 };
 
 // Throws a std::runtime_error that names the file and the place in it.
-ONNX_LIGHT_PROTO_API std::vector<WeightFile> ReadWeightConfig(const std::string& path);
+ONNX_LIGHT_PROTO_API std::vector<WeightFile> ReadWeightConfig(const wire::os::File& file);
 
 // The text of a config that lists `files`, and has the other keys of the one at `path`, if any.
 ONNX_LIGHT_PROTO_API std::string UpdatedWeightConfig(const std::string& path,

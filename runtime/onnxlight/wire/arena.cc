@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -151,13 +151,13 @@ void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable
 [[gnu::noinline]] void Releaser::FreeFields(Message& message, const MessageTable& table) {
   ForEachField(message, table, kOwningFields,
                [&](const FieldEntry& field) { FreeField(message, field); });
-  delete std::exchange(Internals::Unknown(message), nullptr);
+  if (Internals::HasUnknown(message)) Internals::DropUnknown(message);
 }
 
 // Generated classes are final, and their destructors do no more than this.
 [[gnu::noinline]] void Releaser::FreeMessage(Message* message, const MessageTable& table) {
   PrefetchNeighbours(message);
-  if (table.Is(kHasManyFields) || Internals::Unknown(*message) != nullptr) [[unlikely]] {
+  if (table.Is(kHasManyFields) || Internals::HasUnknown(*message)) [[unlikely]] {
     FreeFields(*message, table);
   } else {
     FreeFirstFields(*message, table);

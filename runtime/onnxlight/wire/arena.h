@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/memory.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {

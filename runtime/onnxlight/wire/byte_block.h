@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -53,9 +54,17 @@ struct ByteBlock {
   // What `text` points to, unless it was made by new.
   std::string own_text;
   std::string_view range;
+  void* allocation = nullptr;  // What the range of a kBuffer lies in.
   std::shared_ptr<const void> owner;
   std::unique_ptr<Extras> extras;
 };
+
+// What the address of a buffer with this alignment is a multiple of, which is also the most memory
+// that aligning it wastes.
+inline uint64_t BufferAlignment(uint64_t alignment) {
+  if ((alignment & (alignment - 1)) == 0) return alignment;
+  return std::lcm(alignment, uint64_t{16});
+}
 
 // The size of the payload that skip_raw_data left out of this span, or 0.
 inline uint64_t SkippedSize(const utils::ByteSpan& span) {

@@ -1,11 +1,13 @@
 #include "onnxlight/wire/byte_span.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
 #include "onnxlight/wire/byte_block.h"
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/wire/options.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
@@ -16,7 +18,7 @@ ByteBlock::~ByteBlock() {
   if (std::string* string = text.load(std::memory_order_relaxed); string != &own_text) {
     delete string;
   }
-  if (kind == kBuffer) std::free(const_cast<char*>(range.data()));
+  std::free(allocation);
 }
 
 ByteBlock::Extras& ByteBlock::ExtrasOf(utils::ByteSpan& span) {
@@ -51,13 +53,19 @@ ByteSpan::ByteSpan(std::string bytes) : block_(new ByteBlock(ByteBlock::kString)
 }
 
 ByteSpan ByteSpan::Allocate(size_t size, size_t alignment) {
-  if ((alignment & (alignment - 1)) != 0) {
-    wire::Fail({"alignment ", alignment, " is not a power of two"});
-  }
+  wire::CheckAlignment(static_cast<int64_t>(alignment), "alignment");
+  const uint64_t step = std::max<uint64_t>(wire::BufferAlignment(alignment), 1);
+  // The allocator knows only powers of two. For another number, there is room to move along.
+  const bool is_power_of_two = std::has_single_bit(step);
+  const uint64_t slack = is_power_of_two ? 0 : step;
+  if (slack > wire::kLargestBuffer || size > wire::kLargestBuffer - slack) throw std::bad_alloc();
   ByteSpan span;
-  span.block_ = new ByteBlock(ByteBlock::kBuffer);
-  void* buffer = wire::AllocateBuffer(size, std::max<size_t>(alignment, 64));
-  span.block_->range = {static_cast<const char*>(buffer), size};
+  ByteBlock& block = *(span.block_ = new ByteBlock(ByteBlock::kBuffer));
+  block.allocation = wire::AllocateBuffer(static_cast<size_t>(size + slack),
+                                          is_power_of_two ? std::max<size_t>(alignment, 64) : 0);
+  const auto address = reinterpret_cast<uintptr_t>(block.allocation);
+  const uint64_t lead = wire::AlignUp(address, slack) - address;
+  block.range = {static_cast<const char*>(block.allocation) + lead, size};
   return span;
 }
 

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 struct ByteBlock;
@@ -34,8 +34,8 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
 
   constexpr ByteSpan() noexcept = default;
   explicit ByteSpan(std::string bytes);
-  // Uninitialised bytes, to be filled through mutable_data(). `alignment` is 0 or a power of two;
-  // the address is a multiple of 64 in any case.
+  // Uninitialised bytes, to be filled through mutable_data(). The address is a multiple of
+  // `alignment`, which is up to 2^30, and of 64; of 16 if `alignment` is no power of two.
   static ByteSpan Allocate(size_t size, size_t alignment = 0);
   // Bytes that `owner` keeps alive; without one, the caller does.
   static ByteSpan Borrow(const void* data, size_t size, std::shared_ptr<const void> owner = {});

@@ -1,4 +1,4 @@
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -49,7 +49,7 @@ bool EqualValues(const FieldEntry& field, const void* a, const void* b) {
 
 bool Message::operator==(const Message& other) const {
   if (!wire::IsSameType(_type(), other._type())) return false;
-  if (&_type() == &Message::_type()) wire::Fail({"two bare Messages have no fields to compare"});
+  if (_is_bare()) wire::Fail({"two bare Messages have no fields to compare"});
   return wire::EqualMessages(*this, other);
 }
 

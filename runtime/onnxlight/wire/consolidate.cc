@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
 #include "onnxlight/wire/byte_block.h"
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE {

@@ -72,7 +72,7 @@ class Encoder {
           __builtin_unreachable();
       }
     }
-    return Internals::Unknown(message) != nullptr ? UnknownFields(at, message) : at;
+    return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
   }
 
  private:
@@ -101,7 +101,7 @@ class Encoder {
         substitutes_ != nullptr && table.Is(kIsTensor) ? substitutes_->Resolve(original) : original;
     ForEachField(message, table, kRepeatedFields,
                  [&](const FieldEntry& field) { at = AnyField(at, message, field); });
-    return Internals::Unknown(message) != nullptr ? UnknownFields(at, message) : at;
+    return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
   }
 
   [[gnu::noinline, gnu::cold]] Position UnknownFields(Position at, const Message& message) {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/byte_span.h"
-#include "onnxlight/wire/function_ref.h"
 #include "onnxlight/wire/substitutes.h"
 #include "onnxlight/wire/write_streams.h"
 

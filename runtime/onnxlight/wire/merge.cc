@@ -1,9 +1,9 @@
 // Copying and merging.
 #include <memory>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/arena.h"
 #include "onnxlight/wire/byte_block.h"
-#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 namespace wire {

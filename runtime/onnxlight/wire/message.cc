@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/arena.h"
-#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 namespace {
@@ -14,8 +14,14 @@ using wire::MessageTable;
 using wire::SlotAs;
 using wire::Storage;
 
-constexpr MessageTable kBareMessage("Message", sizeof(Message), wire::Construct<Message>, nullptr,
-                                    0, 0);
+// operator delete must know whether a message lies in a block, and may not read the object that has
+// just been destroyed. So the destructor, which runs right before it on the same thread, leaves
+// word.
+struct Departure {
+  const void* message;
+  uint32_t origin;
+};
+constinit thread_local Departure departure{};
 
 void FreeAndZero(Message& message, const FieldEntry& field, uint32_t index) {
   wire::Releaser().FreeField(message, field);
@@ -43,29 +49,38 @@ void FreeAndZero(Message& message, const FieldEntry& field, uint32_t index) {
 
 }  // namespace
 
+constinit const MessageTable Message::_bare_table("Message", sizeof(Message),
+                                                  wire::Construct<Message>, nullptr, 0, 0);
+
+Message::Message(const Message& other) : Message() { *this = other; }
+
+Message& Message::operator=(const Message& other) {
+  if (this == &other) return *this;
+  if (!_is_bare()) {
+    CopyFrom(other);
+  } else if (other._extended() != nullptr) {
+    *mutable_unknown_fields() = other.unknown_fields();
+  } else {
+    _drop_unknown_fields();
+  }
+  return *this;
+}
+
 Message::~Message() {
-  delete unknown_;
-  // operator delete reads origin_ next, so no optimiser may drop the store that set it.
-  asm volatile("" : : "r"(this) : "memory");
+  delete _extended();
+  if (origin_ != 0) departure = {this, origin_};
 }
 
 void* Message::operator new(size_t size) { return ::operator new(size); }
 
 void Message::operator delete(void* memory) noexcept {
-  if (memory == nullptr) return;
-  const uint32_t origin =
-      *reinterpret_cast<volatile uint32_t*>(static_cast<char*>(memory) + sizeof(Message) - 8);
-  if (origin == 0) return ::operator delete(memory);
-  wire::Releaser().Release(wire::BlockOf(memory, origin));
+  if (memory == nullptr || memory != departure.message) return ::operator delete(memory);
+  wire::Releaser().Release(wire::BlockOf(memory, std::exchange(departure, {}).origin));
 }
-
-const MessageTable& Message::_type() const noexcept { return kBareMessage; }
 
 Message* Message::New() const { return wire::NewMessage(_type()); }
 
-void Message::_destroy(const MessageTable& table) noexcept {
-  wire::Releaser().FreeFields(*this, table);
-}
+void Message::_destroy() noexcept { wire::Releaser().FreeFields(*this, _type()); }
 
 void Message::_free_field(uint32_t index) noexcept {
   const MessageTable& table = _type();
@@ -108,13 +123,13 @@ void Message::Clear() noexcept {
     const uint32_t index = table.IndexOf(field);
     if (_has(index) || SlotAs<void*>(*this, field) != nullptr) _clear_field(index);
   });
-  if (unknown_ != nullptr) unknown_->clear();
+  if (wire::Extended* extended = _extended()) extended->unknown_fields.clear();
 }
 
 // No field points into its own message, so its bytes can simply change places.
 void Message::_swap(Message& other) noexcept {
   if (this == &other) return;
-  std::swap(unknown_, other.unknown_);
+  std::swap(type_, other.type_);
   std::swap(first_bits_, other.first_bits_);
   char* mine = reinterpret_cast<char*>(this);
   std::swap_ranges(mine + sizeof(Message), mine + _type().size,
@@ -122,11 +137,18 @@ void Message::_swap(Message& other) noexcept {
 }
 
 std::string* Message::mutable_unknown_fields() {
-  return unknown_ != nullptr ? unknown_ : unknown_ = new std::string;
+  if (_extended() == nullptr) type_ = reinterpret_cast<char*>(new wire::Extended{&_type(), {}}) + 1;
+  return &_extended()->unknown_fields;
+}
+
+void Message::_drop_unknown_fields() noexcept {
+  const wire::Extended* extended = _extended();
+  type_ = &_type();
+  delete extended;
 }
 
 void Message::DiscardUnknownFields() {
-  delete std::exchange(unknown_, nullptr);
+  _drop_unknown_fields();
   wire::ForEachChild(*this, 0,
                      [](Message& child, const FieldEntry&, int) { child.DiscardUnknownFields(); });
 }

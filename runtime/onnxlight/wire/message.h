@@ -6,10 +6,11 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
+#include "onnxlight/system/path_ref.h"
 #include "onnxlight/wire/options.h"
-#include "onnxlight/wire/path_ref.h"
 #include "onnxlight/wire/table.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -40,6 +41,12 @@ union Immortal {
 
 ONNX_LIGHT_PROTO_API const std::string& EmptyString();
 
+// What a message with unknown fields points to, in place of its table.
+struct Extended {
+  const MessageTable* table;
+  std::string unknown_fields;
+};
+
 // Selects the constructor that others delegate to, so that the destructor runs if they throw.
 struct Blank {};
 
@@ -50,11 +57,13 @@ struct DefaultTag {};
 }  // namespace wire
 
 // The base of every generated class. Threads may call const members at once.
-class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
+class ONNX_LIGHT_PROTO_API Message {
  public:
-  constexpr Message() noexcept = default;
-  Message(const Message&) = delete;
-  Message& operator=(const Message&) = delete;
+  // A bare Message has no fields of its own, only unknown ones. A copy of another class gets those.
+  constexpr Message() noexcept : Message(&_bare_table) {}
+  Message(const Message& other);
+  // For a message of a generated class, this is CopyFrom.
+  Message& operator=(const Message& other);
   virtual ~Message();
 
   // A message may sit in a block that it shares with those parsed or copied with it.
@@ -70,7 +79,12 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   }
   static void operator delete(void* /*memory*/, void* /*place*/) noexcept {}
 
-  virtual const wire::MessageTable& _type() const noexcept;
+  // Not virtual: where two modules have a class of one name, the loader may give both one vtable.
+  const wire::MessageTable& _type() const noexcept {
+    const wire::Extended* extended = _extended();
+    return extended != nullptr ? *extended->table : *static_cast<const wire::MessageTable*>(type_);
+  }
+  bool _is_bare() const noexcept { return &_type() == &_bare_table; }
 
   std::string GetTypeName() const { return _type().name; }
   Message* New() const;
@@ -84,7 +98,8 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
 
   // Fields that the schema does not have, in wire format.
   const std::string& unknown_fields() const {
-    return unknown_ != nullptr ? *unknown_ : wire::EmptyString();
+    const wire::Extended* extended = _extended();
+    return extended != nullptr ? extended->unknown_fields : wire::EmptyString();
   }
   std::string* mutable_unknown_fields();
   void DiscardUnknownFields();
@@ -92,18 +107,15 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   // These throw a std::runtime_error that names the cause and the place, and the message is then
   // as it was.
   bool ParseFromString(std::string_view bytes, const ParseOptions& options);
-  bool ParseFromStream(utils::BinaryStream& stream,
-                       const ParseOptions& options = wire::DefaultParseOptions());
-  bool ParseFromFile(const utils::PathRef& path,
-                     const ParseOptions& options = wire::DefaultParseOptions());
+  bool ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options = {});
+  bool ParseFromFile(const utils::PathRef& path, const ParseOptions& options = {});
 
   // These throw too. They return false, with nothing written, past max_serialized_size_bytes.
   bool SerializeToString(std::string* out, const SerializeOptions& options) const;
   bool SerializeToStream(utils::BinaryWriteStream& stream,
-                         const SerializeOptions& options = wire::DefaultSerializeOptions()) const;
+                         const SerializeOptions& options = {}) const;
   // All or nothing: after a failure the path holds what it held before.
-  bool SerializeToFile(const utils::PathRef& path,
-                       const SerializeOptions& options = wire::DefaultSerializeOptions()) const;
+  bool SerializeToFile(const utils::PathRef& path, const SerializeOptions& options = {}) const;
 
   // The rest is protobuf's API, which reports failure by returning false.
   bool ParseFromString(std::string_view bytes);
@@ -155,6 +167,8 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   bool operator!=(const Message& other) const { return !(*this == other); }
 
  protected:
+  constexpr explicit Message(const wire::MessageTable* table) noexcept : type_(table) {}
+
   // What the field macros build on. An index is a field's place in the table.
   bool _has(uint32_t index) const { return (_bits()[index / 32] >> (index % 32) & 1) != 0; }
   void _set_has(uint32_t index) {
@@ -172,7 +186,7 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
   }
   void _construct_from(const Message& other);
   void _swap(Message& other) noexcept;
-  void _destroy(const wire::MessageTable& table) noexcept;
+  void _destroy() noexcept;
 
  private:
   friend struct wire::Internals;
@@ -183,13 +197,29 @@ class ONNX_LIGHT_PROTO_API __attribute__((aligned(8))) Message {
                                              sizeof(uint32_t));
   }
 
-  std::string* unknown_ = nullptr;
+  wire::Extended* _extended() const noexcept {
+    if ((reinterpret_cast<uintptr_t>(type_) & 1) == 0) return nullptr;
+    return reinterpret_cast<wire::Extended*>(const_cast<char*>(static_cast<const char*>(type_)) -
+                                             1);
+  }
+  void _drop_unknown_fields() noexcept;
+
+  static const wire::MessageTable _bare_table;
+
+  // The table, or one byte past the start of an Extended.
+  const void* type_;
   // The distance back to the start of its block, in units of 8 bytes; 0 outside a block.
-  uint32_t origin_ = 0;
+  alignas(8) uint32_t origin_ = 0;
   [[maybe_unused]] uint32_t first_bits_ = 0;
 };
 
 static_assert(sizeof(Message) == 2 * sizeof(void*) + 8, "_bits() needs Message to have no padding");
+
+// For a call with the namespace. Without it, a call finds the class's own.
+template <class T, class = std::enable_if_t<std::is_base_of_v<Message, T>>>
+auto swap(T& a, T& b) noexcept -> decltype(a.Swap(&b)) {
+  a.Swap(&b);
+}
 
 template <class T>
 void CopyProtoFrom(T& destination, const T& source) {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/format_codec.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
@@ -22,22 +22,9 @@ const FormatCodec& OrtCodec() {
   return *codec;
 }
 
-// Flattened, so that no trace of NewCrew remains.
-[[gnu::flatten]] ParseOptions DefaultParseOptions() {
-  ParseOptions options;
-  options._new_crew = nullptr;
-  return options;
-}
-
-[[gnu::flatten]] SerializeOptions DefaultSerializeOptions() {
-  SerializeOptions options;
-  options._new_crew = nullptr;
-  return options;
-}
-
 void CheckAlignment(int64_t alignment, const char* option) {
-  if (alignment < 0 || alignment > (1 << 30) || (alignment & (alignment - 1)) != 0) {
-    Fail({option, " is ", alignment, ", but must be 0 or a power of two up to 2^30"});
+  if (alignment < 0 || alignment > (1 << 30)) {
+    Fail({option, " is ", alignment, ", but must be from 0 to 2^30"});
   }
 }
 

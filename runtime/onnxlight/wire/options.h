@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <functional>
 
-#include "onnxlight/wire/config.h"
-#include "onnxlight/wire/path_ref.h"
+#include "onnxlight/system/config.h"
+#include "onnxlight/system/path_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 
@@ -20,14 +20,11 @@ enum class FileLoadMode : int32_t { kAuto, kMmap, kFileStream };
 struct TensorBufferOptions {
   // A smaller payload stays in place: it is not skipped, borrowed, consolidated or moved out.
   int64_t raw_data_threshold = kSmallTensorDataThresholdBytes;
-  // 0, or a power of two that divides payload offsets and the addresses of parsed copies.
+  // 0, or a number up to 2^30 that divides payload offsets and the addresses of parsed copies.
   int64_t alignment = 0;
 };
 
 namespace wire {
-
-class Crew;
-ONNX_LIGHT_PROTO_API Crew* NewCrew(int32_t num_threads);
 
 // What parsing and serializing have in common.
 struct TransferOptions : TensorBufferOptions {
@@ -41,9 +38,6 @@ struct TransferOptions : TensorBufferOptions {
   // Called on the calling thread as files and streams are read or written. `total` is 0 where it
   // is not known. An exception cancels the work.
   std::function<void(uint64_t done, uint64_t total)> progress_callback;
-  // Not a setting. Threads are reached through this, so that a program that makes no options does
-  // not link them; in a static one they take 50 KB of the C library.
-  Crew* (*_new_crew)(int32_t num_threads) = NewCrew;
 
   bool is_parallel() const { return num_threads > 1 || num_threads < 0; }
   bool Reaches(uint64_t payload_size) const {
@@ -55,7 +49,7 @@ struct TransferOptions : TensorBufferOptions {
   }
 };
 
-// Throws unless the value is 0 or a power of two up to 2^30.
+// Throws unless the value is from 0 to 2^30.
 void CheckAlignment(int64_t alignment, const char* option);
 // Throws for a value that cannot be honoured.
 void CheckOptions(const TransferOptions& options);
@@ -98,13 +92,15 @@ struct SerializeOptions : wire::TransferOptions {
   utils::PathRef external_data_source;
   // (tensor, nullptr, 0, true) returns a size; (tensor, buffer, size, false) fills the buffer.
   std::function<int64_t(TensorProto&, uint8_t*, size_t, bool)> raw_data_callback;
+  // Overwrites the files themselves, where none can be renamed. A kill then leaves them broken.
+  bool in_place = false;
 };
 
 namespace wire {
 
-// The defaults, for calls that are given no options. These cannot be made parallel.
-ONNX_LIGHT_PROTO_API ParseOptions DefaultParseOptions();
-ONNX_LIGHT_PROTO_API SerializeOptions DefaultSerializeOptions();
+// The same as {}.
+inline ParseOptions DefaultParseOptions() { return {}; }
+inline SerializeOptions DefaultSerializeOptions() { return {}; }
 
 }  // namespace wire
 

@@ -1,8 +1,8 @@
 #include "onnxlight/wire/parse.h"
 
+#include "onnxlight/system/snapshot.h"
 #include "onnxlight/wire/byte_block.h"
 #include "onnxlight/wire/file_hooks.h"
-#include "onnxlight/wire/file_transaction.h"
 #include "onnxlight/wire/format_codec.h"
 #include "onnxlight/wire/stream_parser.h"
 
@@ -142,20 +142,18 @@ void RunCallback(Message& tensor, const ParseOptions& options) {
 
 }  // namespace
 
-void ParseFileOnly(Message& fresh, const std::string& path, const ParseOptions& options) {
+void ParseFileOnly(Message& fresh, const os::File& file, const ParseOptions& options) {
   const auto parse = [&](utils::BinaryStream&& stream) {
     ParseOrThrow(fresh, stream, options, true);
   };
-  CheckOptions(options);
-  FileTransaction::ThrowIfInterrupted(path);
   // Copies are faster from read() than from a mapping, which would also double the peak. But a
   // codec needs the whole file at once.
   const FileLoadMode mode = options.file_load_mode;
   const bool stays_whole = options.no_copy || options.format != SerializeFormat::kOnnx;
   if (mode == FileLoadMode::kMmap || (mode == FileLoadMode::kAuto && stays_whole)) {
-    parse(utils::MmapFileStream(path));
+    parse(utils::MmapFileStream(file.Borrow()));
   } else {
-    parse(utils::FileStream(path));
+    parse(utils::FileStream(file.Borrow()));
   }
 }
 
@@ -168,7 +166,7 @@ void FinishPayloads(Message& message, const ParseOptions& options) {
 }
 
 bool CompatibleMerge::Run(Message& message, utils::BinaryStream& stream) {
-  const ParseOptions options = DefaultParseOptions();
+  const ParseOptions options;
   ParseJob job(options);
   job.max_depth = std::min(max_depth, kDeepestSupported);
   job.payloads_as_strings = true;
@@ -200,11 +198,14 @@ bool Message::ParseFromString(std::string_view bytes, const ParseOptions& option
 }
 
 bool Message::ParseFromFile(const utils::PathRef& path, const ParseOptions& options) {
-  const std::unique_ptr<Message> fresh(New());
-  wire::ParseFileOnly(*fresh, path.str(), options);
-  if (const wire::FileHooks* hooks = _type().file_hooks) {
-    hooks->after_parse(*fresh, path.str(), options);
-  }
+  wire::CheckOptions(options);
+  std::unique_ptr<Message> fresh;
+  wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
+    fresh.reset(New());
+    wire::ParseFileOnly(*fresh, files.main(), options);
+    if (const wire::FileHooks* hooks = _type().file_hooks)
+      hooks->after_parse(*fresh, files, options);
+  });
   _swap(*fresh);
   wire::FinishPayloads(*this, options);
   return true;

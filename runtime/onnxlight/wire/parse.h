@@ -9,7 +9,7 @@
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
 // Fills a new message from a file, without the callbacks or the model layer's part.
-void ParseFileOnly(Message& fresh, const std::string& path, const ParseOptions& options);
+void ParseFileOnly(Message& fresh, const os::File& file, const ParseOptions& options);
 
 // Runs raw_data_callback and _touch_raw_data_pages on all the payloads in a message.
 void FinishPayloads(Message& message, const ParseOptions& options);

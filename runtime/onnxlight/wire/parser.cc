@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "onnxlight/wire/utf8.h"
+#include "onnxlight/system/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {

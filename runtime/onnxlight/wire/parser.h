@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/arena.h"
-#include "onnxlight/wire/error.h"
 #include "onnxlight/wire/record.h"
 #include "onnxlight/wire/transfer.h"
 

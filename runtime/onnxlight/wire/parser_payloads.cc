@@ -157,7 +157,7 @@ bool Parser::KeepsAsString(uint64_t payload_size) const {
 }
 
 utils::ByteSpan Parser::AllocateBlob(uint64_t size) {
-  arena_.Charge(size + static_cast<uint64_t>(job_.options.alignment));
+  arena_.Charge(size + BufferAlignment(static_cast<uint64_t>(job_.options.alignment)));
   return utils::ByteSpan::Allocate(static_cast<size_t>(size),
                                    static_cast<size_t>(job_.options.alignment));
 }

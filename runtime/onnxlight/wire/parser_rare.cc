@@ -76,7 +76,7 @@ Cursor Parser::ParseRare(Message& message, const MessageTable& table, Cursor sta
 
 // Writes the field anew, with its varints shortened, as libprotobuf does.
 Cursor Parser::KeepUnknown(Message& message, Cursor start, Cursor end, int depth) {
-  if (Internals::Unknown(message) == nullptr) arena_.Charge(2 * sizeof(std::string));
+  if (!Internals::HasUnknown(message)) arena_.Charge(2 * sizeof(std::string));
   std::string& unknown = *message.mutable_unknown_fields();
   std::vector<uint32_t> open_groups;
   do {

@@ -6,15 +6,21 @@
 #include <memory>
 #include <string>
 
+#include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/field_access.h"
-#include "onnxlight/wire/function_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
 struct Internals {
   static uint32_t& Origin(Message& message) { return message.origin_; }
-  static std::string*& Unknown(Message& message) { return message.unknown_; }
-  static const std::string* Unknown(const Message& message) { return message.unknown_; }
+  static const std::string* Unknown(const Message& message) {
+    const Extended* extended = message._extended();
+    return extended != nullptr ? &extended->unknown_fields : nullptr;
+  }
+  static bool HasUnknown(const Message& message) {
+    return (reinterpret_cast<uintptr_t>(message.type_) & 1) != 0;
+  }
+  static void DropUnknown(Message& message) { message._drop_unknown_fields(); }
   static uint32_t* Bits(const Message& message) { return const_cast<uint32_t*>(message._bits()); }
   static void ClearField(Message& message, uint32_t index) { message._clear_field(index); }
   static void FreeField(Message& message, uint32_t index) { message._free_field(index); }

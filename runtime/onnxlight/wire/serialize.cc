@@ -80,7 +80,9 @@ bool Message::SerializeToFile(const utils::PathRef& path, const SerializeOptions
     return hooks->serialize_to_file(*this, path.str(), options);
   }
   std::optional<utils::FileWriteStream> stream;
-  const auto open = [&]() -> auto& { return stream.emplace(path, options.fsync); };
+  const auto open = [&]() -> auto& {
+    return stream.emplace(path, options.fsync, options.in_place);
+  };
   const bool fits = Serialize(*this, options, open);
   if (stream) stream->Close();
   return fits;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
 #include "onnxlight/wire/encoder.h"
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -311,6 +311,9 @@ void Serializer::WriteTo(utils::BinaryWriteStream& stream, Transfer* transfer) c
 void CheckSerializeOptions(const SerializeOptions& options) {
   CheckOptions(options);
   CheckAlignment(options.inline_alignment, "inline_alignment");
+  if ((options.inline_alignment & (options.inline_alignment - 1)) != 0) {
+    Fail({"inline_alignment is ", options.inline_alignment, ", but must be 0 or a power of two"});
+  }
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/arena.h"
-#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/config.h"
 #include "onnxlight/wire/table.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {

@@ -8,6 +8,12 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 
+// Marks the data that differs from one version of a schema to the next. A generated header defines
+// it, so that modules with different versions never share such a symbol.
+#ifndef ONNX_LIGHT_OF_SCHEMA
+#define ONNX_LIGHT_OF_SCHEMA
+#endif
+
 #ifndef ONNX_LIGHT_WIRE
 #define ONNX_LIGHT_WIRE ::ONNX_LIGHT_NAMESPACE::wire
 
@@ -54,11 +60,11 @@
 #define ONNX_LIGHT_PRESENCE(name) \
   bool has_##name() const { return _has(_index_##name); }
 
-#define ONNX_LIGHT_DEFAULT(type, order, value)           \
-  static ONNX_LIGHT_WIRE::Access<type>::Result _default( \
-      ONNX_LIGHT_WIRE::DefaultTag<order, type>) {        \
-    static const type _value(value);                     \
-    return _value;                                       \
+#define ONNX_LIGHT_DEFAULT(type, order, value)                                \
+  ONNX_LIGHT_OF_SCHEMA static ONNX_LIGHT_WIRE::Access<type>::Result _default( \
+      ONNX_LIGHT_WIRE::DefaultTag<order, type>) {                             \
+    static const type _value(value);                                          \
+    return _value;                                                            \
   }
 
 #define ONNX_LIGHT_REPEATED(type, name)                                                    \
@@ -77,12 +83,11 @@
 #define ONNX_LIGHT_OFFSET(cls, slot) \
   (sizeof(::ONNX_LIGHT_NAMESPACE::Message) + offsetof(cls::_storage, slot))
 
-#define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)                                                 \
-  [[gnu::cold]] linkage cls::~cls() { _destroy(_table); }                                     \
-  linkage const ONNX_LIGHT_WIRE::MessageTable& cls::_type() const noexcept { return _table; } \
-  linkage const cls& cls::default_instance() {                                                \
-    static const ONNX_LIGHT_WIRE::Immortal<cls> _instance;                                    \
-    return _instance.value;                                                                   \
+#define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)              \
+  [[gnu::cold]] linkage cls::~cls() { _destroy(); }        \
+  linkage const cls& cls::default_instance() {             \
+    static const ONNX_LIGHT_WIRE::Immortal<cls> _instance; \
+    return _instance.value;                                \
   }
 #endif  // ONNX_LIGHT_WIRE
 
@@ -95,11 +100,13 @@
 #define FIELD_FIXED_SIZE 2
 #define FIELD_FIXED32 5
 
+// A constructor that you add delegates to the one from Blank.
 #undef BEGIN_PROTO_NOINIT
 #define BEGIN_PROTO_NOINIT(cls, doc)                                                    \
   class ONNX_LIGHT_PROTO_API cls final : public ::ONNX_LIGHT_NAMESPACE::Message {       \
     using _self = cls;                                                                  \
-    constexpr explicit cls(ONNX_LIGHT_WIRE::Blank) noexcept : _fields() {}              \
+    constexpr explicit cls(ONNX_LIGHT_WIRE::Blank) noexcept                             \
+        : ::ONNX_LIGHT_NAMESPACE::Message(&_table), _fields() {}                        \
     template <int _number, class _t>                                                    \
     static typename ONNX_LIGHT_WIRE::Access<_t>::Result _default(                       \
         ONNX_LIGHT_WIRE::DefaultTag<_number, _t>) {                                     \
@@ -114,19 +121,18 @@
 #undef BEGIN_PROTO
 #define BEGIN_PROTO(cls, doc)  \
   BEGIN_PROTO_NOINIT(cls, doc) \
-  constexpr cls() noexcept : _fields() {}
+  constexpr cls() noexcept : cls(ONNX_LIGHT_WIRE::Blank()) {}
 
 // Parsing and serializing are members of Message, which this connects to the class's table.
 #undef SERIALIZATION_METHOD
-#define SERIALIZATION_METHOD()                       \
-  static const ONNX_LIGHT_WIRE::MessageTable _table; \
-  const ONNX_LIGHT_WIRE::MessageTable& _type() const noexcept override;
+#define SERIALIZATION_METHOD() \
+  ONNX_LIGHT_OF_SCHEMA static const ONNX_LIGHT_WIRE::MessageTable _table;
 
 #undef END_PROTO
 #define END_PROTO()                                                                          \
  public:                                                                                     \
   SERIALIZATION_METHOD()                                                                     \
-  static const _self& default_instance();                                                    \
+  ONNX_LIGHT_OF_SCHEMA static const _self& default_instance();                               \
   _self* New() const { return static_cast<_self*>(::ONNX_LIGHT_NAMESPACE::Message::New()); } \
   _self& operator=(const _self& _other) {                                                    \
     CopyFrom(_other);                                                                        \

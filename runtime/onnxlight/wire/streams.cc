@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 namespace {
@@ -43,7 +43,9 @@ bool StringStream::TakeRest(MemoryRange& rest) {
   return true;
 }
 
-FileStream::FileStream(const PathRef& path) : file_(wire::os::File::OpenToRead(path.str())) {
+FileStream::FileStream(const PathRef& path) : FileStream(wire::os::File::OpenToRead(path.str())) {}
+
+FileStream::FileStream(wire::os::File file) : file_(std::move(file)) {
   // Some regular files, such as those of /proc, have content but no size.
   const wire::os::FileInfo info = file_.Info();
   if (info.kind == wire::os::FileInfo::kRegular && info.size != 0) size_ = info.size;
@@ -81,7 +83,8 @@ void FileStream::ReadAt(uint64_t position, void* buffer, size_t size) const {
 
 bool MmapFileStream::TakeRest(MemoryRange& rest) {
   if (!can_read_at()) return false;
-  const std::shared_ptr<const char> mapping = file().Map(position() + remaining());
+  const std::shared_ptr<const char> mapping = file().TryMap(position() + remaining());
+  if (!mapping) return false;
   rest = {{mapping.get() + position(), static_cast<size_t>(remaining())}, mapping};
   Skip(remaining());
   return true;

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "onnxlight/wire/os.h"
-#include "onnxlight/wire/path_ref.h"
+#include "onnxlight/system/os.h"
+#include "onnxlight/system/path_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
@@ -64,6 +64,7 @@ class ONNX_LIGHT_PROTO_API StringStream : public BinaryStream {
 class ONNX_LIGHT_PROTO_API FileStream : public BinaryStream {
  public:
   explicit FileStream(const PathRef& path);
+  explicit FileStream(wire::os::File file);
 
   size_t Read(void* buffer, size_t size) override;
   std::string name() const override { return file_.path(); }
@@ -86,8 +87,8 @@ class ONNX_LIGHT_PROTO_API FileStream : public BinaryStream {
   std::string_view buffered_;
 };
 
-// Maps a regular file, which must not shrink while anything borrows from it. Reads a pipe as
-// FileStream does.
+// Maps a regular file, which must not shrink while anything borrows from it. Reads a pipe, or a
+// file that cannot be mapped, as FileStream does.
 class ONNX_LIGHT_PROTO_API MmapFileStream : public FileStream {
  public:
   using FileStream::FileStream;

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxlight/wire/config.h"
-#include "onnxlight/wire/function_ref.h"
+#include "onnxlight/system/config.h"
+#include "onnxlight/system/function_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 class Message;

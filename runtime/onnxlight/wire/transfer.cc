@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -12,11 +12,6 @@ namespace {
 constexpr size_t kPiece = 4 * kHugePage;
 
 }  // namespace
-
-void Transfer::ParallelFor(size_t count, Crew::Task task) {
-  if (crew_) return crew_->ParallelFor(count, task);
-  for (size_t index = 0; index < count; ++index) task(index, 0);
-}
 
 void Transfer::Add(size_t size, Work work) {
   if (!options_.AllowsWorkers(size)) return RunNow(size, work);

@@ -8,20 +8,11 @@
 #include <thread>
 #include <vector>
 
-#include "onnxlight/wire/function_ref.h"
+#include "onnxlight/system/function_ref.h"
+#include "onnxlight/system/thread_pool.h"
 #include "onnxlight/wire/options.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
-
-// A thread pool behind an interface; TransferOptions::_new_crew tells why.
-class Crew {
- public:
-  using Task = utils::FunctionRef<void(size_t index, int thread)>;
-
-  virtual ~Crew() = default;
-  virtual int size() const = 0;
-  virtual void ParallelFor(size_t count, Task task) = 0;
-};
 
 // The bulk reads, writes and copies of one call: their threads and their progress.
 class Transfer {
@@ -29,12 +20,12 @@ class Transfer {
   using Work = std::function<void(size_t start, size_t count)>;
 
   explicit Transfer(const TransferOptions& options)
-      : options_(options),
-        crew_(options.is_parallel() ? options._new_crew(options.num_threads) : nullptr) {}
+      : options_(options), pool_(options.num_threads) {}
 
-  int threads() const { return crew_ ? crew_->size() : 1; }
-  // As ThreadPool::ParallelFor.
-  void ParallelFor(size_t count, Crew::Task task);
+  int threads() const { return pool_.size(); }
+  void ParallelFor(size_t count, utils::FunctionRef<void(size_t index, int thread)> task) {
+    pool_.ParallelFor(count, task);
+  }
 
   // Calls `work` for the pieces of a block: at once, or on the pool during Drain, as the options
   // say. So `work` must own what it touches. Any thread may call this and Advance.
@@ -60,7 +51,7 @@ class Transfer {
   std::atomic<uint64_t> done_{0};
   uint64_t total_ = 0;
   std::thread::id caller_ = std::this_thread::get_id();
-  std::unique_ptr<Crew> crew_;
+  utils::ThreadPool pool_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
@@ -28,15 +28,15 @@ void StringWriteStream::Reserve(uint64_t size) {
   wire::ReserveToFill(*target_, static_cast<size_t>(size));
 }
 
-FileWriteStream::FileWriteStream(const PathRef& path, bool fsync)
-    : own_transaction_(std::make_unique<wire::FileTransaction>(path.str(), fsync)),
+FileWriteStream::FileWriteStream(const PathRef& path, bool fsync, bool in_place)
+    : own_transaction_(std::make_unique<wire::FileTransaction>(path.str(), fsync, in_place)),
       transaction_(*own_transaction_),
-      file_(transaction_.main().Open()),
-      is_regular_(!transaction_.main().temporary.empty()) {}
+      staged_(transaction_.main()),
+      file_(transaction_.Open(staged_)) {}
 
 FileWriteStream::FileWriteStream(const wire::FileTransaction& transaction,
                                  const wire::FileTransaction::Staged& staged)
-    : transaction_(transaction), file_(staged.Open()), is_regular_(!staged.temporary.empty()) {}
+    : transaction_(transaction), staged_(staged), file_(transaction.Open(staged)) {}
 
 void FileWriteStream::Write(const void* data, size_t size) {
   if (!is_regular_) return file_.Write(data, size);
@@ -63,14 +63,14 @@ void FileWriteStream::WriteAt(uint64_t position, const void* data, size_t size) 
 
 void FileWriteStream::Close() {
   if (is_regular_ && file_.Info().size != position_) file_.Truncate(position_);
-  transaction_.Seal(file_);
+  transaction_.Seal(staged_, file_);
   if (own_transaction_) own_transaction_->Commit();
 }
 
 void MmapFileWriteStream::Reserve(uint64_t size) {
   FileWriteStream::Reserve(size);
   mapping_.reset();
-  if (reserved() != 0) mapping_ = file().Map(reserved(), true);
+  if (reserved() != 0) mapping_ = file().TryMap(reserved(), true);
 }
 
 void MmapFileWriteStream::WriteAt(uint64_t position, const void* data, size_t size) {

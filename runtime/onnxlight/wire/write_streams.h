@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "onnxlight/wire/file_transaction.h"
-#include "onnxlight/wire/path_ref.h"
+#include "onnxlight/system/file_transaction.h"
+#include "onnxlight/system/path_ref.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
@@ -50,7 +50,8 @@ class ONNX_LIGHT_PROTO_API StringWriteStream : public BinaryWriteStream {
 // name; a stream that is destroyed without it leaves the path as it was.
 class ONNX_LIGHT_PROTO_API FileWriteStream : public BinaryWriteStream {
  public:
-  explicit FileWriteStream(const PathRef& path, bool fsync = false);
+  // `fsync` and `in_place` are those of SerializeOptions.
+  explicit FileWriteStream(const PathRef& path, bool fsync = false, bool in_place = false);
   // Writes one file of a larger transaction, which Close then leaves to its owner to commit.
   FileWriteStream(const wire::FileTransaction& transaction,
                   const wire::FileTransaction::Staged& staged);
@@ -70,8 +71,9 @@ class ONNX_LIGHT_PROTO_API FileWriteStream : public BinaryWriteStream {
  private:
   std::unique_ptr<wire::FileTransaction> own_transaction_;
   const wire::FileTransaction& transaction_;
+  wire::FileTransaction::Staged staged_;
   wire::os::File file_;
-  bool is_regular_;
+  bool is_regular_ = !staged_.temporary.empty();
   uint64_t position_ = 0;
   uint64_t reserved_ = 0;
 };

@@ -1,25 +1,21 @@
-#include "onnxlight/wire/os.h"
-
+// Files and folders on POSIX systems.
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/mman.h>
+#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <utility>
 
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
+#include "onnxlight/system/posix.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire::os {
 namespace {
@@ -27,31 +23,23 @@ namespace {
 static_assert(sizeof(off_t) == 8, "build with _FILE_OFFSET_BITS=64");
 constexpr size_t kLongestTransfer = size_t{1} << 30;
 
-[[noreturn]] void FailWithErrno(const char* action, const std::string& path) {
-  const int number = errno;
-  throw Error(Concat({utils::Printable(path), ": cannot ", action, ": ", std::strerror(number)}),
-              number);
-}
-
-template <class Call>
-auto Retry(Call call) {
-  auto result = call();
-  while (result < 0 && errno == EINTR) result = call();
-  return result;
-}
-
-int Open(const std::string& path, int flags) {
+int Open(const std::string& path, int flags, mode_t mode = 0) {
   if (path.find('\0') != std::string::npos) Fail({utils::Quoted(path), ": a path has no NUL"});
-  return Retry([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+  return Retry([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); });
+}
+
+FileInfo::Kind KindOf(mode_t mode) {
+  if (S_ISREG(mode)) return FileInfo::kRegular;
+  if (S_ISDIR(mode)) return FileInfo::kFolder;
+  return S_ISLNK(mode) ? FileInfo::kLink : FileInfo::kSpecial;
 }
 
 FileInfo InfoOf(const struct stat& status) {
   FileInfo info;
-  info.kind = S_ISREG(status.st_mode)   ? FileInfo::kRegular
-              : S_ISDIR(status.st_mode) ? FileInfo::kFolder
-              : S_ISLNK(status.st_mode) ? FileInfo::kLink
-                                        : FileInfo::kSpecial;
-  info.permissions = status.st_mode & 0777;
+  info.kind = KindOf(status.st_mode);
+  info.permissions = status.st_mode & 07777;
+  info.owner = status.st_uid;
+  info.group = status.st_gid;
   info.size = static_cast<uint64_t>(status.st_size);
   info.device = status.st_dev;
   info.inode = status.st_ino;
@@ -59,7 +47,20 @@ FileInfo InfoOf(const struct stat& status) {
   return info;
 }
 
+File Regular(File file) {
+  if (file.Info().kind != FileInfo::kRegular) {
+    Fail({utils::Printable(file.path()), ": not a regular file"});
+  }
+  return file;
+}
+
 }  // namespace
+
+void FailWithErrno(const char* action, const std::string& path) {
+  const int number = errno;
+  throw Error(Concat({utils::Printable(path), ": cannot ", action, ": ", std::strerror(number)}),
+              number);
+}
 
 File::File(int descriptor, std::string path, const char* action)
     : descriptor_(descriptor), path_(std::move(path)) {
@@ -69,25 +70,32 @@ File::File(int descriptor, std::string path, const char* action)
 File File::OpenToRead(const std::string& path) { return {Open(path, O_RDONLY), path, "open"}; }
 
 File File::OpenRegular(const std::string& path) {
-  File file(Open(path, O_RDONLY | O_NONBLOCK), path, "open");
-  if (file.Info().kind != FileInfo::kRegular)
-    Fail({utils::Printable(path), ": not a regular file"});
-  return file;
+  return Regular({Open(path, O_RDONLY | O_NONBLOCK), path, "open"});
 }
 
-File File::Create(const std::string& path, const std::string& shown_path) {
-  return {Open(path, O_RDWR | O_CREAT | O_EXCL), shown_path, "create"};
+File File::Create(const std::string& path, const std::string& shown_path, bool is_private) {
+  return {Open(path, O_RDWR | O_CREAT | O_EXCL, is_private ? 0600 : 0666), shown_path, "create"};
 }
 
-File File::OpenToWrite(const std::string& path) {
-  return {Open(path, O_WRONLY | O_APPEND), path, "write"};
+File File::OpenToWrite(const std::string& path) { return {Open(path, O_WRONLY), path, "write"}; }
+
+File File::OpenToUpdate(const std::string& path) {
+  return Regular({Open(path, O_RDWR), path, "write"});
 }
+
+File File::CreateScratch() { return {OpenScratch(), "a scratch file", "create"}; }
 
 File File::Borrow(int descriptor) {
   File file;
   file.descriptor_ = descriptor;
   file.owned_ = false;
   file.path_ = Concat({"descriptor ", descriptor});
+  return file;
+}
+
+File File::Borrow() const {
+  File file(descriptor_, path_, "use");
+  file.owned_ = false;
   return file;
 }
 
@@ -151,22 +159,11 @@ void File::WriteAt(uint64_t offset, const void* data, size_t size) const {
   }
 }
 
-bool File::Reserve(uint64_t size) {
-  if (Retry([&] { return fallocate(descriptor_, 0, 0, static_cast<off_t>(size)); }) == 0) {
-    return true;
-  }
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) FailWithErrno("write", path_);
-  return false;
-}
-
 void File::Truncate(uint64_t size) {
   if (Retry([&] { return ftruncate(descriptor_, static_cast<off_t>(size)); }) != 0) {
     FailWithErrno("write", path_);
   }
 }
-
-// Some file systems have no permissions, which is no reason to lose a save.
-void File::SetPermissions(uint32_t permissions) { fchmod(descriptor_, permissions); }
 
 void File::Sync() {
   if (Retry([&] { return fsync(descriptor_); }) != 0) FailWithErrno("sync", path_);
@@ -174,29 +171,7 @@ void File::Sync() {
 
 void File::Close() {
   const int descriptor = std::exchange(descriptor_, -1);
-  if (descriptor >= 0 && close(descriptor) != 0) FailWithErrno("close", path_);
-}
-
-namespace {
-
-struct Unmap {
-  void operator()(char* start) const { munmap(start, length); }
-
-  size_t length;
-  bool writable;
-};
-
-}  // namespace
-
-std::shared_ptr<char> File::Map(uint64_t size, bool writable) const {
-  if (size > kLargestBuffer) {
-    Fail({utils::Printable(path_), ": ", size, " bytes are too large for this address space"});
-  }
-  const auto length = static_cast<size_t>(size);
-  void* data = mmap(nullptr, length, writable ? PROT_READ | PROT_WRITE : PROT_READ,
-                    writable ? MAP_SHARED : MAP_PRIVATE, descriptor_, 0);
-  if (data == MAP_FAILED) FailWithErrno("map", path_);  // NOLINT(performance-no-int-to-ptr)
-  return {static_cast<char*>(data), Unmap{length, writable}};
+  if (owned_ && descriptor >= 0 && close(descriptor) != 0) FailWithErrno("close", path_);
 }
 
 FileInfo Stat(const std::string& path) {
@@ -213,6 +188,14 @@ std::string RealPath(const std::string& path) {
   const std::unique_ptr<char, FreeBuffer> real(realpath(path.c_str(), nullptr));
   if (!real && errno != ENOENT && errno != ENOTDIR) FailWithErrno("resolve", path);
   return real ? real.get() : "";
+}
+
+std::string FollowLink(const std::string& path) {
+  char target[PATH_MAX];
+  const ssize_t length = readlink(path.c_str(), target, sizeof target);
+  if (length <= 0) return "";
+  const std::string_view text(target, static_cast<size_t>(length));
+  return text[0] == '/' ? std::string(text) : Concat({FolderOf(path), "/", text});
 }
 
 bool NamesDescriptor(const std::string& path) {
@@ -239,7 +222,18 @@ void MakeFolder(const std::string& path) {
   if (mkdir(path.c_str(), 0777) != 0) FailWithErrno("create the folder", path);
 }
 
-void SyncFolder(const std::string& path) { File::OpenToRead(path).Sync(); }
+void SyncFolder(const std::string& path) {
+  try {
+    File::OpenToRead(path).Sync();
+  } catch (const Error& error) {
+    // A folder that may be written need not be readable, and many network and FUSE file systems
+    // sync only files.
+    for (const int harmless : {EACCES, EBADF, EINVAL, ENOSYS, ENOTSUP, EPERM, EROFS}) {
+      if (error.number() == harmless) return;
+    }
+    throw;
+  }
+}
 
 void Remove(const std::string& path) noexcept { static_cast<void>(std::remove(path.c_str())); }
 
@@ -250,57 +244,25 @@ std::string UniqueSuffix() {
   return Concat({getpid(), "-", now.tv_nsec, "-", calls++});
 }
 
-void AdviseWillFill(void* data, size_t size) noexcept {
-  const auto page = static_cast<size_t>(getpagesize());
-  const size_t lead = (0 - reinterpret_cast<uintptr_t>(data)) & (page - 1);
-  if (size < lead + page) return;
-  char* start = static_cast<char*>(data) + lead;
-  const size_t length = (size - lead) & ~(page - 1);
-  // Below a huge page, one call that maps every page beats a fault for each. Older kernels
-  // refuse either advice, which costs only speed.
-  constexpr int kPopulateWrite = 23;
-  madvise(start, length, length >= kHugePage ? MADV_HUGEPAGE : kPopulateWrite);
+void Lock(const File& file) noexcept {
+  // IsLocked holds the lock for a moment. Whoever holds it for longer is not waited for.
+  constexpr int kTries = 1000;
+  for (int i = 0; i < kTries; ++i) {
+    if (flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    usleep(1000);
+  }
 }
 
-void ReleasePages(const std::shared_ptr<const void>& owner, const void* data,
-                  size_t size) noexcept {
-  const Unmap* mapping = std::get_deleter<Unmap>(owner);
-  if (mapping == nullptr || mapping->writable) return;
-  const auto address = reinterpret_cast<uintptr_t>(data);
-  const uintptr_t offset = address - reinterpret_cast<uintptr_t>(owner.get());
-  const auto page = static_cast<size_t>(getpagesize());
-  const size_t lead = (0 - address) & (page - 1);
-  if (offset > mapping->length || size > mapping->length - offset || size < lead + page) return;
-  madvise(const_cast<char*>(static_cast<const char*>(data)) + lead, (size - lead) & ~(page - 1),
-          MADV_DONTNEED);
-}
+void Unlock(const File& file) noexcept { flock(file.descriptor(), LOCK_UN); }
 
-uint64_t PhysicalMemory() {
-  return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
-}
-
-// getrusage would count what the process had before it was replaced by exec.
-uint64_t PeakResidentMemory() {
-  char status[4096] = {};
-  File::OpenToRead("/proc/self/status").Read(status, sizeof status - 1);
-  const char* line = std::strstr(status, "VmHWM:");
-  return line != nullptr ? std::strtoull(line + std::strlen("VmHWM:"), nullptr, 10) << 10 : 0;
-}
-
-void YieldCpu() noexcept { sched_yield(); }
-
-void WaitWhile(const std::atomic<uint32_t>& word, uint32_t value) noexcept {
-  while (word == value) syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);
-}
-
-void WakeAll(std::atomic<uint32_t>& word) noexcept {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT32_MAX);
-}
-
-int AvailableCpus() {
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
-  return static_cast<int>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN)));
+bool IsLocked(const std::string& path) noexcept {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  // Closing would not do, should another thread have forked meanwhile.
+  flock(descriptor, LOCK_UN);
+  close(descriptor);
+  return is_locked;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire::os

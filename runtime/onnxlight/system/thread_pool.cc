@@ -1,13 +1,14 @@
-#include "onnxlight/wire/thread_pool.h"
+#include "onnxlight/system/thread_pool.h"
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
 
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 namespace {
@@ -23,9 +24,27 @@ void Pause() {
 #endif
 }
 
+// A count that threads wait on. Raising it takes no lock unless one of them sleeps.
 struct Signal {
+  void Raise() {
+    ++count;
+    if (sleepers == 0) return;
+    // A thread between its last look at the count and its sleep holds the mutex.
+    { const std::lock_guard lock(mutex); }
+    raised.notify_all();
+  }
+
+  void SleepWhile(uint32_t seen) {
+    std::unique_lock lock(mutex);
+    ++sleepers;
+    raised.wait(lock, [&] { return count != seen; });
+    --sleepers;
+  }
+
   std::atomic<uint32_t> count{0};
   std::atomic<uint32_t> sleepers{0};
+  std::mutex mutex;
+  std::condition_variable raised;
 };
 
 struct Loop {
@@ -38,28 +57,20 @@ struct Loop {
 
 }  // namespace
 
-// Waits on futexes, since a condition variable adds 8 KB to a static program.
 struct ThreadPool::Workers {
   ~Workers() {
     is_ending = true;
-    Announce(generation);
+    generation.Raise();
     for (std::thread& thread : threads) thread.join();
-  }
-
-  static void Announce(Signal& signal) {
-    ++signal.count;
-    if (signal.sleepers != 0) wire::os::WakeAll(signal.count);
   }
 
   void Await(Signal& signal, uint32_t seen) {
     for (int spin = 1; spin < kSpins && awake != 0; ++spin) {
       if (signal.count != seen) return;
       // Yielding lets the thread that we wait for run, should it be on this CPU.
-      spin % 256 == 0 ? wire::os::YieldCpu() : Pause();
+      spin % 256 == 0 ? std::this_thread::yield() : Pause();
     }
-    ++signal.sleepers;
-    wire::os::WaitWhile(signal.count, seen);
-    --signal.sleepers;
+    if (signal.count == seen) signal.SleepWhile(seen);
   }
 
   void Start(size_t wanted) {
@@ -81,7 +92,7 @@ struct ThreadPool::Workers {
       if (is_ending) return;
       ++arrivals;
       if (Loop* current = loop) Work(*current, thread);
-      Announce(departures);
+      departures.Raise();
     }
   }
 
@@ -105,7 +116,7 @@ struct ThreadPool::Workers {
     if (busy.exchange(true)) return false;
     Start(helpers);
     loop = &current;
-    Announce(generation);
+    generation.Raise();
     Work(current, 0);
     loop = nullptr;
     for (uint32_t gone = departures.count; gone != arrivals; gone = departures.count) {
@@ -115,6 +126,11 @@ struct ThreadPool::Workers {
     return true;
   }
 
+  // A forked child has none of the threads, and the locks as they happened to be. So it can neither
+  // use these workers nor destroy them.
+  bool IsInherited() const { return forks != wire::os::ForkCount(); }
+
+  const uint32_t forks = wire::os::ForkCount();
   std::mutex mutex;  // Guards the error of a loop.
   std::vector<std::thread> threads;
   std::atomic<Loop*> loop{nullptr};
@@ -126,24 +142,35 @@ struct ThreadPool::Workers {
   std::atomic<bool> is_ending{false};
 };
 
-ThreadPool::Awake::Awake(ThreadPool& pool) : pool_(pool) {
-  if (pool_.workers_) ++pool_.workers_->awake;
+ThreadPool::Awake::Awake(ThreadPool& pool) : workers_(pool.CurrentWorkers()) {
+  if (workers_ != nullptr) ++workers_->awake;
 }
 
 ThreadPool::Awake::~Awake() {
-  if (pool_.workers_) --pool_.workers_->awake;
+  if (workers_ != nullptr) --workers_->awake;
 }
 
 ThreadPool::ThreadPool(int num_threads)
     : size_(std::clamp(num_threads < 0 ? wire::os::AvailableCpus() : num_threads, 1, kMostThreads)),
-      workers_(size_ > 1 ? std::make_unique<Workers>() : nullptr) {}
+      workers_(size_ > 1 ? new Workers : nullptr) {}
 
-ThreadPool::~ThreadPool() = default;
+ThreadPool::~ThreadPool() {
+  const Workers* workers = workers_;
+  if (workers != nullptr && !workers->IsInherited()) delete workers;
+}
+
+ThreadPool::Workers* ThreadPool::CurrentWorkers() {
+  Workers* workers = workers_;
+  if (workers == nullptr || !workers->IsInherited()) return workers;
+  auto own = std::make_unique<Workers>();
+  return workers_.compare_exchange_strong(workers, own.get()) ? own.release() : workers;
+}
 
 void ThreadPool::ParallelFor(size_t count, FunctionRef<void(size_t, int)> task) {
   Loop loop{count, task};
-  if (workers_ && count > 1 &&
-      workers_->TryRun(loop, std::min(count, static_cast<size_t>(size_)) - 1)) {
+  Workers* workers = count > 1 ? CurrentWorkers() : nullptr;
+  if (workers != nullptr &&
+      workers->TryRun(loop, std::min(count, static_cast<size_t>(size_)) - 1)) {
     if (loop.error) std::rethrow_exception(loop.error);
     return;
   }

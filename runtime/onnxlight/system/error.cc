@@ -1,8 +1,8 @@
-#include "onnxlight/wire/error.h"
+#include "onnxlight/system/error.h"
 
 #include <utility>
 
-#include "onnxlight/wire/utf8.h"
+#include "onnxlight/system/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 namespace {

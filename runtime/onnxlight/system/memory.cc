@@ -1,9 +1,9 @@
-#include "onnxlight/wire/memory.h"
+#include "onnxlight/system/memory.h"
 
 #include <algorithm>
 #include <new>
 
-#include "onnxlight/wire/os.h"
+#include "onnxlight/system/platform.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -18,10 +18,8 @@ void* AllocateBuffer(size_t size, size_t alignment) {
   const auto whole_pages = static_cast<size_t>(AlignUp(size, kHugePage));
   if (whole_pages - size <= size / 16) size = whole_pages;
   if (size >= kHugePage) alignment = std::max(alignment, kHugePage);
-  void* buffer = nullptr;
-  if (posix_memalign(&buffer, std::max(alignment, sizeof(uint64_t)), size ? size : 1) != 0) {
-    throw std::bad_alloc();
-  }
+  void* buffer = os::AllocateAligned(size != 0 ? size : 1, std::max(alignment, sizeof(uint64_t)));
+  if (buffer == nullptr) throw std::bad_alloc();
   if (size >= kWorthAdvice) os::AdviseWillFill(buffer, size);
   return buffer;
 }

@@ -1,0 +1,17 @@
+// Makes `onnx` an alias of our namespace, as a generated header does for the package onnx.
+#pragma once
+
+#include "onnxlight/system/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE {}
+
+// No alias where the name is the namespace itself, or a macro for it.
+#define ONNX_LIGHT_IS_onnx 1
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wundef"
+#if !defined(ONNX_LIGHT_NO_PACKAGE_ALIAS) && !defined(onnx) && \
+    !ONNX_LIGHT_PASTE(ONNX_LIGHT_IS_, ONNX_LIGHT_NAMESPACE)
+namespace onnx = ONNX_LIGHT_NAMESPACE;
+#endif
+#pragma GCC diagnostic pop
+#undef ONNX_LIGHT_IS_onnx

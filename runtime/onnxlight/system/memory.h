@@ -1,0 +1,33 @@
+// Large buffers. Filling fresh memory costs more in page faults than in copying, so these ask for
+// huge pages.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+#include "onnxlight/system/config.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+inline constexpr size_t kHugePage = size_t{2} << 20;
+inline constexpr uint64_t kLargestBuffer = PTRDIFF_MAX - 2 * kHugePage;
+
+// Returns uninitialised memory, which the caller fills and later gives to std::free.
+// `alignment` is 0 or a power of two. Throws std::bad_alloc.
+ONNX_LIGHT_PROTO_API void* AllocateBuffer(size_t size, size_t alignment = 0);
+
+struct FreeBuffer {
+  void operator()(void* buffer) const { std::free(buffer); }
+};
+
+// Makes room for `extra` more bytes that are about to be appended.
+void ReserveToFill(std::string& text, size_t extra);
+
+// The least multiple of `alignment` that is not below `value`. An alignment of 0 changes nothing.
+inline uint64_t AlignUp(uint64_t value, uint64_t alignment) {
+  return alignment == 0 ? value : (value + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire
