@@ -47,9 +47,17 @@ ONNX_LIGHT_PROTO_API ir::Node* ReplaceWithEpContext(ir::Model& model,
                                                     const EpContext& context);
 
 // Writes the model and the files of these contexts, all or nothing. The weights that are left go
-// into the model's own file, which may have up to 2 GB.
+// into the model's own file, which may have up to 2 GB. Of the options, fsync and in_place count.
 ONNX_LIGHT_PROTO_API void WriteEpContextModel(const ir::Model& model, const utils::PathRef& path,
-                                              const std::vector<EpContext>& contexts);
+                                              const std::vector<EpContext>& contexts,
+                                              const SerializeOptions& options = {});
+
+// SaveModel for a model that was read from `source`, which also brings the files of its EPContext
+// nodes to the new folder. One whose name another file has there gets the model's name in front.
+ONNX_LIGHT_PROTO_API bool SaveWithEpContexts(ModelProto model, const utils::PathRef& source,
+                                             const utils::PathRef& path,
+                                             const SerializeOptions& options = {},
+                                             std::string_view external_location = {});
 
 // The blob of a node, for a kernel that runs it. A file is mapped, and is subject to the rules for
 // the paths of external data.
