@@ -32,7 +32,7 @@ LIBRARIES = {
     "ops": "absl",
     "ir": "absl",
     "analysis": "absl",
-    "workbench": "absl|nlohmann",
+    "workbench": "absl|nlohmann|utf8proc.h",
     "kernels": "absl|re2|utf8proc.h|jpeglib.h|jerror.h|png.h|tiffio.h|webp|openjpeg.h",
     "weights": "nlohmann|cuda_runtime_api.h",
     "cpu": "hwy|absl|immintrin.h|cpuid.h",

@@ -4,8 +4,9 @@
 #include <set>
 #include <unordered_set>
 
+#include "onnxlight/analysis/draw/subgraphs.h"
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/model/tensor_view.h"
-#include "tools/command/describe.h"
 #include "tools/command/model_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -89,8 +90,9 @@ class Checker {
 
   void UseOpsets(const Opsets& opsets) {
     domains_.clear();
-    if (model_.ir_version() < 3) domains_.insert(DomainText(""));
-    for (const OperatorSetIdProto& opset : opsets) domains_.insert(DomainText(opset.domain()));
+    if (model_.ir_version() < 3) domains_.insert(analysis::DomainText(""));
+    for (const OperatorSetIdProto& opset : opsets)
+      domains_.insert(analysis::DomainText(opset.domain()));
   }
 
   void Define(Scope& scope, const std::string& name, const std::string& place, const char* role) {
@@ -145,8 +147,9 @@ class Checker {
           Concat({graph_place, ", node ", index, " ", Quoted(node.name()), " (",
                   utils::Printable(node.op_type().substr(0, 100)), ")"});
       if (node.op_type().empty()) Report(place, {"it has no op_type"});
-      if (!domains_.contains(DomainText(node.domain()))) {
-        Report(place, {"no opset is imported for its domain ", Quoted(DomainText(node.domain()))});
+      if (!domains_.contains(analysis::DomainText(node.domain()))) {
+        Report(place, {"no opset is imported for its domain ",
+                       Quoted(analysis::DomainText(node.domain()))});
       }
       for (const std::string& input : node.input()) {
         if (input.empty() || scope.Sees(input)) continue;
@@ -157,8 +160,8 @@ class Checker {
                     : " is not defined"});
       }
       CheckAttributes(node, place);
-      for (const auto& [name, graph] : SubgraphsOf(node))
-        CheckGraph(*graph, &scope, place + ", " + Quoted(name));
+      for (const auto& [name, graph] : analysis::NamedSubgraphsOf(node))
+        CheckGraph(*graph, &scope, place + ", " + Quoted(*name));
       for (const std::string& output : node.output()) {
         if (output.empty()) continue;
         if (scope.Sees(output)) Report(place, {"output ", Quoted(output), " is defined twice"});
@@ -244,8 +247,8 @@ ExitStatus Check(const Input& input) {
   const ModelProto model = ReadModel(input, Payloads::kTouched);
   const size_t faults = Checker(model, input.path).Run();
   (faults == 0 ? std::cout : std::cerr)
-      << utils::Printable(input.path) << ": " << (faults == 0 ? "ok" : CountText(faults, "fault"))
-      << '\n';
+      << utils::Printable(input.path) << ": "
+      << (faults == 0 ? "ok" : analysis::CountText(faults, "fault")) << '\n';
   return faults == 0 ? kFine : kBadInput;
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/model/tensor_view.h"
 #include "tools/command/deferred_signals.h"
-#include "tools/command/describe.h"
 #include "tools/command/model_file.h"
 #include "tools/command/progress_bar.h"
 
@@ -69,8 +69,9 @@ ExitStatus Externalize(const Input& input, const ExternalizeSettings& settings) 
   for (const TensorProto& tensor : result.weights) {
     bytes += tensors::TensorView(tensor).RawSize().value_or(0);
   }
-  std::cout << "moved " << CountText(result.weights.size(), "tensor") << ", " << SizeText(bytes)
-            << "; wrote in " << utils::Printable(settings.folder) << ":\n";
+  std::cout << "moved " << analysis::CountText(result.weights.size(), "tensor") << ", "
+            << analysis::SizeText(bytes) << "; wrote in " << utils::Printable(settings.folder)
+            << ":\n";
   for (const std::string& file : files) std::cout << "  " << file << '\n';
   return kFine;
 }

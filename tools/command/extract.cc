@@ -4,9 +4,9 @@
 #include <ostream>
 #include <sstream>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/kernels/kernels.h"
 #include "onnxlight/wire/error.h"
-#include "tools/command/describe.h"
 #include "tools/command/editable_model.h"
 #include "tools/command/write_model.h"
 
@@ -57,7 +57,7 @@ ir::Model Cut(ir::Model& model, const ExtractSettings& settings) {
 
 void Report(const char* role, const std::vector<ir::Value*>& values, std::ostream& out) {
   for (const ir::Value* value : values) {
-    const std::string type = value->type() != nullptr ? TypeText(*value->type()) : "?";
+    const std::string type = value->type() != nullptr ? analysis::TypeText(*value->type()) : "?";
     out << role << ' ' << utils::Printable(value->name() + ": " + type) << '\n';
   }
 }

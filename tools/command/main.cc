@@ -2,10 +2,12 @@
 #include <absl/strings/numbers.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 
 #include "onnxlight/wire/error.h"
+#include "tools/command/errors.h"
 #include "tools/command/model_file.h"
 #include "tools/command/verbs.h"
 
@@ -30,9 +32,36 @@ CLI::Option* AddAlignment(CLI::App* verb, const char* name, int64_t& value, cons
 
 CLI::Validator AtLeast(int least) { return CLI::Range(least, INT32_MAX).description(""); }
 
+// A lone "-" stands for this stream, as it does in other commands.
+CLI::Validator DashIs(const char* stream) {
+  const auto replace = [stream](std::string& path) {
+    if (path == "-") path = stream;
+    return std::string();
+  };
+  return {replace, ""};
+}
+
+// A model under the name of another format would only fail later, in another program.
+std::string RefuseForeignName(const std::string& path) {
+  const std::string extension = workbench::ExtensionOf(path);
+  if (extension == ".safetensors") return R"(for safetensors files, use "onnxlight externalize")";
+  constexpr std::string_view kForeign[] = {".engine",  ".gguf",      ".h5",  ".json",   ".keras",
+                                           ".mlmodel", ".mlpackage", ".npy", ".npz",    ".onnxtxt",
+                                           ".pt",      ".pte",       ".pth", ".tflite", ".trt"};
+  if (std::ranges::count(kForeign, extension) == 0) return "";
+  return "cannot write " + extension + "; the formats are .onnx, .ort and .textproto";
+}
+
+void AddOutputModel(CLI::App* verb, std::string& path) {
+  verb->add_option("OUT", path, "Where to write: a .onnx, .ort or .textproto file, or -")
+      ->required()
+      ->transform(DashIs("/dev/stdout"))
+      ->check(RefuseForeignName);
+}
+
 void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
   SerializeOptions& save = settings.save;
-  verb->add_option("OUT", settings.output, "Where to write; .textproto gives text")->required();
+  AddOutputModel(verb, settings.output);
   CLI::Option* one_file =
       verb->add_flag("--inline", settings.make_inline, "Put all data in the model file");
   verb->add_option("--external-data", settings.external_data,
@@ -63,7 +92,7 @@ CLI::Option* AddRepeated(CLI::App* verb, const char* name, std::vector<std::stri
 }
 
 void AddExtractOptions(CLI::App* verb, ExtractSettings& settings) {
-  verb->add_option("OUT", settings.output, "Where to write")->required();
+  AddOutputModel(verb, settings.output);
   AddRepeated(verb, "--input", settings.inputs, "A value at which the part starts")
       ->type_name("NAME");
   AddRepeated(verb, "--output", settings.outputs, "A value at which it ends")->type_name("NAME");
@@ -120,11 +149,12 @@ void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
   verb->add_option("-o,--output", settings.output, "A .svg, .png, .pdf or .dot file")
       ->required()
       ->check([](const std::string& path) {
-        const std::string kind = ExtensionOf(path);
+        const std::string kind = workbench::ExtensionOf(path);
         const bool known = kind == ".svg" || kind == ".png" || kind == ".pdf" || kind == ".dot";
         return known ? "" : "must end in .svg, .png, .pdf or .dot";
       });
-  verb->add_option("--match", settings.match, "Only nodes whose name or outputs contain this text");
+  verb->add_option("--match", settings.match,
+                   "Only nodes whose name or outputs contain this text, in subgraphs too");
   CLI::Option* around =
       verb->add_option("--around", settings.around, "Only nodes near this node or value");
   verb->add_option("--radius", settings.radius, "How many steps count as near")
@@ -138,6 +168,19 @@ void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
       ->check(AtLeast(1));
 }
 
+// Words that people try as verbs, and what does the job.
+const char* InsteadOf(std::string_view word) {
+  constexpr std::pair<std::string_view, const char*> kAdvice[] = {
+      {"optimize", "convert IN OUT --optimize"},
+      {"simplify", "convert IN OUT --optimize"},
+      {"infer-shapes", "convert IN OUT --infer-shapes"},
+      {"validate", "check MODEL"}};
+  for (const auto& [tried, advice] : kAdvice) {
+    if (word == tried) return advice;
+  }
+  return nullptr;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Inspects, converts and runs ONNX models.", "onnxlight");
   app.set_version_flag("--version", "onnxlight " ONNXLIGHT_VERSION);
@@ -147,7 +190,9 @@ int Main(int argc, char** argv) {
   const auto add_verb = [&](const char* name, const char* help, const char* argument = "MODEL") {
     CLI::App* verb = app.add_subcommand(name, help);
     if (argument != nullptr) {
-      verb->add_option(argument, input.path, "A .onnx, .ort or .textproto file")->required();
+      verb->add_option(argument, input.path, "A .onnx, .ort or .textproto file, or -")
+          ->required()
+          ->transform(DashIs("/dev/stdin"));
     }
     verb->add_option("--threads", input.threads, "Threads to work with; -1 for one a CPU")
         ->capture_default_str();
@@ -171,7 +216,9 @@ int Main(int argc, char** argv) {
   AddConvertOptions(convert, converting);
   CLI::App* diff =
       add_verb("diff", "Show which fields and tensors differ, whatever the storage", "A");
-  diff->add_option("B", other, "The model to compare it with")->required();
+  diff->add_option("B", other, "The model to compare it with")
+      ->required()
+      ->transform(DashIs("/dev/stdin"));
   diff->add_flag("--all", flag, "List every difference, not just the first 100");
   CLI::App* draw = add_verb("draw", "Draw the graph, or a part of it");
   AddDrawOptions(draw, drawing);
@@ -193,8 +240,19 @@ int Main(int argc, char** argv) {
   CLI::App* bench = add_verb("bench", "Time the model, on random inputs where none is given");
   AddBenchOptions(bench, running);
 
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  if (const char* advice = words.empty() ? nullptr : InsteadOf(words[0])) {
+    std::cerr << "onnxlight: there is no verb " << words[0] << "; use \"onnxlight " << advice
+              << "\"\n";
+    return kWrongUsage;
+  }
+  std::ranges::reverse(words);  // CLI11 takes them last first.
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kFine : kWrongUsage;
   }
@@ -223,10 +281,8 @@ int main(int argc, char** argv) {
     const int status = ONNX_LIGHT_NAMESPACE::command::Main(argc, argv);
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "onnxlight: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "onnxlight: " << error.what() << '\n';
+    ONNX_LIGHT_NAMESPACE::command::PrintError(error);
   }
   return ONNX_LIGHT_NAMESPACE::command::kBadInput;
 }

@@ -1,10 +1,10 @@
-// Reads a model in the format that its extension tells.
+// Reads the model that the arguments name.
 #pragma once
 
 #include <cstdint>
-#include <string>
 
-#include "onnxlight/onnx.h"
+#include "onnxlight/workbench/model_file.h"
+#include "tools/command/progress_bar.h"
 #include "tools/command/verbs.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -16,13 +16,8 @@ enum class Payloads : uint8_t {
   kTouched,  // All, and each page is read.
 };
 
-// With its dot, in lower case.
-std::string ExtensionOf(const std::string& path);
-bool IsTextFile(const std::string& path);
-// Also registers the format.
-SerializeFormat FormatOf(const std::string& path);
-
-// Payloads are mapped, not copied.
+// Payloads are mapped, not copied. The options refer to `bar`.
+ParseOptions ReadingOptions(const Input& input, Payloads payloads, ProgressBar& bar);
 ModelProto ReadModel(const Input& input, Payloads payloads);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "tools/command/describe.h"
+#include "onnxlight/analysis/wording.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -27,7 +27,8 @@ void ProgressBar::Update(uint64_t done, uint64_t total) {
     const auto filled = static_cast<size_t>(done * kWidth / total);
     line += "[" + std::string(filled, '#') + std::string(kWidth - filled, '.') + "] ";
   }
-  std::cerr << line + SizeText(done) + (total != 0 ? " of " + SizeText(total) : "");
+  std::cerr << line + analysis::SizeText(done) +
+                   (total != 0 ? " of " + analysis::SizeText(total) : "");
   drawn_ = true;
 }
 

@@ -1,14 +1,10 @@
-#include <absl/strings/ascii.h>
-
-#include <filesystem>
 #include <iostream>
-#include <set>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/wire/error.h"
-#include "tools/command/describe.h"
+#include "onnxlight/workbench/value_file.h"
 #include "tools/command/run_inputs.h"
-#include "tools/command/value_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -16,20 +12,6 @@ namespace {
 using namespace core::runtime;
 
 constexpr int64_t kElementsShown = 6;
-constexpr size_t kLongestFileName = 200;
-
-// A name from the model must not lead out of the folder, or onto another output's file.
-std::string FileStem(const std::string& name, std::set<std::string>& taken) {
-  std::string base = name.empty() ? "_" : name.substr(0, kLongestFileName);
-  for (char& c : base) {
-    if (!absl::ascii_isalnum(c) && (&c == base.data() || (c != '.' && c != '-'))) c = '_';
-  }
-  std::string stem = base;
-  for (int copy = 2; !taken.insert(absl::AsciiStrToLower(stem)).second; ++copy) {
-    stem = base + "_" + std::to_string(copy);
-  }
-  return stem;
-}
 
 std::string FirstElements(const Tensor& tensor) {
   const Tensor head = tensor.Part(0, {std::min(tensor.size(), kElementsShown)});
@@ -46,7 +28,7 @@ std::string FirstElements(const Tensor& tensor) {
   } else if (category == tensors::Category::kUnsigned) {
     list(tensors::ReadValues<uint64_t>(ToProto(head)), show_integer);
   } else {
-    list(tensors::ReadValues<double>(ToProto(head)), NumberText);
+    list(tensors::ReadValues<double>(ToProto(head)), analysis::NumberText);
   }
   return tensor.size() > head.size() ? text + " ..." : text;
 }
@@ -54,20 +36,20 @@ std::string FirstElements(const Tensor& tensor) {
 }  // namespace
 
 ExitStatus Run(const Input& input, const RunSettings& settings) {
-  RegisterKernels(settings.reference);
   RuntimeContext rt = MakeContext(input);
-  const RuntimeSession session = OpenSession(input, rt);
+  const RuntimeSession session = OpenSession(input, settings, rt);
   NamedValues outputs = session.Run(ReadInputs(input, settings, session), rt);
-  if (!settings.output_dir.empty()) std::filesystem::create_directories(settings.output_dir);
-  std::set<std::string> stems;
+  std::map<std::string, std::string> files;
+  if (!settings.output_dir.empty()) {
+    files = workbench::WriteOutputs(session, outputs, settings.output_dir);
+  }
   for (const Port& port : session.outputs()) {
     const auto output = outputs.extract(port.name);
     if (output.empty()) continue;  // The model lists it twice.
     const Value& value = output.mapped();
     std::string line = utils::Printable(port.name) + ": " + value.Describe();
-    if (!settings.output_dir.empty()) {
-      const auto stem = std::filesystem::path(settings.output_dir) / FileStem(port.name, stems);
-      line += " -> " + utils::Printable(WriteValue(value, port.type, stem));
+    if (!files.empty()) {
+      line += " -> " + utils::Printable(files.at(port.name));
     } else if (value.is_tensor()) {
       line += FirstElements(value.tensor());
     }

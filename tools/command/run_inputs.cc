@@ -1,22 +1,16 @@
 #include "tools/command/run_inputs.h"
 
-#include "onnxlight/kernels/kernels.h"
 #include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/inputs.h"
+#include "onnxlight/workbench/value_file.h"
 #include "tools/command/model_file.h"
-#include "tools/command/value_file.h"
-#ifdef ONNXLIGHT_WITH_CPU
-#include "onnxlight/cpu/cpu.h"
-#endif
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 
 using namespace core::runtime;
 
-void RegisterKernels([[maybe_unused]] bool reference) {
-#ifdef ONNXLIGHT_WITH_CPU
-  if (!reference) return cpu::RegisterBackend();
-#endif
-  onnx_kernels::RegisterKernelFunctions();
+workbench::EngineOptions EngineOptionsOf(const Input& input, bool reference, ProgressBar& bar) {
+  return {.reference = reference, .parse = ReadingOptions(input, Payloads::kAll, bar)};
 }
 
 RuntimeContext MakeContext(const Input& input) {
@@ -26,14 +20,9 @@ RuntimeContext MakeContext(const Input& input) {
   return rt;
 }
 
-RuntimeSession OpenSession(const Input& input, RuntimeContext& rt) {
-  RuntimeSession session(ReadModel(input, Payloads::kAll));
-  try {
-    session.Prepare(rt);
-  } catch (const std::exception& error) {
-    wire::Fail({utils::Printable(input.path), ": ", error.what()});
-  }
-  return session;
+RuntimeSession OpenSession(const Input& input, const RunSettings& settings, RuntimeContext& rt) {
+  ProgressBar bar("reading");
+  return workbench::OpenSession(input.path, rt, EngineOptionsOf(input, settings.reference, bar));
 }
 
 NamedValues ReadInputs(const Input& input, const RunSettings& settings,
@@ -49,11 +38,13 @@ NamedValues ReadInputs(const Input& input, const RunSettings& settings,
       type = port.type;
     }
     const std::string name = argument.substr(0, split);
-    if (!values.emplace(name, ReadValue(argument.substr(split + 1), type)).second) {
+    if (!values.emplace(name, workbench::ReadValue(argument.substr(split + 1), type)).second) {
       wire::Fail({"input ", utils::Quoted(name), " is given twice"});
     }
   }
-  if (!settings.weights.empty()) AddWeights(settings.weights, input, session, values);
+  if (!settings.weights.empty()) {
+    workbench::AddWeights(session, settings.weights, input.path, values);
+  }
   return values;
 }
 

@@ -1,142 +1,36 @@
-#include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "onnxlight/wire/error.h"
-#include "tools/command/compare_values.h"
+#include "onnxlight/workbench/test_case.h"
+#include "tools/command/errors.h"
 #include "tools/command/run_inputs.h"
-#include "tools/command/value_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
-namespace fs = std::filesystem;
-using namespace core::runtime;
-using wire::Fail;
-
-constexpr int kDeepestSearch = 8;  // Links may lead in a circle.
-
-std::vector<fs::path> Subfolders(const fs::path& folder) {
-  std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory()) folders.push_back(entry.path());
-  }
-  std::ranges::sort(folders);
-  return folders;
-}
-
-bool IsDataSet(const fs::path& folder) {
-  return folder.filename().string().starts_with("test_data_set_");
-}
-
-// Empty if there is none.
-fs::path ModelIn(const fs::path& folder) {
-  for (const char* name : {"model.onnx", "model.ort"}) {
-    if (fs::exists(folder / name)) return folder / name;
-  }
-  return {};
-}
-
-// A case is given by its model file, or by its folder.
-void FindCases(const fs::path& path, int depth, std::vector<fs::path>& cases) {
-  if (fs::is_regular_file(path) || !ModelIn(path).empty() ||
-      std::ranges::any_of(Subfolders(path), IsDataSet)) {
-    cases.push_back(path);
-  } else if (depth < kDeepestSearch) {
-    for (const fs::path& folder : Subfolders(path)) FindCases(folder, depth + 1, cases);
-  }
-}
-
-Tolerance ReadTolerance(const fs::path& path) {
-  const Tolerance defaults;
-  if (!fs::exists(path)) return defaults;
-  try {
-    const auto json = nlohmann::json::parse(std::ifstream(path));
-    return {json.value("rtol", defaults.rtol), json.value("atol", defaults.atol)};
-  } catch (const nlohmann::json::exception& error) {
-    Fail({"data.json: ", utils::Printable(error.what())});
-  }
-}
-
-// Reads PREFIX0.pb, PREFIX1.pb and so on, for as many ports as there are files.
-std::vector<Value> ReadNumbered(const fs::path& prefix, const std::vector<Port>& ports) {
-  std::vector<Value> values;
-  while (true) {
-    const std::string path = wire::Concat({prefix.string(), values.size(), ".pb"});
-    if (!fs::exists(path)) return values;
-    if (values.size() == ports.size())
-      Fail({"the model has no place for ", utils::Printable(path)});
-    values.push_back(ReadValue(path, ports[values.size()].type));
-  }
-}
-
-void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const fs::path& folder,
-                Tolerance tolerance) {
-  std::vector<Port> ports = session.inputs();
-  // Files for the inputs that have an initializer are mostly left out.
-  if (!fs::exists(folder / wire::Concat({"input_", std::ssize(ports) - 1, ".pb"}))) {
-    std::stable_partition(ports.begin(), ports.end(),
-                          [](const Port& port) { return !port.has_default; });
-  }
-  NamedValues inputs;
-  size_t next = 0;
-  for (Value& value : ReadNumbered(folder / "input_", ports)) {
-    inputs[ports[next++].name] = std::move(value);
-  }
-  const std::vector<Value> expected = ReadNumbered(folder / "output_", session.outputs());
-  if (expected.size() != session.outputs().size())
-    Fail({"output_", expected.size(), ".pb is missing"});
-  const NamedValues outputs = session.Run(inputs, rt);
-  for (size_t index = 0; index < expected.size(); ++index) {
-    const std::string& name = session.outputs()[index].name;
-    const std::string difference = DescribeDifference(outputs.at(name), expected[index], tolerance);
-    if (!difference.empty()) Fail({"output ", utils::Quoted(name), ": ", difference});
-  }
-}
-
-void RunCase(Input input, const fs::path& path, RuntimeContext& rt) {
-  const bool is_file = fs::is_regular_file(path);
-  const fs::path folder = is_file ? fs::absolute(path).parent_path() : path;
-  input.path = is_file ? path : ModelIn(path);
-  if (input.path.empty()) Fail({"it has no model.onnx"});
-  std::vector<fs::path> sets = Subfolders(folder);
-  std::erase_if(sets, std::not_fn(IsDataSet));
-  if (sets.empty()) Fail({"it has no test_data_set_0"});
-  const Tolerance tolerance = ReadTolerance(folder / "data.json");
-  const RuntimeSession session = OpenSession(input, rt);
-  for (const fs::path& set : sets) {
-    try {
-      RunDataSet(session, rt, set, tolerance);
-    } catch (const std::exception& error) {
-      Fail({utils::Printable(set.filename().string()), ": ", error.what()});
-    }
-  }
+workbench::TestResult RunCase(const Input& input, const std::string& path, bool reference,
+                              core::runtime::RuntimeContext& rt) {
+  ProgressBar bar("reading");
+  return workbench::RunTestCase(path, rt, EngineOptionsOf(input, reference, bar));
 }
 
 }  // namespace
 
 ExitStatus Test(const Input& input, const std::vector<std::string>& paths, bool reference) {
-  std::vector<fs::path> cases;
+  std::vector<std::string> cases;
   for (const std::string& path : paths) {
-    const size_t before = cases.size();
-    if (!fs::exists(path)) Fail({utils::Printable(path), ": there is no such folder"});
-    FindCases(path, 0, cases);
-    if (cases.size() == before)
-      Fail({utils::Printable(path), ": no folder in it has a model.onnx"});
+    const std::vector<std::string> found = workbench::FindTestCases(path);
+    cases.insert(cases.end(), found.begin(), found.end());
   }
-  RegisterKernels(reference);
-  RuntimeContext rt = MakeContext(input);
+  core::runtime::RuntimeContext rt = MakeContext(input);
   size_t failed = 0;
-  for (const fs::path& path : cases) {
-    try {
-      RunCase(input, path, rt);
-    } catch (const std::exception& error) {
-      ++failed;
-      std::cout << "FAILED " << utils::Printable(path.string()) << ": " << error.what()
-                << std::endl;
-    }
+  for (const std::string& path : cases) {
+    const workbench::TestResult result = RunCase(input, path, reference, rt);
+    PrintWarnings(path, result.warnings);
+    if (result.passed()) continue;
+    ++failed;
+    std::cout << "FAILED " << utils::Printable(path) << ": " << WithFlagHint(result.failure)
+              << std::endl;
   }
   std::cout << cases.size() - failed << " passed, " << failed << " failed\n";
   return failed == 0 ? kFine : kBadInput;

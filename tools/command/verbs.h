@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/analysis/draw.h"
 #include "onnxlight/wire/options.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -16,7 +17,7 @@ enum ExitStatus : uint8_t { kFine, kBadInput, kWrongUsage };
 struct Input {
   std::string path;
   int threads = 1;
-  int max_depth = ParseOptions().max_recursion_depth;
+  int max_depth = 100;  // As in protobuf, so that what other tools read is read.
   int64_t max_memory = 0;
 };
 
@@ -57,13 +58,8 @@ struct BenchSettings : RunSettings {
   bool profile = false;
 };
 
-struct DrawSettings {
+struct DrawSettings : analysis::DrawOptions {
   std::string output;
-  std::string match;
-  std::string around;
-  int radius = 4;
-  int first = 0;
-  int count = 0;  // 0 for all.
   int max_nodes = 2000;
 };
 

@@ -32,7 +32,7 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
 }  // namespace
 
 bool WritesInline(const ConvertSettings& settings) {
-  return settings.make_inline || IsTextFile(settings.output);
+  return settings.make_inline || workbench::IsTextFile(settings.output);
 }
 
 std::ostream& ReportStream(const ConvertSettings& settings) {
@@ -43,12 +43,12 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
   const bool make_inline = WritesInline(settings);
   if (make_inline) InlineExternalData(model);
   const DeferredSignals signals;
-  if (IsTextFile(settings.output)) return WriteText(model, input, settings);
+  if (workbench::IsTextFile(settings.output)) return WriteText(model, input, settings);
 
   SerializeOptions options = settings.save;
-  options.format = FormatOf(settings.output);
+  options.format = workbench::FormatOf(settings.output);
   options.num_threads = input.threads;
-  if (IsTextFile(input.path)) {
+  if (workbench::IsTextFile(input.path)) {
     options.external_data_source = std::filesystem::absolute(input.path).parent_path();
   }
   // Asked for, or the layout that the model already has.

@@ -1,9 +1,9 @@
-#include "tools/command/describe.h"
+#include "onnxlight/analysis/wording.h"
 
 #include <iomanip>
 #include <sstream>
 
-namespace ONNX_LIGHT_NAMESPACE::command {
+namespace ONNX_LIGHT_NAMESPACE::analysis {
 
 std::string SizeText(uint64_t bytes) {
   if (bytes < 1024) return CountText(bytes, "byte");
@@ -39,14 +39,4 @@ std::string OperatorText(const NodeProto& node) {
                                                 : node.domain() + ":" + node.op_type();
 }
 
-std::vector<std::pair<std::string, const GraphProto*>> SubgraphsOf(const NodeProto& node) {
-  std::vector<std::pair<std::string, const GraphProto*>> graphs;
-  for (const AttributeProto& attribute : node.attribute()) {
-    if (attribute.has_g()) graphs.emplace_back(attribute.name(), &attribute.g());
-    for (const GraphProto& graph : attribute.graphs())
-      graphs.emplace_back(attribute.name(), &graph);
-  }
-  return graphs;
-}
-
-}  // namespace ONNX_LIGHT_NAMESPACE::command
+}  // namespace ONNX_LIGHT_NAMESPACE::analysis

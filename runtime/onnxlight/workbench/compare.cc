@@ -1,13 +1,13 @@
-#include "tools/command/compare_values.h"
+#include "onnxlight/workbench/compare.h"
 
 #include <cmath>
 #include <map>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/wire/error.h"
-#include "tools/command/describe.h"
 
-namespace ONNX_LIGHT_NAMESPACE::command {
+namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
 
 using namespace core::runtime;
@@ -22,7 +22,7 @@ bool Agree(const T& got, const T& expected, Tolerance /*tolerance*/) {
   return got == expected;
 }
 
-std::string Show(double value) { return NumberText(value); }
+std::string Show(double value) { return analysis::NumberText(value); }
 std::string Show(const std::string& value) { return utils::Quoted(value); }
 std::string Show(std::integral auto value) { return std::to_string(value); }
 
@@ -104,4 +104,4 @@ std::string DescribeDifference(const Value& got, const Value& expected, Toleranc
   return "";
 }
 
-}  // namespace ONNX_LIGHT_NAMESPACE::command
+}  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -1,13 +1,14 @@
-#include "tools/command/dot_graph.h"
+#include "onnxlight/analysis/draw/dot_graph.h"
 
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "onnxlight/analysis/draw/subgraphs.h"
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/wire/error.h"
-#include "tools/command/describe.h"
 
-namespace ONNX_LIGHT_NAMESPACE::command {
+namespace ONNX_LIGHT_NAMESPACE::analysis::drawing {
 namespace {
 
 using wire::Concat;
@@ -15,14 +16,16 @@ using wire::Concat;
 constexpr int kMostListed = 6;
 constexpr size_t kMostRows = 10;
 constexpr size_t kLongestText = 56;
+// Users copy the name of a value to cut a model there, so nearly every one should be whole.
+constexpr size_t kLongestValueName = 120;
 // Longer ones are made up by exporters, and say nothing.
 constexpr size_t kLongestAxisName = 20;
 
 // Text for an HTML-like label. A long name keeps its end, which is what tells it from others.
-std::string Escape(std::string_view text) {
+std::string Escape(std::string_view text, size_t longest = kLongestText) {
   std::string escaped;
-  if (text.size() > kLongestText) {
-    text.remove_prefix(text.size() - kLongestText);
+  if (text.size() > longest) {
+    text.remove_prefix(text.size() - longest);
     while (!text.empty() && (text[0] & 0xC0) == 0x80) text.remove_prefix(1);
     escaped = "…";
   }
@@ -103,6 +106,7 @@ struct Scope {
     std::string type;
     std::string constant;  // Its text, if it is folded into its users.
     bool is_input = false;
+    bool has_port = false;  // Its box then shows its name and type, and its edges need not.
   };
 
   Value& Find(const std::string& name) {
@@ -119,8 +123,10 @@ struct Scope {
 
 class DotWriter {
  public:
-  DotGraph Run(const GraphProto& graph, const std::vector<bool>& chosen) {
-    Graph(graph, chosen, nullptr, "");
+  explicit DotWriter(const Selection& chosen) : chosen_(chosen) {}
+
+  Drawing Run(const GraphProto& graph) {
+    Graph(graph, nullptr, "");
     return {Concat({"digraph model {\n"
                     "graph [fontname=Helvetica, fontsize=10, ranksep=0.25, nodesep=0.25, "
                     "newrank=true, nslimit=4, mclimit=0.5];\n"
@@ -143,23 +149,38 @@ class DotWriter {
     return NewBox(Concat(
         {"shape=box, height=0.3, fontsize=10, ",
          is_real ? "style=\"rounded,filled\", fillcolor=\"#fff3c4\"" : "style=\"rounded,dashed\"",
-         ", label=<", Escape(name), type.empty() ? "" : "<br/>" + Escape(type), ">"}));
+         ", label=<", Escape(name, kLongestValueName), type.empty() ? "" : "<br/>" + Escape(type),
+         ">"}));
   }
 
+  // `label` is escaped already.
   void Connect(const std::string& from, const std::string& to, const std::string& label,
                const char* style = "solid") {
     edges_ += Concat({from, " -> ", to, " [style=", style,
-                      label.empty() ? "" : ", label=< " + Escape(label) + ">", "];\n"});
+                      label.empty() ? "" : ", label=<" + label + ">", "];\n"});
+  }
+
+  static std::string EdgeLabel(const std::string& name, const Scope::Value& value) {
+    if (value.has_port) return "";
+    const auto line = [](const std::string& text) { return " " + text + R"(<br align="left"/>)"; };
+    const std::string label = line(Escape(name, kLongestValueName));
+    return value.type.empty() ? label : label + line(Escape(value.type));
+  }
+
+  void AddPort(const std::string& name, Scope::Value& value) {
+    value.box = NewPort(name, value.constant.empty() ? value.type : value.constant, value.is_input);
+    value.has_port = true;
   }
 
   void Feed(Scope& scope, const std::string& name, const std::string& user) {
     Scope::Value& value = scope.Find(name);
-    if (value.box.empty()) {
-      value.box =
-          NewPort(name, value.constant.empty() ? value.type : value.constant, value.is_input);
-      value.type.clear();  // The port shows it.
-    }
-    Connect(value.box, user, value.type);
+    if (value.box.empty()) AddPort(name, value);
+    Connect(value.box, user, EdgeLabel(name, value));
+  }
+
+  size_t CountChosen(const GraphProto& graph) const {
+    return static_cast<size_t>(std::ranges::count_if(
+        graph.node(), [&](const NodeProto& node) { return chosen_.contains(&node); }));
   }
 
   static void Declare(const GraphProto& graph, Scope& scope) {
@@ -211,22 +232,19 @@ class DotWriter {
   }
 
   // `owner` is the box of the node that has this graph as an attribute.
-  void Graph(const GraphProto& graph, const std::vector<bool>& chosen, Scope* outer,
-             const std::string& owner) {
+  void Graph(const GraphProto& graph, Scope* outer, const std::string& owner) {
     Scope scope{outer};
     Declare(graph, scope);
-    const bool whole = std::ranges::count(chosen, false) == 0;
+    const bool whole = std::cmp_equal(CountChosen(graph), graph.node_size());
     for (const ValueInfoProto& input : graph.input()) {
       Scope::Value& value = scope.values[input.name()];
-      if (whole && value.constant.empty())
-        value.box = NewPort(input.name(), std::exchange(value.type, ""), true);
+      if (whole && value.constant.empty()) AddPort(input.name(), value);
     }
     std::vector<std::pair<const NodeProto*, std::string>> drawn;
     std::vector<const NodeProto*> hidden;
-    for (int i = 0; i < graph.node_size(); ++i) {
-      const NodeProto& node = graph.node(i);
+    for (const NodeProto& node : graph.node()) {
       if (IsFoldedConstant(node)) continue;
-      if (!chosen[static_cast<size_t>(i)]) {
+      if (!chosen_.contains(&node)) {
         hidden.push_back(&node);
         continue;
       }
@@ -260,16 +278,17 @@ class DotWriter {
     for (const std::string& name : node.input()) {
       if (!name.empty() && scope.Find(name).constant.empty()) Feed(scope, name, box);
     }
-    for (const auto& [name, subgraph] : SubgraphsOf(node)) {
-      boxes_ +=
-          Concat({"subgraph cluster_", next_id_++, " {\nlabel=<",
-                  Escape(node.op_type() + " " + name), ">; color=\"#9c7bbd\"; style=rounded;\n"});
-      Graph(*subgraph, std::vector<bool>(static_cast<size_t>(subgraph->node_size()), true), &scope,
-            box);
+    for (const NamedSubgraph& inner : NamedSubgraphsOf(node)) {
+      if (CountChosen(*inner.graph) == 0 && !inner.graph->node().empty()) continue;
+      boxes_ += Concat({"subgraph cluster_", next_id_++, " {\nlabel=<",
+                        Escape(node.op_type() + " " + *inner.attribute),
+                        ">; color=\"#9c7bbd\"; style=rounded;\n"});
+      Graph(*inner.graph, &scope, box);
       boxes_ += "}\n";
     }
   }
 
+  const Selection& chosen_;
   // Edges come last, since one written inside a cluster would pull its ends into it.
   std::string boxes_;
   std::string edges_;
@@ -279,12 +298,8 @@ class DotWriter {
 
 }  // namespace
 
-bool IsFoldedConstant(const NodeProto& node) {
-  return OperatorText(node) == "Constant" && node.output_size() == 1 && node.attribute_size() == 1;
+Drawing ToDot(const GraphProto& graph, const Selection& chosen) {
+  return DotWriter(chosen).Run(graph);
 }
 
-DotGraph ToDot(const GraphProto& graph, const std::vector<bool>& chosen) {
-  return DotWriter().Run(graph, chosen);
-}
-
-}  // namespace ONNX_LIGHT_NAMESPACE::command
+}  // namespace ONNX_LIGHT_NAMESPACE::analysis::drawing

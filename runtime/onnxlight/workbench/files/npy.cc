@@ -1,4 +1,4 @@
-#include "tools/command/npy.h"
+#include "onnxlight/workbench/files/npy.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
@@ -11,10 +11,9 @@
 
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/kernels/toolkit/strided.h"
-#include "onnxlight/wire/os.h"
 #include "onnxlight/wire/write_streams.h"
 
-namespace ONNX_LIGHT_NAMESPACE::command {
+namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
 
 using namespace core::runtime;
@@ -97,31 +96,6 @@ Tensor ReadElements(utils::ByteSpan data, const std::string& descr, const Shape&
   return FromProto(proto);
 }
 
-Tensor Parse(const std::shared_ptr<char>& start, size_t size) {
-  const std::string_view file(start.get(), size);
-  if (size < 12 || !file.starts_with(kMagic)) {
-    Fail({file.starts_with("PK") ? "it is an .npz archive; save one array with numpy.save"
-                                 : "it is not a .npy file"});
-  }
-  if (file[6] < 1 || file[6] > 3) Fail({"its format version ", int{file[6]}, " is unknown"});
-  const size_t lead = file[6] == 1 ? 10 : 12;
-  size_t length = 0;
-  std::memcpy(&length, file.data() + 8, lead - 8);
-  if (length > size - lead) Fail({"it ends within its header"});
-  const std::string_view header = file.substr(lead, length);
-  Shape shape = ShapeOf(Entry(header, "shape", ")"));
-  const bool is_fortran = Entry(header, "fortran_order", ",}") == "True";
-  if (is_fortran) std::ranges::reverse(shape);
-  Tensor tensor = ReadElements(
-      utils::ByteSpan::Borrow(file.data() + lead + length, size - lead - length, start),
-      Entry(header, "descr", "'"), shape);
-  if (!is_fortran) return tensor;
-  Shape perm;
-  for (int axis = shape.rank(); axis-- > 0;) perm.push_back(axis);
-  RuntimeContext rt;
-  return onnx_kernels::Transposed(rt, tensor, perm);
-}
-
 // Nothing for bytes that are not UTF-8, or that end in a zero, which padding would hide.
 std::optional<std::u32string> Characters(const std::string& text) {
   std::u32string points;
@@ -139,14 +113,32 @@ std::optional<std::u32string> Characters(const std::string& text) {
 
 }  // namespace
 
-Tensor ReadNpy(const std::string& path) {
-  const auto file = wire::os::File::OpenRegular(path);
-  const uint64_t size = file.Info().size;
-  try {
-    return Parse(size != 0 ? file.Map(size) : nullptr, static_cast<size_t>(size));
-  } catch (const std::exception& error) {
-    Fail({utils::Printable(path), ": ", error.what()});
+bool StartsAsNpy(std::string_view content) { return content.starts_with(kMagic); }
+
+Tensor ParseNpy(const utils::MemoryRange& content) {
+  const std::string_view file = content.bytes;
+  const size_t size = file.size();
+  if (size < 12 || !file.starts_with(kMagic)) {
+    Fail({file.starts_with("PK") ? "it is an .npz archive; save one array with numpy.save"
+                                 : "it is not a .npy file"});
   }
+  if (file[6] < 1 || file[6] > 3) Fail({"its format version ", int{file[6]}, " is unknown"});
+  const size_t lead = file[6] == 1 ? 10 : 12;
+  size_t length = 0;
+  std::memcpy(&length, file.data() + 8, lead - 8);
+  if (length > size - lead) Fail({"it ends within its header"});
+  const std::string_view header = file.substr(lead, length);
+  Shape shape = ShapeOf(Entry(header, "shape", ")"));
+  const bool is_fortran = Entry(header, "fortran_order", ",}") == "True";
+  if (is_fortran) std::ranges::reverse(shape);
+  Tensor tensor = ReadElements(
+      utils::ByteSpan::Borrow(file.data() + lead + length, size - lead - length, content.owner),
+      Entry(header, "descr", "'"), shape);
+  if (!is_fortran) return tensor;
+  Shape perm;
+  for (int axis = shape.rank(); axis-- > 0;) perm.push_back(axis);
+  RuntimeContext rt;
+  return onnx_kernels::Transposed(rt, tensor, perm);
 }
 
 bool FitsNpy(const Tensor& tensor) {
@@ -183,4 +175,4 @@ void WriteNpy(const Tensor& tensor, const std::string& path) {
   file.Close();
 }
 
-}  // namespace ONNX_LIGHT_NAMESPACE::command
+}  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -1,1 +1,0 @@
-// The first source of this library replaces this file.

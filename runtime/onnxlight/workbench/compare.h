@@ -1,0 +1,21 @@
+// Compares the values that a run gave with those that it should give.
+#pragma once
+
+#include <string>
+
+#include "onnxlight/core/value.h"
+
+namespace ONNX_LIGHT_NAMESPACE::workbench {
+
+// A real may be off by atol + rtol * |expected|. Everything else must be equal.
+struct Tolerance {
+  double rtol = 1e-3;
+  double atol = 1e-7;
+};
+
+// Empty if they agree in kind, type, shape and elements. NaN agrees with NaN.
+ONNX_LIGHT_PROTO_API std::string DescribeDifference(const core::runtime::Value& got,
+                                                    const core::runtime::Value& expected,
+                                                    Tolerance tolerance = {});
+
+}  // namespace ONNX_LIGHT_NAMESPACE::workbench

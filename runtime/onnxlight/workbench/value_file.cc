@@ -1,0 +1,131 @@
+#include "onnxlight/workbench/value_file.h"
+
+#include <absl/strings/ascii.h>
+
+#include <filesystem>
+#include <set>
+
+#include "onnxlight/core/exchange.h"
+#include "onnxlight/model/foreign_file.h"
+#include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/files/file_bytes.h"
+#include "onnxlight/workbench/files/npy.h"
+#include "onnxlight/workbench/model_file.h"
+
+namespace ONNX_LIGHT_NAMESPACE::workbench {
+namespace {
+
+using namespace core::runtime;
+
+constexpr size_t kLongestFileName = 200;
+
+// For content that is no message at all, such as a table in text or bare numbers.
+[[noreturn]] void FailNotAValue(std::string_view content, const std::string& cause) {
+  constexpr size_t kHeadSize = 1024;
+  const char* format = external::IdentifyFormat(content.substr(0, kHeadSize));
+  const std::string what =
+      format != nullptr ? std::string(", but ") + format : " (as the latter: " + cause + ")";
+  wire::Fail({"it is neither a .npy file nor an ONNX value in protobuf", what,
+              "; save the array with numpy.save"});
+}
+
+template <class Proto>
+Value ParseMessage(const utils::MemoryRange& content) {
+  Proto proto;
+  utils::StringStream stream(content.bytes, content.owner);
+  try {
+    proto.ParseFromStream(stream, MappingOptions());
+  } catch (const utils::ParseError& error) {
+    FailNotAValue(content.bytes, error.what());
+  }
+  if constexpr (std::is_same_v<Proto, TensorProto>) {
+    if (!proto.has_data_type()) FailNotAValue(content.bytes, "it has no element type");
+  }
+  return FromProto(proto);
+}
+
+// numpy has no bfloat16, so its users, and ONNX's tests up to 1.18, store the bits as uint16.
+Value AsDeclared(const Value& value, const TypeProto* type) {
+  const bool holds_bits = type != nullptr &&
+                          type->tensor_type().elem_type() == TensorProto::BFLOAT16 &&
+                          value.tensor().type() == kUint16;
+  return holds_bits ? value.tensor().Reinterpreted(kBfloat16) : value;
+}
+
+Value ParseValue(const utils::MemoryRange& content, const std::string& extension,
+                 const TypeProto* type) {
+  if (extension == ".npy" || extension == ".npz" || StartsAsNpy(content.bytes)) {
+    return AsDeclared(ParseNpy(content), type);
+  }
+  switch (type != nullptr ? type->value_case() : TypeProto::kTensorType) {
+    case TypeProto::kSequenceType:
+      return ParseMessage<SequenceProto>(content);
+    case TypeProto::kMapType:
+      return ParseMessage<MapProto>(content);
+    case TypeProto::kOptionalType:
+      return ParseMessage<OptionalProto>(content);
+    case TypeProto::kSparseTensorType:
+      return ParseMessage<SparseTensorProto>(content);
+    default:
+      return AsDeclared(ParseMessage<TensorProto>(content), type);
+  }
+}
+
+// A name from the model must not lead out of the folder, or onto another output's file.
+std::string FileStem(const std::string& name, std::set<std::string>& taken) {
+  std::string base = name.empty() ? "_" : name.substr(0, kLongestFileName);
+  for (char& c : base) {
+    if (!absl::ascii_isalnum(c) && (&c == base.data() || (c != '.' && c != '-'))) c = '_';
+  }
+  std::string stem = base;
+  for (int copy = 2; !taken.insert(absl::AsciiStrToLower(stem)).second; ++copy) {
+    stem = base + "_" + std::to_string(copy);
+  }
+  return stem;
+}
+
+}  // namespace
+
+Value ReadValue(const utils::PathRef& path, const TypeProto* type) {
+  const utils::MemoryRange content = ReadAllBytes(path.str());
+  try {
+    return ParseValue(content, ExtensionOf(path), type);
+  } catch (const std::exception& error) {
+    wire::Fail(wire::kBadInput, {utils::Printable(path.str()), ": ", error.what()});
+  }
+}
+
+std::string WriteValue(const Value& value, const utils::PathRef& stem, const TypeProto* type) {
+  const bool as_npy = value.is_tensor() && FitsNpy(value.tensor());
+  std::string path = stem.str() + (as_npy ? ".npy" : ".pb");
+  if (as_npy) {
+    WriteNpy(value.tensor(), path);
+  } else if (value.is_none() || (type != nullptr && type->has_optional_type())) {
+    ToOptionalProto(value).SerializeToFile(path);
+  } else if (value.is_sequence()) {
+    ToProto(value.sequence()).SerializeToFile(path);
+  } else if (value.is_map()) {
+    ToProto(value.map()).SerializeToFile(path);
+  } else {
+    ToProto(value.tensor()).SerializeToFile(path);
+  }
+  return path;
+}
+
+std::map<std::string, std::string> WriteOutputs(const RuntimeSession& session,
+                                                const NamedValues& outputs,
+                                                const utils::PathRef& folder) {
+  const std::filesystem::path parent = folder.str();
+  std::filesystem::create_directories(parent);
+  std::map<std::string, std::string> paths;
+  std::set<std::string> stems;
+  for (const Port& port : session.outputs()) {
+    const auto output = outputs.find(port.name);
+    // A model may list an output twice.
+    if (output == outputs.end() || paths.contains(port.name)) continue;
+    paths[port.name] = WriteValue(output->second, parent / FileStem(port.name, stems), port.type);
+  }
+  return paths;
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::workbench

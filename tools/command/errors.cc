@@ -1,0 +1,33 @@
+#include "tools/command/errors.h"
+
+#include <iostream>
+#include <new>
+
+#include "onnxlight/wire/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::command {
+
+std::string WithFlagHint(const std::string& message) {
+  constexpr std::pair<const char*, const char*> kFlags[] = {{"max_recursion_depth", "--max-depth"},
+                                                            {"max_memory_bytes", "--max-memory"}};
+  for (const auto& [option, flag] : kFlags) {
+    if (message.find(option) != std::string::npos) return message + "; raise it with " + flag;
+  }
+  return message;
+}
+
+void PrintError(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    std::cerr << "onnxlight: out of memory\n";
+  } else {
+    std::cerr << "onnxlight: " << WithFlagHint(error.what()) << '\n';
+  }
+}
+
+void PrintWarnings(const std::string& path, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    std::cerr << "onnxlight: warning: " << utils::Printable(path) << ": " << warning << '\n';
+  }
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command
