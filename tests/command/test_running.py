@@ -1,7 +1,9 @@
 """The verbs run, test and bench."""
 
 import json
+import re
 import shutil
+import subprocess
 
 import ml_dtypes
 import numpy as np
@@ -9,7 +11,7 @@ import onnx
 import pytest
 from onnx import numpy_helper, parser
 
-from harness import RESNET, ROOT, onnxlight
+from harness import COMMAND, RESNET, ROOT, onnxlight, run
 
 NUMPY_TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -143,3 +145,63 @@ def test_bench(tmp_path):
     limited = onnxlight("bench", model, "--dim", "n=4000000", "--max-memory", "1MB", status=1)
     assert "memory limit" in limited
     assert "median_ms" in onnxlight("bench", RESNET, "--runs", "1", "--threads", "2")
+
+
+def test_inputs_that_are_no_value_files(identity, tmp_path):
+    (tmp_path / "x.csv").write_text("1.5,2\n3,4\n")
+    np.arange(1, 50, dtype="f4").tofile(tmp_path / "x.f32")
+    for name in ("x.csv", "x.f32"):
+        error = run_on(identity, tmp_path / name, status=1)
+        assert f"{name}: it is neither a .npy file nor" in error
+        assert "numpy.save" in error
+    assert "but a text file" in run_on(identity, tmp_path / "x.csv", status=1)
+
+
+def test_an_array_is_known_by_its_content(identity, tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(3))
+    piped = f"cat x.npy | {COMMAND} run {identity} --input x=/dev/stdin"
+    assert run("sh", "-c", piped, cwd=tmp_path) == "y: int64[3] 0 1 2\n"
+
+
+def test_bfloat16_may_be_two_steps_off(tmp_path):
+    (tmp_path / "test_data_set_0").mkdir()
+    save_model(tmp_path, "(x) => (y) { y = Identity(x) }")
+    for name, value, status in [
+        ("input", 1, 1),
+        ("output", 1 + 2 / 128, 0),
+        ("output", 1 + 3 / 128, 1),
+    ]:
+        tensor = numpy_helper.from_array(np.array([value], ml_dtypes.bfloat16))
+        onnx.save_tensor(tensor, tmp_path / f"test_data_set_0/{name}_0.pb")
+        onnxlight("test", tmp_path, status=status)
+
+
+def test_the_report_tells_how_nodes_run(tmp_path):
+    weights = "<float[2, 2] w = {1, 2, 3, 4}, float[2] b = {1, 2}>"
+    nodes = "p = MatMul(x, w) s = Add(p, b) y = Det(s)"
+    model = save_model(tmp_path, f"(float[2, 2] x) => (y) {weights} {{ {nodes} }}")
+    np.save(tmp_path / "x.npy", np.ones((2, 2), "f4"))
+    lines = onnxlight("run", model, "--input", f"x={tmp_path}/x.npy", "--report").splitlines()
+    assert lines[2].startswith("fused ")
+    assert "from MatMul Add" in lines[2]
+    assert lines[3].startswith('plain  Det "y"')
+    assert lines[-1].startswith("2 nodes, 1 fused, 1 plain; ")
+
+    def handlings(*flags):
+        figures = json.loads(onnxlight("bench", model, "--runs", "1", "--json", "--report", *flags))
+        return [node["handling"] for node in figures["report"]["nodes"]]
+
+    assert handlings() == ["fused", "plain"]
+    assert handlings("--reference") == ["plain"] * 3
+
+
+def test_warnings_of_the_session_go_to_standard_error(tmp_path):
+    model = onnx.load(save_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }"))
+    model.opset_import[0].version = 99
+    onnx.save(model, tmp_path / "model.onnx")
+    (tmp_path / "test_data_set_0").mkdir()
+    for verb, status in ((["run"], 1), (["bench", "--runs", "1"], 0), (["test"], 1)):
+        command = [COMMAND, *verb, tmp_path / "model.onnx"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == status
+        assert re.search("^onnxlight: warning: .*model.onnx: .*99", done.stderr, re.M), done.stderr

@@ -194,3 +194,30 @@ def test_long_work_shows_a_bar_only_on_a_terminal(huge):
     os.close(terminal)
     assert b"writing [" in os.read(screen, 4096)
     os.close(screen)
+
+
+def test_wrong_usage_points_to_what_was_meant(save, tmp_path):
+    assert "convert IN OUT --optimize" in onnxlight("optimize", "a", "b", status=2)
+    assert onnxlight("help", "run") == onnxlight("run", "--help")
+    assert onnxlight("help") == onnxlight("--help")
+    assert "cannot write .tflite" in onnxlight("convert", RESNET, tmp_path / "m.tflite", status=2)
+    assert "externalize" in onnxlight("convert", RESNET, tmp_path / "m.safetensors", status=2)
+    assert not list(tmp_path.iterdir())
+    assert "raise it with --max-depth" in onnxlight("info", save(nested_ifs(40)), status=1)
+
+
+def test_a_dash_is_a_standard_stream(tmp_path):
+    data = RESNET.read_bytes()
+    command = [COMMAND, "convert", "-", "-"]
+    done = subprocess.run(command, input=data, capture_output=True, check=True, cwd=tmp_path)
+    assert done.stdout == data
+    assert not list(tmp_path.iterdir())
+
+
+def test_draw_matches_nodes_inside_subgraphs(save, tmp_path):
+    onnxlight("draw", save(nested_ifs(3)), "-o", tmp_path / "m.svg", "--match", "innermost")
+    texts = texts_in(tmp_path / "m.svg")
+    assert (texts.count("If"), texts.count("Cast")) == (3, 1)
+    assert "If else_branch" not in texts
+    onnxlight("draw", save(nested_ifs(3)), "-o", tmp_path / "m.svg", "--match", "if1")
+    assert texts_in(tmp_path / "m.svg").count("Cast") == 3

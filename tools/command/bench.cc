@@ -8,6 +8,7 @@
 #include "onnxlight/workbench/inputs.h"
 #include "onnxlight/workbench/timing.h"
 #include "tools/command/run_inputs.h"
+#include "tools/command/session_report.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -37,6 +38,7 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   const RuntimeSession session = OpenSession(input, settings, rt);
   const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
 
+  const WarningsAtEnd warnings(input, session);
   NamedValues inputs = ReadInputs(input, settings, session);
   workbench::AddRandomInputs(session, settings.dims, rt, inputs);
   const workbench::RunTimes times = workbench::TimeRuns(session, inputs, rt, settings.runs);
@@ -51,12 +53,15 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   if (settings.profile) profile = workbench::ProfileRuns(session, inputs, rt, times.runs);
   if (!settings.as_json) {
     Print(figures, profile);
+    if (settings.report) PrintSessionReport(session.Report());
     return kFine;
   }
   for (const OperatorTime& time : profile) {
     figures["profile"].push_back({{"operator", time.name}, {"ms", time.ms}, {"calls", time.calls}});
   }
-  std::cout << figures.dump(2) << '\n';
+  if (settings.report) figures["report"] = SessionReportJson(session.Report());
+  // In ASCII, so that no name can act on a terminal.
+  std::cout << figures.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';
   return kFine;
 }
 

@@ -122,6 +122,8 @@ void AddRunOptions(CLI::App* verb, RunSettings& settings) {
   verb->add_option("--weights", settings.weights, "The config.json of external weights")
       ->type_name("CONFIG");
   AddReference(verb, settings.reference);
+  verb->add_flag("--report", settings.report,
+                 "Show which nodes are fused, tuned or plain, and why");
 }
 
 void AddBenchOptions(CLI::App* verb, BenchSettings& settings) {

@@ -5,6 +5,7 @@
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/value_file.h"
 #include "tools/command/run_inputs.h"
+#include "tools/command/session_report.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -38,6 +39,7 @@ std::string FirstElements(const Tensor& tensor) {
 ExitStatus Run(const Input& input, const RunSettings& settings) {
   RuntimeContext rt = MakeContext(input);
   const RuntimeSession session = OpenSession(input, settings, rt);
+  const WarningsAtEnd warnings(input, session);
   NamedValues outputs = session.Run(ReadInputs(input, settings, session), rt);
   std::map<std::string, std::string> files;
   if (!settings.output_dir.empty()) {
@@ -55,6 +57,7 @@ ExitStatus Run(const Input& input, const RunSettings& settings) {
     }
     std::cout << line << '\n';
   }
+  if (settings.report) PrintSessionReport(session.Report());
   return kFine;
 }
 

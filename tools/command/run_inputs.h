@@ -2,6 +2,7 @@
 #pragma once
 
 #include "onnxlight/workbench/engine.h"
+#include "tools/command/errors.h"
 #include "tools/command/progress_bar.h"
 #include "tools/command/verbs.h"
 
@@ -13,6 +14,20 @@ core::runtime::RuntimeContext MakeContext(const Input& input);
 // Prepared.
 core::runtime::RuntimeSession OpenSession(const Input& input, const RunSettings& settings,
                                           core::runtime::RuntimeContext& rt);
+
+// Prints the session's warnings when it ends, so that those of a run that fails are seen too.
+class WarningsAtEnd {
+ public:
+  WarningsAtEnd(const Input& input, const core::runtime::RuntimeSession& session)
+      : input_(input), session_(session) {}
+  WarningsAtEnd(const WarningsAtEnd&) = delete;
+  WarningsAtEnd& operator=(const WarningsAtEnd&) = delete;
+  ~WarningsAtEnd() { PrintWarnings(input_.path, session_.Warnings()); }
+
+ private:
+  const Input& input_;
+  const core::runtime::RuntimeSession& session_;
+};
 
 // From --input and --weights.
 core::runtime::NamedValues ReadInputs(const Input& input, const RunSettings& settings,

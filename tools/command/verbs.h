@@ -49,6 +49,7 @@ struct RunSettings {
   std::string weights;
   std::string output_dir;
   bool reference = false;
+  bool report = false;
 };
 
 struct BenchSettings : RunSettings {

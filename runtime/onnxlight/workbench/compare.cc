@@ -1,5 +1,6 @@
 #include "onnxlight/workbench/compare.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -45,6 +46,7 @@ std::string CompareTensors(const Tensor& got, const Tensor& expected, Tolerance 
   if (got.type() != expected.type() || got.shape() != expected.shape()) {
     return "expected " + expected.Describe() + ", got " + got.Describe();
   }
+  if (got.type() == kBfloat16) tolerance.rtol = std::max(tolerance.rtol, tolerance.bfloat16_rtol);
   switch (tensors::InfoOf(got.type()).category) {
     case tensors::Category::kText:
       return CompareAs<std::string>(got, expected, tolerance);

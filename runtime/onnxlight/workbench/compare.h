@@ -11,6 +11,8 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 struct Tolerance {
   double rtol = 1e-3;
   double atol = 1e-7;
+  // For bfloat16 where it is more than rtol: two steps of that type, as in ONNX's test runner.
+  double bfloat16_rtol = 1.0 / 64;
 };
 
 // Empty if they agree in kind, type, shape and elements. NaN agrees with NaN.

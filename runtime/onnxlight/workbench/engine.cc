@@ -10,15 +10,22 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 
 using namespace core::runtime;
 
-RuntimeSession OpenSession(const utils::PathRef& path, RuntimeContext& rt,
-                           const EngineOptions& options) {
+Backends BackendsOf([[maybe_unused]] const EngineOptions& options) {
 #ifdef ONNXLIGHT_WITH_CPU
-  if (!options.reference) cpu::RegisterBackend();
+  if (!options.reference) return {cpu::TunedBackend()};
 #endif
   onnx_kernels::RegisterKernelFunctions();
+  return {};
+}
+
+RuntimeSession OpenSession(const utils::PathRef& path, RuntimeContext& rt,
+                           const EngineOptions& options) {
   RuntimeSession session(ReadModelFile(path, options.parse));
+  session.SetBackends(BackendsOf(options));
   try {
     session.Prepare(rt);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     wire::Fail(wire::BlameOf(error), {utils::Printable(path.str()), ": ", error.what()});
   }

@@ -96,7 +96,8 @@ void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const fs::pat
   }
 }
 
-void RunCase(const fs::path& path, RuntimeContext& rt, const EngineOptions& options) {
+void RunCase(const fs::path& path, RuntimeContext& rt, const EngineOptions& options,
+             TestResult& result) {
   const bool is_file = fs::is_regular_file(path);
   const fs::path folder = is_file ? fs::absolute(path).parent_path() : path;
   const fs::path model = is_file ? path : ModelIn(path);
@@ -110,9 +111,11 @@ void RunCase(const fs::path& path, RuntimeContext& rt, const EngineOptions& opti
     try {
       RunDataSet(session, rt, set, tolerance);
     } catch (const std::exception& error) {
-      Fail({utils::Printable(set.filename().string()), ": ", error.what()});
+      result.failure = utils::Printable(set.filename().string()) + ": " + error.what();
+      break;
     }
   }
+  result.warnings = session.Warnings();
 }
 
 }  // namespace
@@ -130,7 +133,7 @@ TestResult RunTestCase(const utils::PathRef& path, RuntimeContext& rt,
                        const EngineOptions& options) {
   TestResult result;
   try {
-    RunCase(path.str(), rt, options);
+    RunCase(path.str(), rt, options, result);
   } catch (const std::exception& error) {
     result.failure = error.what();
   }
