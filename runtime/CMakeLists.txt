@@ -61,6 +61,7 @@ set(other_sources
   system/posix_access.cc
   system/posix_files.cc
   system/posix_memory.cc
+  system/posix_process.cc
   system/save_by_renaming.cc
   system/save_in_place.cc
   system/snapshot.cc

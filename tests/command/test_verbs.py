@@ -203,7 +203,8 @@ def test_wrong_usage_points_to_what_was_meant(save, tmp_path):
     assert "cannot write .tflite" in onnxlight("convert", RESNET, tmp_path / "m.tflite", status=2)
     assert "externalize" in onnxlight("convert", RESNET, tmp_path / "m.safetensors", status=2)
     assert not list(tmp_path.iterdir())
-    assert "raise it with --max-depth" in onnxlight("info", save(nested_ifs(40)), status=1)
+    assert "raise it with --max-depth" in onnxlight("info", RESNET, "--max-depth", "2", status=1)
+    onnxlight("info", save(nested_ifs(30)))
 
 
 def test_a_dash_is_a_standard_stream(tmp_path):
