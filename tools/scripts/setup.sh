@@ -39,7 +39,7 @@ need_build_packages() {
     python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   # What ccache needs to serve files that use a precompiled header.
-  export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
+  export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 CCACHE_INODECACHE=1
 }
 
 # Puts the pinned Python packages first on PATH, and the newest onnx in ONNXLIGHT_NEWEST_ONNX.
