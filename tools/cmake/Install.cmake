@@ -57,6 +57,11 @@ foreach(part analysis workbench)
     install(FILES ${headers} DESTINATION "${headers_dir}/${part}")
   endif()
 endforeach()
+if(TARGET onnxlight_analysis)
+  set(shapes runtime/onnxlight/analysis/shapes)
+  install(FILES ${shapes}/rule.h ${shapes}/size.h ${shapes}/type.h
+    DESTINATION "${headers_dir}/analysis/shapes")
+endif()
 if(TARGET onnxlight_kernels)
   install(DIRECTORY runtime/onnxlight/kernels/toolkit DESTINATION "${headers_dir}/kernels"
     FILES_MATCHING PATTERN "*.h")

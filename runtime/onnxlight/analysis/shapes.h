@@ -1,0 +1,120 @@
+// Finds the type and the shape of every value of a model, without running or changing it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onnxlight/analysis/shapes/type.h"
+#include "onnxlight/ir/model.h"
+
+namespace ONNX_LIGHT_NAMESPACE::analysis {
+
+struct ShapeFault {
+  enum Kind : uint8_t {
+    kInconsistent,   // The inputs or attributes do not fit together. Its outputs get no shape.
+    kCannotRun,      // The same, in a way that ONNX's own inference does not look for.
+    kTolerated,      // ONNX's inference refuses it, and runtimes accept it.
+    kDeclaredType,   // The model declares another type for `value`.
+    kDeclaredShape,  // It declares another rank or size.
+    kLimit,          // Inference gave up here: a function is recursive, or there is too much work.
+  };
+
+  Kind kind = kInconsistent;
+  const ir::Node* node = nullptr;    // Null for an input or an initializer of the main graph.
+  const ir::Value* value = nullptr;  // Only for a declaration.
+  // Safe to print. It names neither the node nor the calls.
+  std::string message;
+  // The calls of functions that lead to the node, outermost first.
+  std::vector<const ir::Node*> calls;
+  // Whether the node is in a subgraph, which a run may never enter.
+  bool is_conditional = false;
+};
+
+struct InferenceOptions {
+  // What to believe of `value_info` and of the declared outputs, which go stale when a model is
+  // edited. What is inferred always wins, and a conflict is always a fault.
+  enum Declarations : uint8_t {
+    kNothing,
+    kElementTypes,  // Types that no rule finds, and no shapes.
+    kWithoutRule,   // Also the shapes of outputs of operators that have no rule.
+    kEverything,    // All that no rule finds, as ONNX does.
+  };
+  // Whether an initializer that is also an input counts as a constant.
+  enum Defaults : uint8_t {
+    kNever,
+    kBeforeIrVersion4,  // Where every initializer had to be an input.
+    kAlways,            // As ONNX does.
+  };
+  // The inputs and outputs are by position. A skipped one has an unknown type.
+  using Observer = std::function<void(const ir::Node& node, std::span<const Type* const> inputs,
+                                      std::span<const Type> outputs)>;
+
+  // Believes only the ranks, numbers and element types of the model's inputs, so that a rewrite
+  // that builds on the result holds for every run that a session accepts.
+  static InferenceOptions ForEveryRun() {
+    return {.declarations = kNothing,
+            .defaults = kNever,
+            .trusts_inputs = false,
+            .covers_empty_tensors = true};
+  }
+  // Knows what ONNX's full check knows, and so finds the same faults.
+  static InferenceOptions LikeOnnx() {
+    return {.declarations = kEverything, .defaults = kAlways, .follows_values = false};
+  }
+
+  Declarations declarations = kWithoutRule;
+  Defaults defaults = kBeforeIrVersion4;
+  // Whether to believe two things of the inputs that a session does not check: that axes of one
+  // name have one size, and that a scalar has rank 0. If not, each such axis gets an anonymous
+  // symbol.
+  bool trusts_inputs = true;
+  // Reshape reads a 0 as "copy the input's size", and a loop of no iterations stacks nothing. Where
+  // only an empty tensor can run into that, the default gives the size that all others get, and
+  // this gives unknown.
+  bool covers_empty_tensors = false;
+  // Whether small values flow through Shape, Gather and the like, and choose the branch of an If,
+  // and whether a Loop's shapes are followed from one iteration to the next.
+  bool follows_values = true;
+  // Of each kind. Further ones are not recorded.
+  size_t max_faults = 1000;
+  // Called after each node. A node of a function is seen once for each different call, and one in
+  // a loop perhaps several times, with types that grow more general.
+  Observer observer = nullptr;
+};
+
+class Engine;
+
+// What inference found. The model must outlive it. Threads may call const members at once.
+class ONNX_LIGHT_PROTO_API Shapes {
+ public:
+  // A bad node is a fault, not an exception. Only a graph with a cycle throws.
+  explicit Shapes(const ir::Model& model, InferenceOptions options = {});
+  Shapes(Shapes&&) noexcept;
+  Shapes& operator=(Shapes&&) noexcept;
+  ~Shapes();
+
+  // For values of the main graph and its subgraphs. Null, a value of a function's body and one that
+  // was added later have an unknown type. The reference lasts as long as this object.
+  const Type& operator[](const ir::Value* value) const;
+  const std::vector<ShapeFault>& faults() const;
+
+  // Infers a node that was added or edited since, from what is known of its inputs.
+  void Update(const ir::Node& node);
+
+ private:
+  std::unique_ptr<Engine> engine_;
+};
+
+// Declares what is known, for every value that a node of the main graph or of a subgraph makes, and
+// for the inputs of subgraphs. A size with an anonymous symbol is written as unknown. An old
+// declaration fills the gaps, unless it disagrees. Returns how many values changed.
+ONNX_LIGHT_PROTO_API size_t WriteValueInfo(const Shapes& shapes, ir::Model& model);
+// The same for one value. Returns whether it changed.
+ONNX_LIGHT_PROTO_API bool Declare(const Type& type, ir::Value& value);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -1,0 +1,66 @@
+#include "onnxlight/analysis/shapes/engine/declarations.h"
+
+#include <algorithm>
+
+#include "onnxlight/analysis/shapes/engine/type_protos.h"
+
+namespace ONNX_LIGHT_NAMESPACE::analysis {
+
+DeclarationReader::DeclarationReader(const ir::Graph& main_graph, bool trusts_symbols) {
+  if (!trusts_symbols) return;
+  for (const ir::Value* input : main_graph.inputs()) {
+    if (input->type() == nullptr) continue;
+    ReadType(*input->type(), [&](const std::string& text) {
+      const Size size = SizeOfDimParam(text);
+      if (size == Size::Symbol(text)) input_symbols_.insert(text);
+      return by_dim_param_[text] = size;
+    });
+  }
+  // Other formulas are names of their own. So is the "past_sequence_length + 1" that Optimum writes
+  // for the length of a mask, which is false whenever several tokens are given at once.
+  for (auto& [text, size] : by_dim_param_) {
+    const std::vector<std::string> symbols = size.Symbols();
+    const bool is_successor = symbols.size() == 1 && size == Size::Symbol(symbols[0]) + 1;
+    if (!size.is_known() || (HasOnlyInputSymbols(size) && !is_successor)) continue;
+    size = Size::Symbol(text);
+  }
+}
+
+bool DeclarationReader::HasOnlyInputSymbols(const Size& size) const {
+  const std::vector<std::string> symbols = size.Symbols();
+  return std::all_of(symbols.begin(), symbols.end(),
+                     [&](const std::string& symbol) { return input_symbols_.contains(symbol); });
+}
+
+Type DeclarationReader::Read(const ir::Value& value) {
+  if (value.type() == nullptr) return {};
+  return ReadType(*value.type(), [&](const std::string& text) {
+    const auto [entry, is_new] = by_dim_param_.try_emplace(text);
+    if (is_new) {
+      const Size size = SizeOfDimParam(text);
+      if (HasOnlyInputSymbols(size)) entry->second = size;
+    }
+    return entry->second;
+  });
+}
+
+void FillGaps(const Type& declared, Trust trust, Type& type) {
+  if (trust == Trust::kNothing) return;
+  if (type.kind == Type::kUnknown) type.kind = declared.kind;
+  if (type.kind != declared.kind) return;
+  if (type.element_type == 0) type.element_type = declared.element_type;
+  if (declared.item != nullptr) {
+    Type item = type.Item();
+    FillGaps(*declared.item, trust, item);
+    type.item = std::make_shared<Type>(std::move(item));
+  }
+  if (trust != Trust::kShapes || !declared.shape) return;
+  if (!type.shape) type.shape = declared.shape;
+  for (size_t axis = 0; axis < type.shape->size() && type.rank() == declared.rank(); ++axis) {
+    Size& size = (*type.shape)[axis];
+    const Size& stated = (*declared.shape)[axis];
+    if (stated.is_number() || (stated.is_known() && !size.is_named())) size = stated;
+  }
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::analysis

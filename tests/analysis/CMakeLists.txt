@@ -1,0 +1,2 @@
+onnxlight_add_program(shapes_server shapes_server.cc)
+target_link_libraries(shapes_server PRIVATE onnxlight::analysis)
