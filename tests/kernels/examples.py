@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
+from contrib_cases import CASES as CONTRIB_CASES
 from harness import PACKAGE_DATA
 from sessions import node_model, to_message
 
@@ -41,13 +42,10 @@ def body(inputs, outputs):
     return helper.make_graph(nodes, "body", *ports)
 
 
-SCALE, ZERO, SIGNED_ZERO = np.float32(0.5), np.uint8(2), np.int8(1)
+SCALE, ZERO = np.float32(0.5), np.uint8(2)
 ROWS = real(3, 2)
 PAIR = [real(2, 3), real(2, 3)]
-TABLES = [real(9, 4), real(9, 4)]
-CACHE = [real(1, 2, 3, 8), real(1, 2, 3, 8)]
 SIGNED = codes(2, 4, dtype=np.int8)
-ZEROS = codes(3, 1, dtype=ml_dtypes.int4)
 IMAGE = [codes(1, 2, 4, 2), SCALE, ZERO]
 QUANTIZED_CONV = [*IMAGE, codes(3, 2, 2, 2), SCALE, ZERO, SCALE, ZERO]
 UNIGRAMS = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0}
@@ -80,7 +78,6 @@ STANDARD = [
     ("SequenceEmpty", [], {"dtype": 1}),
     ("SequenceErase", [PAIR, np.int64(1)], {}),
     ("SequenceLength", [PAIR], {}),
-    ("SimplifiedLayerNormalization", [ROWS, real(2)], {}),
     # What lets each listed type run.
     ("BitCast", [ROWS.astype(np.complex128)], {"to": TensorProto.COMPLEX128}),
     ("BitCast", [ROWS.astype(ml_dtypes.int4)], {"to": TensorProto.UINT4}),
@@ -155,76 +152,23 @@ ML = [
     ),
     ("ZipMap", [ROWS], {"classlabels_strings": ["a", "b"]}),
 ]
-MICROSOFT = [
-    ("BiasGelu", [ROWS, real(2)], {}),
-    ("DequantizeLinear", [codes(3, 2), SCALE, ZERO], {}),
-    ("DynamicQuantizeMatMul", [ROWS, SIGNED, SCALE, SIGNED_ZERO, real(4)], {}),
-    ("FastGelu", [ROWS, real(2)], {}),
-    (
-        "FusedConv",
-        [real(1, 2, 4, 4), real(3, 2, 2, 2), real(3), real(1, 3, 3, 3)],
-        {"activation": "Clip", "activation_params": [0.0, 6.0]},
-    ),
-    ("FusedGemm", [ROWS, real(2, 4), real(4)], {"activation": "Relu"}),
-    ("FusedMatMul", [real(2, 3, 2), real(2, 4, 2)], {"transB": 1, "alpha": 0.5}),
-    ("GatherBlockQuantized", [codes(3, 16), int64(2, 0), real(3, 2)], {"block_size": 16}),
-    (
-        "GatherBlockQuantized",
-        [codes(3, 32, dtype=ml_dtypes.int4), int64(2), real(3, 1), ZEROS],
-        {"block_size": 32},
-    ),
-    ("Gelu", [ROWS], {}),
-    (
-        "GroupQueryAttention",
-        [real(1, 1, 32), real(1, 1, 16), real(1, 1, 16), *CACHE, np.int32([3]), np.int32(4)]
-        + TABLES,
-        {"num_heads": 4, "kv_num_heads": 2, "do_rotary": 1, "outputs": 3},
-    ),
-    ("MatMulIntegerToFloat", [codes(3, 2), SIGNED, SCALE, SCALE, ZERO, SIGNED_ZERO, real(4)], {}),
-    (
-        "MatMulNBits",
-        [real(3, 64), codes(5, 2, 16), real(5, 2), codes(5, 1), None, real(5)],
-        {"K": 64, "N": 5, "bits": 4, "block_size": 32},
-    ),
-    (
-        "MatMulNBits",
-        [real(3, 32), codes(5, 2, 8), real(5, 2), real(5, 2), codes(32, dtype=np.int32) // 2],
-        {"K": 32, "N": 5, "bits": 4, "block_size": 16},
-    ),
-    (
-        "MultiHeadAttention",
-        [*[real(1, 2, 16)] * 3, real(48), np.int32([4]), real(1, 2, 2, 5), *CACHE],
-        {"num_heads": 2, "outputs": 3},
-    ),
-    ("QGemm", [codes(3, 2), SCALE, ZERO, SIGNED, SCALE, SIGNED_ZERO, None, SCALE, ZERO], {}),
-    ("QLinearAdd", [*IMAGE, *IMAGE, SCALE, ZERO], {}),
-    ("QLinearAveragePool", [*IMAGE, SCALE, ZERO], {"kernel_shape": [2, 2]}),
-    ("QLinearConcat", [SCALE, ZERO, *IMAGE, *IMAGE], {"axis": 1}),
-    ("QLinearConv", QUANTIZED_CONV, {"channels_last": 1}),
-    ("QLinearGlobalAveragePool", [*IMAGE, SCALE, ZERO], {"channels_last": 1}),
-    ("QLinearLeakyRelu", [*IMAGE, SCALE, ZERO], {}),
-    ("QLinearMul", [*IMAGE, *IMAGE, SCALE, ZERO], {}),
-    ("QLinearSigmoid", [*IMAGE, SCALE, ZERO], {}),
-    ("QLinearSoftmax", [*IMAGE, SCALE, ZERO], {}),
-    ("QLinearWhere", [np.True_, *IMAGE, *IMAGE, SCALE, ZERO], {}),
-    ("QuantizeLinear", [ROWS, SCALE, ZERO], {}),
-    ("QuickGelu", [ROWS], {}),
-    ("RotaryEmbedding", [real(1, 3, 16), int64(2), *TABLES], {}),
-    ("SkipLayerNormalization", [real(1, 3, 2), ROWS, real(2), real(2), real(2)], {"outputs": 4}),
-    ("SkipSimplifiedLayerNormalization", [real(1, 3, 2), ROWS, real(2), real(2)], {"outputs": 4}),
-]
+
+
+def example_of(op, model, values):
+    feeds = onnx.SequenceProto()
+    for name, value in values.items():
+        feeds.optional_values.append(to_message(value))
+        feeds.optional_values[-1].name = name
+    return Example(op, model, feeds)
 
 
 def own_examples():
-    for domain, table in (("", STANDARD), ("ai.onnx.ml", ML), ("com.microsoft", MICROSOFT)):
+    for domain, table in (("", STANDARD), ("ai.onnx.ml", ML)):
         for op, inputs, options in table:
             defaults = {"domain": domain, "opset": 1} if domain else {}
-            model, values = node_model(op, inputs, **defaults | options)
-            feeds = onnx.SequenceProto()
-            for name, value in values.items():
-                feeds.optional_values.append(to_message(value))
-                feeds.optional_values[-1].name = name
-            yield Example(op, model, feeds)
+            yield example_of(op, *node_model(op, inputs, **defaults | options))
+    for case in CONTRIB_CASES:
+        yield example_of(case.op, *case.model())
 
 
 def read_feed(path, port):

@@ -1,51 +1,25 @@
-"""The operators of the com.microsoft domain, against onnxruntime."""
+"""What onnxruntime cannot be asked about its own operators: forms that it lacks, and refusals."""
 
-import ml_dtypes
+from functools import partial
+
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
 
-from nn_samples import check_and_run, real
-from sessions import SessionError, assert_same, node_model, run_ort, run_ours
-
-check, run = check_and_run(opset=1, domain="com.microsoft")
-
-
-def codes(*shape, dtype=np.uint8, below=256):
-    return np.random.default_rng(shape).integers(0, below, shape).astype(dtype)
+from contrib_cases.attention import PAST, QKV, TABLES, group_query
+from contrib_cases.common import case, codes, ints, skipped
+from contrib_cases.general import CONV, TEXTS
+from contrib_cases.quantized import NBITS, NBITS_ATTRS, PICKS
+from nn_samples import real
+from sessions import SessionError, assert_same, run_ort, run_ours
 
 
-def ints(*values):
-    return np.array(values, np.int32)
+def ours(node):
+    return run_ours(*node.model())
 
 
-def scalar(value, dtype=np.float32):
-    return np.array(value, dtype)
-
-
-@pytest.mark.parametrize("bits", [2, 4, 8])
-@pytest.mark.parametrize(("depth", "block_size"), [(64, 32), (70, 16), (20, 128)])
-@pytest.mark.parametrize("has_zero_points", [False, True])
-def test_matmul_nbits(bits, depth, block_size, has_zero_points):
-    blocks = -(-depth // block_size)
-    inputs = [
-        real(2, 3, depth),
-        codes(37, blocks, block_size * bits // 8),
-        real(37, blocks) / 2**bits,
-    ]
-    inputs += [codes(37, -(-blocks * bits // 8)) if has_zero_points else None, None, real(37)]
-    check("MatMulNBits", inputs, K=depth, N=37, bits=bits, block_size=block_size)
-
-
-NBITS = [real(3, 64), codes(5, 4, 8), real(5, 4) / 16]
-NBITS_ATTRS = {"K": 64, "N": 5, "bits": 4, "block_size": 16}
-
-
-def test_matmul_nbits_variants():
-    check("MatMulNBits", [*NBITS, real(5, 4, seed=1)], **NBITS_ATTRS)
-    check("MatMulNBits", [*NBITS, None, codes(64, dtype=np.int32, below=4)], **NBITS_ATTRS)
-    halves = [x.astype(np.float16) if x.dtype == np.float32 else x for x in NBITS]
-    check("MatMulNBits", halves, tolerance=4e-3, **NBITS_ATTRS)
+nbits = partial(case, "MatMulNBits", **NBITS_ATTRS)
+grouped = partial(case, "GroupQueryAttention", num_heads=4, kv_num_heads=2, outputs=3)
+multi_head = partial(case, "MultiHeadAttention", num_heads=2)
 
 
 def nibbles(packed):
@@ -57,342 +31,118 @@ def test_matmul_nbits_with_zero_points_and_block_indices():
     a, packed, scales = NBITS
     zeros, blocks = codes(5, 2), codes(64, dtype=np.int32, below=4)
     weights = (nibbles(packed) - nibbles(zeros)[:, blocks]) * scales[:, blocks]
-    got = run("MatMulNBits", [*NBITS, zeros, blocks], **NBITS_ATTRS)
-    assert_same(got, [a @ weights.T], rtol=1e-4, atol=1e-5)
+    assert_same(ours(nbits(*NBITS, zeros, blocks)), [a @ weights.T], rtol=1e-4, atol=1e-5)
 
 
-PICKS = np.array([[4, 0, -1], [2, 2, -5]])
-
-
-@pytest.mark.parametrize("bits", [2, 4, 8])
-@pytest.mark.parametrize("has_zero_points", [False, True])
-@pytest.mark.parametrize("dtype", [np.float32, np.float16])
-def test_gather_of_packed_bytes(bits, has_zero_points, dtype):
-    zeros = codes(5, -(-3 * bits // 8)) if has_zero_points else None
-    inputs = [codes(5, 6 * bits), PICKS, real(5, 3, dtype=dtype), zeros]
-    check("GatherBlockQuantized", inputs, tolerance=0, bits=bits, block_size=16)
-
-
-@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
-@pytest.mark.parametrize("has_zero_points", [False, True])
-@pytest.mark.parametrize(("gather_axis", "quantize_axis"), [(0, 2), (0, 1), (1, 1), (-1, 0)])
-def test_gather_of_nibbles(dtype, has_zero_points, gather_axis, quantize_axis):
-    shape = [5, 35, 19]
-    data = codes(*shape, dtype=dtype)
-    shape[quantize_axis] = -(-shape[quantize_axis] // 16)
-    inputs = [data, PICKS.astype(np.int32), real(*shape)]
-    inputs += [codes(*shape, dtype=dtype)] * has_zero_points
-    attrs = {"gather_axis": gather_axis, "quantize_axis": quantize_axis, "block_size": 16}
-    check("GatherBlockQuantized", inputs, tolerance=0, constants=[0, 3][: len(inputs) - 2], **attrs)
+def test_matmul_bnb4_untransposed():
+    # onnxruntime ignores transB=0 when it sizes the product.
+    make = partial(case, "MatMulBnb4", K=7, N=5, block_size=16, quant_type=1)
+    packed, a = [codes(18), real(3)], real(3, 5)
+    (weights,) = run_ort(*make(np.eye(7, dtype=np.float32), *packed).model())
+    assert_same(ours(make(a, *packed, transB=0)), [a @ weights.T])
 
 
 def test_gather_outside_the_table_gives_zeros():
-    inputs = [codes(5, 8), np.array([5, -6, -(2**63)]), real(5, 1)]
-    assert_same(run("GatherBlockQuantized", inputs), [np.zeros((3, 16), np.float32)])
-
-
-def group_query(batch, past, length, packed=False, spare=0):
-    """The inputs for 4 query heads and 2 key heads of size 16."""
-    parts = [real(batch, length, 16 * heads, seed=i) for i, heads in enumerate([4, 2, 2])]
-    if packed:
-        parts = [np.concatenate(parts, 2), None, None]
-    cache = [real(batch, 2, past + spare, 16, seed=i) for i in (1, 2)]
-    for x in cache:
-        x[:, :, past:] = 0
-    return [*parts, *cache, ints(*[past + length - 1] * batch), scalar(past + length, np.int32)]
-
-
-def check_group_query(inputs, outputs=3, **attrs):
-    check("GroupQueryAttention", inputs, outputs=outputs, num_heads=4, kv_num_heads=2, **attrs)
-
-
-STEPS = pytest.mark.parametrize("step", [(2, 0, 40), (2, 6, 1), (1, 6, 3)])
-TABLES = [real(50, 8), real(50, 8, seed=1)]
-
-
-@STEPS
-@pytest.mark.parametrize(
-    "attrs",
-    [
-        {},
-        {"local_window_size": 3},
-        {"softcap": 1.5, "scale": 0.5},
-        {"smooth_softmax": 1},
-        {"causal": 0},
-    ],
-)
-def test_group_query_attention(step, attrs):
-    check_group_query(group_query(*step), **attrs)
-
-
-@STEPS
-@pytest.mark.parametrize("packed", [False, True])
-@pytest.mark.parametrize("interleaved", [0, 1])
-def test_group_query_attention_rotates(step, packed, interleaved):
-    inputs = [*group_query(*step, packed, spare=45), *TABLES]
-    check_group_query(inputs, do_rotary=1, rotary_interleaved=interleaved)
-
-
-@STEPS
-def test_group_query_attention_with_positions_bias_and_sinks(step):
-    batch, past, length = step
-    positions = np.tile(np.arange(length) + 2, (batch, 1))
-    inputs = [*group_query(*step), *TABLES, positions, real(1, 4, length, past + length), real(4)]
-    check_group_query(inputs, do_rotary=1)
-
-
-@pytest.mark.parametrize("stage", [1, 2])
-@pytest.mark.parametrize("attrs", [{}, {"local_window_size": 3, "softcap": 0.5}])
-def test_group_query_attention_gives_its_scores(stage, attrs):
-    check_group_query(group_query(1, 6, 3), outputs=4, qk_output=stage, **attrs)
-
-
-def test_group_query_attention_on_items_of_different_lengths():
-    inputs = [*group_query(2, 6, 1), *TABLES]
-    inputs[5] = ints(3, 6)
-    check_group_query(inputs, do_rotary=1)
+    gather = case("GatherBlockQuantized", codes(5, 8), np.array([5, -6, -(2**63)]), real(5, 1))
+    assert_same(ours(gather), [np.zeros((3, 16), np.float32)])
 
 
 def test_group_query_attention_normalizes_heads():
     inputs = group_query(1, 2, 3)
     weights = [real(16), real(16, seed=1)]
-    attrs = {"outputs": 3, "num_heads": 4, "kv_num_heads": 2}
-    got = run("GroupQueryAttention", [*inputs, *[None] * 7, *weights], **attrs)
-    for i in (0, 1):
+    got = ours(grouped(*inputs, *skipped(7), *weights, qk_norm_epsilon=0.1, k_norm_epsilon=0.5))
+    for i, epsilon in enumerate([0.1, 0.5]):
         heads = inputs[i].reshape(-1, 16)
-        heads = heads / np.sqrt((heads**2).mean(1, keepdims=True) + 1e-6) * weights[i]
+        heads = heads / np.sqrt((heads**2).mean(1, keepdims=True) + epsilon) * weights[i]
         inputs[i] = heads.reshape(inputs[i].shape)
-    case = node_model("GroupQueryAttention", inputs, opset=1, domain="com.microsoft", **attrs)
-    assert_same(got, run_ort(*case), rtol=1e-4, atol=1e-5)
-
-
-QKV = [real(2, 3, 16), real(2, 5, 16, seed=1), real(2, 5, 16, seed=2)]
-PAST = [real(2, 2, 4, 8), real(2, 2, 4, 8, seed=1)]
-
-
-@pytest.mark.parametrize(
-    ("inputs", "attrs"),
-    [
-        ([*QKV[:2], real(2, 5, 12), real(44)], {"scale": 0.2}),
-        ([*QKV, None, ints(2, 5)], {}),
-        ([*QKV, None, codes(2, 5, dtype=np.int32, below=2)], {"mask_filter_value": -2.0}),
-        (
-            [*QKV, None, codes(2, 3, 5, dtype=np.int32, below=2), real(1, 2, 3, 5)],
-            {"mask_filter_value": -2.0},
-        ),
-        ([*QKV, real(48), None, real(2, 1, 3, 9), *PAST], {"outputs": 3}),
-        ([QKV[0], *PAST, real(48)], {}),
-        ([QKV[1], QKV[2], QKV[1]], {"unidirectional": 1}),
-        ([QKV[1], QKV[2], QKV[1], None, None, None, *PAST], {"unidirectional": 1, "outputs": 3}),
-    ],
-)
-def test_multi_head_attention(inputs, attrs):
-    check("MultiHeadAttention", inputs, num_heads=2, **attrs)
-
-
-def test_multi_head_attention_gives_its_scores():
-    inputs = [*QKV, None, None, None, *PAST]
-    case = node_model("MultiHeadAttention", inputs, 4, 1, "com.microsoft", num_heads=2)
-    # onnxruntime cannot infer this type.
-    case[0].graph.output[3].type.tensor_type.elem_type = TensorProto.FLOAT
-    assert_same(run_ours(*case), run_ort(*case), rtol=1e-4, atol=1e-5)
+    assert_same(got, run_ort(*grouped(*inputs).model()), rtol=1e-4, atol=1e-5)
 
 
 def test_multi_head_attention_on_packed_inputs():
-    # onnxruntime takes these on a GPU only.
     parts = [real(2, 5, 16, seed=i) for i in range(3)]
     packed = np.stack([x.reshape(2, 5, 2, 8) for x in parts], 3)
-    expected = run_ort(
-        *node_model("MultiHeadAttention", parts, opset=1, domain="com.microsoft", num_heads=2)
-    )
+    expected = run_ort(*multi_head(*parts).model())
     for inputs in ([packed], [parts[0], packed[:, :, :, 1:].copy()]):
-        assert_same(run("MultiHeadAttention", inputs, num_heads=2), expected, rtol=1e-4, atol=1e-5)
+        assert_same(ours(multi_head(*inputs)), expected, rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(2, 5, 48), (2, 3, 5, 16)])
-@pytest.mark.parametrize("positions", [np.array([3]), codes(2, 5, dtype=np.int64, below=50)])
-def test_rotary_embedding(shape, positions):
-    check("RotaryEmbedding", [real(*shape), positions, *TABLES])
-    inputs = [real(*shape), positions, real(50, 4), real(50, 4, seed=1)]
-    check("RotaryEmbedding", inputs, interleaved=1, num_heads=3, rotary_embedding_dim=8)
+def test_cdist_of_close_points():
+    # onnxruntime expands the square, and so loses this distance in rounding.
+    points = np.float32([[1000, 1000]]), np.float32([[1000, 1000.25]])
+    assert_same(ours(case("CDist", *points, metric="euclidean")), [np.float32([[0.25]])])
 
 
-@pytest.mark.parametrize("skip", [(2, 3, 8), (1, 3, 8), (3, 8)])
-@pytest.mark.parametrize(
-    ("op", "vectors"),
-    [
-        ("SkipLayerNormalization", 1),
-        ("SkipLayerNormalization", 3),
-        ("SkipSimplifiedLayerNormalization", 2),
-    ],
-)
-def test_skip_layer_norm(op, skip, vectors):
-    inputs = [real(2, 3, 8), real(*skip, seed=1), *(real(8, seed=i) for i in range(vectors))]
-    check(op, inputs, outputs=4, epsilon=0.01)
-
-
-@pytest.mark.parametrize("axis", [1, -1])
-def test_simplified_layer_norm(axis):
-    inputs = [real(2, 3, 8), real(*(2, 3, 8)[axis:])]
-    case = node_model("SimplifiedLayerNormalization", inputs, 2, opset=17, axis=axis)
-    assert_same(run_ours(*case), run_ort(*case), rtol=1e-4, atol=1e-5)
-
-
-CONV = [real(2, 4, 5, 5), real(6, 2, 3, 3), real(6)]
-GEMM = [real(4, 3), real(5, 4), real(5)]
-BOTH = {"transA": 1, "transB": 1, "alpha": 0.5}
-BYTES = [codes(2, 3, 9), codes(9, 5, dtype=np.int8) // 2]
-SCALE, SCALES = scalar(0.02), np.linspace(0.01, 0.03, 5, dtype=np.float32)
-ZERO, SIGNED_ZERO = scalar(120, np.uint8), scalar(3, np.int8)
-QGEMM = [
-    BYTES[0][0],
-    SCALE,
-    ZERO,
-    BYTES[1],
-    SCALES,
-    codes(5, dtype=np.int8, below=9),
-    codes(5, dtype=np.int32),
-]
-QCONV = [
-    codes(2, 4, 5, 4),
-    SCALE,
-    ZERO,
-    codes(5, 4, 2, 2, dtype=np.int8) // 2,
-    SCALES,
-    SIGNED_ZERO,
-    9 * SCALE,
-    ZERO,
-]
-
-
-@pytest.mark.parametrize(
-    ("op", "inputs", "attrs"),
-    [
-        ("FusedConv", CONV, {"group": 2, "activation": "Relu"}),
-        ("FusedConv", [*CONV, real(2, 6, 3, 3)], {"group": 2, "activation": "Tanh"}),
-        ("FusedConv", CONV, {"group": 2, "activation": "LeakyRelu", "activation_params": [0.2]}),
-        ("FusedConv", CONV, {"group": 2, "activation": "Clip", "activation_params": [-1.0, 2.0]}),
-        (
-            "FusedConv",
-            CONV,
-            {"group": 2, "activation": "HardSigmoid", "activation_params": [0.1, 0.3]},
-        ),
-        ("FusedGemm", GEMM, {**BOTH, "beta": 2.0, "activation": "Sigmoid"}),
-        (
-            "FusedGemm",
-            GEMM,
-            {**BOTH, "activation": "Selu", "activation_alpha": 1.2, "activation_gamma": 0.7},
-        ),
-        ("FusedMatMul", [real(2, 4, 3), real(5, 4)], BOTH),
-        ("FusedMatMul", [real(4), real(2, 5, 4)], BOTH),
-        (
-            "FusedMatMul",
-            [real(3, 2, 6, 4), real(5, 2, 6, 4)],
-            {"transBatchA": 1, "transBatchB": 1, "transB": 1},
-        ),
-        ("Gelu", [real(3, 40)], {}),
-        ("BiasGelu", [real(3, 40), real(40)], {}),
-        ("FastGelu", [real(3, 40), real(40)], {}),
-        ("QuickGelu", [real(3, 40) * 50], {}),
-        ("QuickGelu", [real(3, 40)], {"alpha": 1.0}),
-        ("DynamicQuantizeMatMul", [real(2, 3, 9), BYTES[1], SCALE, SIGNED_ZERO, real(5)], {}),
-        ("DynamicQuantizeMatMul", [real(3, 9) * 0, BYTES[1], SCALES], {}),
-        ("MatMulIntegerToFloat", [*BYTES, SCALE, SCALE, ZERO, SIGNED_ZERO, real(5)], {}),
-        ("MatMulIntegerToFloat", [*BYTES, SCALE, SCALES], {}),
-        ("MatMulIntegerToFloat", [*BYTES, SCALES, SCALE], {}),
-        ("QGemm", QGEMM, {"alpha": 0.5}),
-        ("QGemm", [*QGEMM, 9 * SCALE, ZERO], {}),
-        ("QLinearConv", QCONV, {"channels_last": 0}),
-        ("QLinearConv", QCONV, {"channels_last": 1}),
-    ],
-)
-def test_fused_operators(op, inputs, attrs):
-    check(op, [np.asarray(x) for x in inputs], **attrs)
-
-
-HEADS = {"num_heads": 4, "kv_num_heads": 2}
-
-
-@pytest.mark.parametrize(
-    ("op", "inputs", "attrs", "message"),
-    [
-        ("MatMulNBits", NBITS, {**NBITS_ATTRS, "N": 6}, "B "),
-        ("MatMulNBits", NBITS, {**NBITS_ATTRS, "K": 32}, "K = 32"),
-        ("MatMulNBits", NBITS, {**NBITS_ATTRS, "block_size": 0}, "block_size is 0"),
-        ("MatMulNBits", [*NBITS, None, codes(64, dtype=np.int32)], NBITS_ATTRS, "g_idx has"),
-        (
-            "GroupQueryAttention",
-            [*group_query(1, 2, 1)[:5], ints(3), ints(3)],
-            HEADS,
-            "seqlens_k has 3",
-        ),
-        (
-            "GroupQueryAttention",
-            [*group_query(1, 2, 1)[:5], ints(8), ints(9)],
-            HEADS,
-            "holds 2 tokens",
-        ),
-        (
-            "GroupQueryAttention",
-            [*group_query(1, 60, 1), *TABLES],
-            {**HEADS, "do_rotary": 1},
-            "position 60",
-        ),
-        (
-            "GroupQueryAttention",
-            group_query(1, 2, 1),
-            {**HEADS, "k_quant_type": "PER_TENSOR"},
-            "quantized cache",
-        ),
-        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 2)], {}, "scales must"),
-        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 1), codes(4, 1)], {}, "zero_points"),
-        ("GatherBlockQuantized", [codes(5, 8), PICKS, real(5, 1)], {"bits": 3}, "bits is 3"),
-        ("MultiHeadAttention", [*QKV, real(40)], {"num_heads": 2}, "bias is too short"),
-        ("MultiHeadAttention", [*QKV, None, ints(1, 2, 3)], {"num_heads": 2}, "key_padding_mask"),
-        ("RotaryEmbedding", [real(1, 5, 16), np.array([46]), *TABLES], {}, "position 50"),
-        ("FusedConv", CONV, {"group": 2, "activation": "Cube"}, 'no activation "Cube"'),
-    ],
-)
-def test_rejected(op, inputs, attrs, message):
-    with pytest.raises(SessionError, match=message):
-        run(op, inputs, **attrs)
-
-
-WRAPPED = {
-    "QLinearAdd": (2, {}),
-    "QLinearMul": (2, {}),
-    "QLinearWhere": (2, {}),
-    "QLinearConcat": (3, {"axis": 1}),
-    "QLinearSigmoid": (1, {}),
-    "QLinearLeakyRelu": (1, {"alpha": 0.3}),
-    "QLinearSoftmax": (1, {"axis": 1, "opset": 13}),
-    "QLinearSoftmax of rows": (1, {"axis": 1, "opset": 11}),
-    "QLinearAveragePool": (1, {"kernel_shape": [2, 3], "strides": [2, 1]}),
-    "QLinearGlobalAveragePool": (1, {}),
-    "QLinearGlobalAveragePool channels-last": (1, {"channels_last": 1}),
+LAYER = [real(2, 3, 6), real(6, 24), real(24)]
+STEP = [real(2, 1, 16)] * 3
+EXPERTS = [real(2, 8), real(2, 4), real(4, 5, 8), None, real(4, 8, 5)]
+PACKED_EXPERTS = [*EXPERTS[:2], codes(4, 6, 4), real(4, 6), None, codes(4, 8, 3), real(4, 8)]
+TABLE = [None, real(7, 8), real(2, 8), None, real(8), real(8)]
+SPARSE = {"num_heads": 4, "kv_num_heads": 2, "sparse_block_size": 16}
+HEADS = [real(6, 2, 3)] * 3
+tokenizer = partial(case, "Tokenizer", mark=0, mincharnum=1, pad_value="")
+REJECTED = {
+    "B must have": nbits(*NBITS, N=6),
+    "K = 32": nbits(*NBITS, K=32),
+    "block_size is 0": nbits(*NBITS, block_size=0),
+    "g_idx has": nbits(*NBITS, None, codes(64, dtype=np.int32)),
+    "weight_prepacked is 1": nbits(*NBITS, weight_prepacked=1),
+    "absmax must have 2": case(
+        "MatMulBnb4", real(8), codes(16), real(1), K=8, N=4, block_size=16, quant_type=1
+    ),
+    "seqlens_k has 3": grouped(*group_query(1, 2, 1)[:5], ints(3), ints(3)),
+    "holds 2 tokens": grouped(*group_query(1, 2, 1)[:5], ints(8), ints(9)),
+    "position 60": grouped(*group_query(1, 60, 1), *TABLES, do_rotary=1),
+    "quantized only together": grouped(*group_query(1, 2, 1), k_quant_type="PER_TENSOR"),
+    "cannot hold a window of 3": grouped(
+        *group_query(1, 2, 1), sliding_window_cache=1, local_window_size=3
+    ),
+    "no row for block 1": case(
+        "SparseAttention",
+        *group_query(1, 16, 1)[:5],
+        ints([0, 1]),
+        ints([0]),
+        ints(17),
+        ints(17),
+        **SPARSE,
+    ),
+    "scales must": case("GatherBlockQuantized", codes(5, 8), PICKS, real(5, 2)),
+    "zero_points": case("GatherBlockQuantized", codes(5, 8), PICKS, real(5, 1), codes(4, 1)),
+    "bits is 3": case("GatherBlockQuantized", codes(5, 8), PICKS, real(5, 1), bits=3),
+    "bias is too short": multi_head(*QKV, real(40)),
+    "the mask must have 2 elements": multi_head(*QKV, None, ints(1, 2, 3)),
+    "past_sequence_length is 4": multi_head(
+        *STEP, *skipped(3), *PAST, ints(4), np.zeros((2, 1, 4), np.int32)
+    ),
+    "cache_indirection has 1": multi_head(
+        *STEP, *skipped(3), *PAST, ints(2), np.ones((2, 1, 4), np.int32)
+    ),
+    "do_rotary is 1": case("Attention", *LAYER, num_heads=2, do_rotary=1),
+    "do not split into 3 heads": case("Attention", *LAYER, num_heads=3),
+    "position 50": case("RotaryEmbedding", real(1, 5, 16), np.array([46]), *TABLES),
+    "share out the 8 pairs": case(
+        "MRotaryEmbedding",
+        real(1, 1, 16),
+        np.zeros((3, 1, 1), np.int64),
+        *TABLES,
+        mrope_section=[1, 2, 3],
+    ),
+    "input_ids has -1": case("EmbedLayerNormalization", ints([1, -1]), *TABLE),
+    "position_ids has 2": case("EmbedLayerNormalization", ints([1, 1, 1]), *TABLE),
+    "k is 5, and there are 4": case("MoE", *EXPERTS, k=5),
+    "fc3 is not supported": case("MoE", *EXPERTS, None, EXPERTS[2]),
+    "not 10 by 8": case("MoE", *EXPERTS, activation_type="swiglu", swiglu_fusion=1),
+    "not packed for a GPU": case("QMoE", *PACKED_EXPERTS, weights_prepacked=1),
+    "cu_seqlens must rise": case("GatedDeltaNet", *HEADS, ints(0, 7, 6), update_rule="linear"),
+    "state_window is 2": case("CausalConvWithState", real(1, 3, 3), real(3, 1, 2), state_window=2),
+    "not valid UTF-8": tokenizer(np.array([b"\xff"], object), tokenexp="a"),
+    'the pattern "\\(" is not valid': tokenizer(TEXTS, separators=["("]),
+    "cosine": case("CDist", real(2, 3), real(2, 3), metric="cosine"),
+    "batch_indices has 1": case("CropAndResize", real(1, 1, 2, 2), real(1, 4), ints(1), ints(2, 2)),
+    'no activation "Cube"': case("FusedConv", *CONV, group=2, activation="Cube"),
 }
 
 
-@pytest.mark.parametrize("name", WRAPPED)
-@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
-def test_operators_between_quantizations(name, dtype):
-    op, (count, attrs) = name.split()[0], WRAPPED[name]
-    shapes = [(2, 3, 4, 5), (2, 1, 4, 5), (2, 2, 4, 5)][:count]
-    operands = [
-        part
-        for index, shape in enumerate(shapes)
-        for part in (codes(*shape, dtype=dtype), scalar(0.02 + index / 100), scalar(90, dtype))
-    ]
-    is_fraction = "Softmax" in op or "Sigmoid" in op
-    lowest = scalar(np.iinfo(dtype).min, dtype)
-    result = [scalar(1 / 256), lowest] if is_fraction else [scalar(0.043), scalar(70, dtype)]
-    inputs = result + operands if op == "QLinearConcat" else operands + result
-    if op == "QLinearWhere":
-        inputs.insert(0, codes(4, 5) > 127)
-    model, feeds = node_model(op, inputs, opset=1, domain="com.microsoft")
-    model.graph.node[0].attribute.extend(helper.make_attribute(*item) for item in attrs.items())
-    (ours,), (theirs,) = run_ours(model, feeds), run_ort(model, feeds)
-    assert ours.dtype == theirs.dtype and ours.shape == theirs.shape
-    # The order of the steps can flip a rounding.
-    differences = np.abs(ours.astype(int) - theirs)
-    assert differences.max() <= 1 and differences.mean() < 0.05
+@pytest.mark.parametrize("message", REJECTED)
+def test_rejected(message):
+    with pytest.raises(SessionError, match=message):
+        ours(REJECTED[message])

@@ -26,10 +26,10 @@ GROUPS = {
 }
 # What a schema allows and the kernel refuses, by operator and type parameter.
 LACKING = {
-    ("com.microsoft:GatherBlockQuantized", "T1"): f"{GROUPS['float8']} float4e2m1",
     ("com.microsoft:QLinearConcat", "TV"): "float",  # That of the scales among its inputs.
     ("com.microsoft:FusedGemm", "T"): "int32 int64 uint32 uint64",
-    ("com.microsoft:GroupQueryAttention", "T_CACHE"): "int8 uint8 float8e4m3fn",
+    ("com.microsoft:GroupQueryAttention", "T_CACHE"): "float8e4m3fn",
+    ("com.microsoft:QMoE", "T1"): "float8e4m3fn",
 }
 
 

@@ -13,27 +13,15 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-std::optional<Activation> ReadActivation(Attributes& attrs, std::span<const float> alphas,
-                                         std::span<const float> betas) {
-  const std::string name = attrs.String("activation", "");
-  if (name.empty()) return std::nullopt;
-  return Activation(name, alphas, betas);
-}
-
 void SetActivated(RuntimeContext& rt, const std::optional<Activation>& activation, Tensor& y) {
-  Dispatch(Reals(), y.type(), [&]<class T>() {
-    if (activation) activation->Apply(y.MutableData<T>(), y.size());
-  });
+  Activate(activation, y);
   SetOutputAs(rt, 0, y, rt.Input(0).type());
 }
 
 class FusedConv final : public KernelBase {
  public:
-  explicit FusedConv(Attributes& attrs) : convolution_(attrs) {
-    const std::vector<float> list = attrs.Floats("activation_params");
-    const std::span<const float> parameters = list;
-    activation_ = ReadActivation(attrs, parameters, parameters.subspan(list.empty() ? 0 : 1));
-  }
+  explicit FusedConv(Attributes& attrs)
+      : convolution_(attrs), activation_(ReadConvActivation(attrs)) {}
 
   void Run(RuntimeContext& rt) override {
     Tensor y = convolution_.Apply(rt, rt.Input(0), rt.Input(1), rt.OptionalInput(2));
@@ -78,7 +66,10 @@ class FusedGemm final : public KernelBase {
     if (attrs.Has("activation_alpha")) alphas.push_back(attrs.Float("activation_alpha"));
     if (attrs.Has("activation_beta")) betas.push_back(attrs.Float("activation_beta"));
     if (attrs.Has("activation_gamma")) betas.push_back(attrs.Float("activation_gamma"));
-    activation_ = ReadActivation(attrs, alphas, betas);
+    std::span<const float> alpha = alphas;
+    std::span<const float> beta = betas;
+    const std::string name = attrs.String("activation", "");
+    if (!name.empty()) activation_.emplace(name, alpha, beta);
   }
 
   void Run(RuntimeContext& rt) override {
@@ -130,6 +121,7 @@ void RegisterFusedOperators() {
   Register<FusedConv>("com.microsoft:FusedConv", {2, 4});
   Register<FusedGemm>("com.microsoft:FusedGemm", {2, 3});
   Register<FusedMatMul>("com.microsoft:FusedMatMul", {2, 2});
+  Register<FusedMatMul>("com.microsoft:TransposeMatMul", {2, 2});  // Its first name.
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

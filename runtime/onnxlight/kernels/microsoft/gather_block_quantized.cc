@@ -1,19 +1,21 @@
 // Looks up embeddings in a quantized table, and dequantizes only those.
+#include <algorithm>
 #include <optional>
 
 #include "onnxlight/kernels/microsoft/packed_codes.h"
 #include "onnxlight/kernels/microsoft/register.h"
+#include "onnxlight/model/small_float.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-// Integers of int4 or uint4, or the codes that each row of uint8 packs.
+// The elements of int4, uint4 or a small float type, or the codes that each row of uint8 packs.
 class Codes {
  public:
   Codes(const Tensor& x, const Shape& shape, int64_t bits, const char* what)
       : bytes_(static_cast<const uint8_t*>(x.bytes())),
         bits_(bits),
-        sign_(x.type() == kInt4 ? 8 : 0),
+        type_(x.type()),
         row_(shape.back()) {
     Shape stored = shape;
     if (x.type() == kUint8) {
@@ -23,14 +25,16 @@ class Codes {
     RequireShape(x, stored, what);
   }
 
-  int operator[](int64_t index) const {
-    return (CodeAt(bytes_, index + index / row_ * padding_, bits_) ^ sign_) - sign_;
+  float operator[](int64_t index) const {
+    const int code = CodeAt(bytes_, index + index / row_ * padding_, bits_);
+    if (IsReal(type_)) return static_cast<float>(tensors::DecodeSmallFloat(type_, code));
+    return static_cast<float>(type_ == kInt4 && code >= 8 ? code - 16 : code);
   }
 
  private:
   const uint8_t* bytes_;
   int64_t bits_;
-  int sign_;
+  DataType type_;
   int64_t row_;
   int64_t padding_ = 0;
 };
@@ -42,22 +46,28 @@ class GatherBlockQuantized final : public KernelBase {
         quantize_axis_(attrs.Int("quantize_axis", 1)),
         block_size_(attrs.Int("block_size", 128)),
         bits_(ReadCodeBits(attrs)) {
-    Require(block_size_ > 0, {"block_size is ", block_size_, ", and must be positive"});
+    Require(block_size_ >= 0, {"block_size is ", block_size_, ", and must not be negative"});
   }
 
   void Run(RuntimeContext& rt) override {
     const Tensor& data = rt.Input(0);
-    const Tensor& scales = rt.Input(2);
+    Tensor scales = rt.Input(2);
     const bool is_bytes = data.type() == kUint8;
-    if (!is_bytes && data.type() != kInt4 && data.type() != kUint4) FailType(data.type());
+    const bool is_real = IsReal(data.type()) && BitsOf(data.type()) <= 8;
+    if (!is_bytes && !is_real && data.type() != kInt4 && data.type() != kUint4)
+      FailType(data.type());
     if (Widened(scales.type()) != kFloat) FailType(scales.type());
     const int gather_axis = Axis(gather_axis_, data.rank());
     const int quantize_axis = Axis(quantize_axis_, data.rank());
-    const int64_t bits = is_bytes ? bits_ : 4;
+    const int64_t bits = is_bytes ? bits_ : BitsOf(data.type());
     Shape table = data.shape();
     if (is_bytes) table[table.rank() - 1] *= 8 / bits;
     Shape blocks = table;
-    blocks[quantize_axis] = CeilDiv(table[quantize_axis], block_size_);
+    // 0 stands for the whole axis.
+    const int64_t block_size =
+        block_size_ > 0 ? block_size_ : std::max<int64_t>(table[quantize_axis], 1);
+    blocks[quantize_axis] = CeilDiv(table[quantize_axis], block_size);
+    if (is_real && scales.rank() == data.rank()) scales = Expanded(rt, scales, blocks);
     RequireShape(scales, blocks, "scales");
     const Codes codes(data, table, bits, "data");
     std::optional<Codes> zero_points;
@@ -65,7 +75,7 @@ class GatherBlockQuantized final : public KernelBase {
       RequireType(rt.Input(3), data.type(), "zero_points");
       zero_points.emplace(rt.Input(3), blocks, bits, "zero_points");
     }
-    const int usual_zero = is_bytes ? 1 << (bits - 1) : 0;
+    const auto usual_zero = static_cast<float>(is_bytes ? 1 << (bits - 1) : 0);
 
     const Shape indices = ReadInts(rt.Input(1), "indices");
     Shape shape = table.Slice(0, gather_axis);
@@ -85,10 +95,10 @@ class GatherBlockQuantized final : public KernelBase {
       for (int64_t i = 0; i < gathered.inner; ++i) {
         const int64_t line = (first + i) / quantized.inner;
         const int64_t block =
-            line / quantized.length * blocks[quantize_axis] + line % quantized.length / block_size_;
+            line / quantized.length * blocks[quantize_axis] + line % quantized.length / block_size;
         const int64_t entry = block * quantized.inner + (first + i) % quantized.inner;
-        const int zero = zero_points ? (*zero_points)[entry] : usual_zero;
-        out[slice * gathered.inner + i] = static_cast<float>(codes[first + i] - zero);
+        const float zero = zero_points ? (*zero_points)[entry] : usual_zero;
+        out[slice * gathered.inner + i] = codes[first + i] - zero;
         CopyElements(scales, entry, factors, slice * gathered.inner + i, 1);
       }
     }

@@ -27,10 +27,7 @@ void Gelu(RuntimeContext& rt) {
 }
 
 void FastGelu(RuntimeContext& rt) {
-  GateWithBias(rt, []<class T>(T x) {
-    constexpr T kSlope = std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
-    return (1 + std::tanh(kSlope * (x + static_cast<T>(0.044715) * x * x * x))) / 2;
-  });
+  GateWithBias(rt, [](auto x) { return TanhGeluGate(x); });
 }
 
 class QuickGelu final : public KernelBase {

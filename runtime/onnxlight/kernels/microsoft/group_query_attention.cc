@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <limits>
-#include <vector>
 
 #include "onnxlight/kernels/attention/dot_product.h"
 #include "onnxlight/kernels/attention/heads.h"
 #include "onnxlight/kernels/attention/rotary.h"
+#include "onnxlight/kernels/microsoft/grouped_heads.h"
 #include "onnxlight/kernels/microsoft/register.h"
+#include "onnxlight/kernels/microsoft/steps.h"
 #include "onnxlight/kernels/normalization/layer_norm.h"
 #include "onnxlight/kernels/toolkit/slices.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
@@ -13,37 +14,55 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-// Rows past the end of a step are 0.
-Tensor UpdatedCache(RuntimeContext& rt, const Tensor* past, const Tensor& recent,
-                    const std::vector<IndexRange>& steps, int64_t total, const char* what) {
-  const int64_t heads = recent.dim(1);
-  const int64_t size = recent.dim(3);
-  int64_t stored = 0;
-  if (past != nullptr) {
-    RequireRank(*past, 4, what);
-    RequireType(*past, recent.type(), what);
-    stored = past->dim(2);
-    RequireShape(*past, {recent.dim(0), heads, stored, size}, what);
+// Where the tokens lie in the cache while the queries attend to them.
+struct CachePlacement {
+  CacheSteps steps;
+  CacheSteps stored;  // The steps, with any padding that enters the cache.
+  int64_t rows = 0;   // It has at least so many.
+  // These two are for a cache that slides: the position in its first row, and the rows that stay.
+  std::vector<int64_t> first_positions;
+  CacheSteps kept;
+};
+
+// A full cache drops all that is outside the window at once, so as to move its rows seldom.
+CachePlacement PlaceInWindow(const CacheSteps& steps, int64_t window, int64_t capacity,
+                             bool brings_tokens) {
+  Require(window > 0 && window <= capacity,
+          {"a sliding cache of ", capacity, " tokens cannot hold a window of ", window});
+  const int64_t dropped_at_once = capacity - window + 1;
+  const auto dropped = [&](int64_t tokens) {
+    return dropped_at_once * CeilDiv(std::max<int64_t>(tokens - capacity, 0), dropped_at_once);
+  };
+  CachePlacement place;
+  for (const IndexRange step : steps) {
+    const int64_t first = dropped(brings_tokens ? step.begin : step.end);
+    place.steps.push_back({step.begin - first, step.end - first});
+    place.rows = std::max(place.rows, step.end - first);
+    place.first_positions.push_back(first);
+    place.kept.push_back({dropped(step.end) - first, step.end - first});
   }
-  const int64_t capacity = std::max(stored, total);
-  Tensor present = rt.Zeros(recent.type(), {recent.dim(0), heads, capacity, size});
-  for (int64_t head = 0; head * capacity * size < present.size(); ++head) {
-    const IndexRange step = steps[head / heads];
-    // A layer that shares the cache of another brings no tokens.
-    const int64_t added = recent.empty() ? 0 : step.size();
-    const int64_t kept = step.end - added;
-    Require(kept <= stored, {what, " holds ", stored, " tokens; seqlens_k calls for ", kept});
-    if (kept > 0)
-      CopyElements(*past, head * stored * size, present, head * capacity * size, kept * size);
-    CopyElements(recent, head * recent.dim(2) * size, present, (head * capacity + kept) * size,
-                 added * size);
+  place.stored = place.steps;
+  return place;
+}
+
+// From columns for positions to columns for the rows of a cache that slides.
+Tensor BiasOfRows(RuntimeContext& rt, const Tensor& bias, const CachePlacement& place) {
+  Shape shape = bias.shape();
+  shape[0] = std::ssize(place.steps);
+  const Tensor whole = Expanded(rt, bias, shape);
+  shape[3] = place.rows;
+  Tensor shifted = rt.Zeros(bias.type(), shape);
+  for (int64_t row = 0; row * place.rows < shifted.size(); ++row) {
+    const int64_t item = row / (shape[1] * shape[2]);
+    CopyElements(whole, row * bias.dim(3) + place.first_positions[item], shifted, row * place.rows,
+                 place.steps[item].end);
   }
-  return present;
+  return shifted;
 }
 
 class GroupQueryAttention final : public KernelBase {
  public:
-  enum Input {
+  enum Input : uint8_t {
     kQuery,
     kKey,
     kValue,
@@ -65,28 +84,31 @@ class GroupQueryAttention final : public KernelBase {
   };
 
   explicit GroupQueryAttention(Attributes& attrs)
-      : query_heads_(attrs.Int("num_heads")),
-        key_heads_(attrs.Int("kv_num_heads")),
+      : heads_(attrs),
         window_(attrs.Int("local_window_size", -1)),
+        cache_bits_(attrs.Int("kv_cache_bit_width", 0)),
         is_causal_(attrs.Bool("causal", true)),
-        rotates_(attrs.Bool("do_rotary", false)),
-        interleaved_(attrs.Bool("rotary_interleaved", false)),
-        is_smooth_(attrs.Bool("smooth_softmax", false)) {
-    Require(query_heads_ > 0 && key_heads_ > 0, {"num_heads and kv_num_heads must be positive"});
-    if (const float scale = attrs.Float("scale", 0); scale != 0) options_.scale = scale;
+        is_smooth_(IsSwitchedOn(attrs, "smooth_softmax")),
+        slides_(IsSwitchedOn(attrs, "sliding_window_cache")) {
+    options_.scale = ReadScale(attrs);
     options_.softcap = attrs.Float("softcap", 0);
     const int64_t stage = attrs.Int("qk_output", 0);
     Require(stage >= 0 && stage <= 2, {"qk_output is ", stage, "; expected 0 to 2"});
     if (stage == 1) options_.kept_stage = DotProductAttention::Stage::kMasked;
     if (stage == 2) options_.kept_stage = DotProductAttention::Stage::kProbabilities;
+    if (slides_) RequireCpuForm(attrs, "qk_output", 0);
     const float epsilon = attrs.Float("qk_norm_epsilon", 1e-6F);
     query_epsilon_ = attrs.Float("q_norm_epsilon", epsilon);
     key_epsilon_ = attrs.Float("k_norm_epsilon", epsilon);
-    Require(attrs.String("k_quant_type", "NONE") == "NONE" &&
-                attrs.String("v_quant_type", "NONE") == "NONE" &&
-                attrs.Int("kv_cache_bit_width", 0) == 0,
-            {"a quantized cache is not supported"});
-    Require(!attrs.Bool("sliding_window_cache", false), {"sliding_window_cache is not supported"});
+    // The size of a scale tells which of the two kinds it is.
+    const auto is_quantized = [&](const char* name) {
+      return attrs.Choice(name, {"NONE", "PER_TENSOR", "PER_CHANNEL"}) != 0;
+    };
+    is_quantized_ = is_quantized("k_quant_type");
+    Require(is_quantized("v_quant_type") == is_quantized_,
+            {"the keys and the values are quantized only together"});
+    Require(!is_quantized_ || cache_bits_ == 4 || cache_bits_ == 8,
+            {"kv_cache_bit_width is ", cache_bits_, "; expected 4 or 8"});
   }
 
   void Run(RuntimeContext& rt) override {
@@ -94,58 +116,62 @@ class GroupQueryAttention final : public KernelBase {
             {"past_key and past_value come only together"});
     Require(rt.HasOutput(3) == options_.kept_stage.has_value(),
             {"qk_output and output_qk come only together"});
-    Projections recent = ReadProjections(rt);
+    const DataType type = rt.Input(kQuery).type();
+    Projections recent = heads_.Read(rt);
+    Normalize(rt, recent.query, kQueryNorm, query_epsilon_);
+    Normalize(rt, recent.key, kKeyNorm, key_epsilon_);
     const int64_t total = ReadInt(rt.Input(kTotalLength), "total_sequence_length");
     Require(total >= 0, {"total_sequence_length is negative"});
-    const std::vector<IndexRange> steps = ReadSteps(rt, recent.query, total);
-    if (rotates_) Rotate(rt, steps, recent);
-    const Tensor key =
-        UpdatedCache(rt, rt.OptionalInput(kPastKey), recent.key, steps, total, "past_key");
-    const Tensor value =
-        UpdatedCache(rt, rt.OptionalInput(kPastValue), recent.value, steps, total, "past_value");
+    const CacheSteps steps = ReadSteps(rt, recent.query, total);
+    // In a first step onnxruntime stores the padding of a short item too.
+    const bool is_first = total == recent.query.dim(2) && !rt.HasInput(kQueryLengths);
+    const CacheSteps stored = is_first ? CacheSteps(steps.size(), {0, total}) : steps;
+    const std::optional<Tensor> positions = ReadPositions(rt, recent.query, is_first);
+    heads_.Rotate(rt, kCosines, positions ? &*positions : nullptr, stored, recent);
+
+    CachePlacement place{steps, stored, total, {}, {}};
+    if (slides_) {
+      RequireRank(rt.Input(kPastKey), 4, "past_key");
+      place = PlaceInWindow(steps, window_, rt.Input(kPastKey).dim(2), !recent.key.empty());
+    }
+    const Tensor key = UpdateCache(rt, kKey, recent.key, place, "past_key");
+    const Tensor value = UpdateCache(rt, kValue, recent.value, place, "past_value");
 
     DotProductAttention attention = options_;
-    if (rt.HasInput(kScoreBias)) {
-      const Tensor& bias = rt.Input(kScoreBias);
-      RequireRank(bias, 4, "attention_bias");
-      for (const IndexRange step : steps) {
-        Require(step.end <= bias.dim(3),
-                {"attention_bias covers ", bias.dim(3), " keys; there are ", step.end});
-      }
-      attention.bias = bias;
-    }
-    if (is_smooth_) attention.sinks = rt.Zeros(kFloat, {query_heads_});
+    if (rt.HasInput(kScoreBias)) attention.bias = ReadBias(rt, steps, place);
+    if (is_smooth_) attention.sinks = rt.Zeros(kFloat, {heads_.query_heads()});
     if (rt.HasInput(kSinks)) attention.sinks = rt.Input(kSinks);
-    auto result = attention.Apply(rt, recent.query, key, value, [&](int64_t item, int64_t row) {
-      const int64_t end =
-          is_causal_ ? std::min(steps[item].begin + row + 1, steps[item].end) : steps[item].end;
-      return IndexRange{window_ >= 0 ? end - window_ : 0, end};
+    const Tensor query = Convert(rt, recent.query, key.type());
+    auto result = attention.Apply(rt, query, key, value, [&](int64_t item, int64_t row) {
+      const IndexRange step = place.steps[item];
+      const int64_t end = is_causal_ ? step.begin + row + 1 : step.end;
+      return IndexRange{window_ >= 0 && end > window_ ? end - window_ : 0, std::min(end, step.end)};
     });
-    SetOutputAs(rt, 0, MergeHeads(rt, result.y), key.type());
-    rt.SetOutput(1, key);
-    rt.SetOutput(2, value);
+    SetOutputAs(rt, 0, MergeHeads(rt, result.y), type);
     if (!rt.HasOutput(3)) return;
     // onnxruntime reports the score of a hidden key as 0.
     Dispatch(Reals(), result.scores.type(), [&]<class T>() {
       std::ranges::replace(result.scores.MutableValues<T>(), -std::numeric_limits<T>::infinity(),
                            T{0});
     });
-    SetOutputAs(rt, 3, SliceAlong(rt, result.scores, 3, 0, total), key.type());
+    SetOutputAs(rt, 3, SliceAlong(rt, result.scores, 3, 0, total), type);
   }
 
  private:
-  struct Projections {
-    Tensor query, key, value;
-  };
+  static void Normalize(RuntimeContext& rt, Tensor& x, int weights, float epsilon) {
+    if (!rt.HasInput(weights)) return;
+    const LayerNorm norm{false, -1, epsilon};
+    x = Convert(rt, norm.Apply(rt, x, rt.Input(weights), nullptr).y, x.type());
+  }
 
-  // Where the tokens of this step lie in the cache, for each item of the batch.
-  static std::vector<IndexRange> ReadSteps(RuntimeContext& rt, const Tensor& query, int64_t total) {
+  // The positions of the tokens of this step, for each item of the batch.
+  static CacheSteps ReadSteps(RuntimeContext& rt, const Tensor& query, int64_t total) {
     const int64_t batch = query.dim(0);
     RequireType(rt.Input(kLastPositions), kInt32, "seqlens_k");
     RequireSize(rt.Input(kLastPositions), batch, "seqlens_k");
     const Tensor* counts = rt.OptionalInput(kQueryLengths);
     if (counts != nullptr) RequireSize(*counts, batch, "query_seqlens");
-    std::vector<IndexRange> steps;
+    CacheSteps steps;
     for (int64_t item = 0; item < batch; ++item) {
       const int64_t end = int64_t{rt.Input(kLastPositions).Data<int32_t>()[item]} + 1;
       Require(end > 0 && end <= total,
@@ -159,55 +185,56 @@ class GroupQueryAttention final : public KernelBase {
     return steps;
   }
 
-  Projections ReadProjections(RuntimeContext& rt) const {
-    Projections parts;
-    if (rt.HasInput(kKey)) {
-      parts = {SplitHeads(rt, rt.Input(kQuery), query_heads_, "query"),
-               SplitHeads(rt, rt.Input(kKey), key_heads_, "key"),
-               SplitHeads(rt, rt.Input(kValue), key_heads_, "value")};
-    } else {
-      const int64_t heads = CheckedAdd(query_heads_, CheckedMul(2, key_heads_));
-      const Tensor packed = SplitHeads(rt, rt.Input(kQuery), heads, "query");
-      parts = {SliceAlong(rt, packed, 1, 0, query_heads_),
-               SliceAlong(rt, packed, 1, query_heads_, key_heads_),
-               SliceAlong(rt, packed, 1, heads - key_heads_, key_heads_)};
+  // In a first step, the specification counts on from the first entry, for all items.
+  static std::optional<Tensor> ReadPositions(RuntimeContext& rt, const Tensor& query,
+                                             bool is_first) {
+    if (!rt.HasInput(kPositions)) return std::nullopt;
+    const Tensor& given = rt.Input(kPositions);
+    if (!is_first || given.empty()) return given;
+    const int64_t first = ReadInts(given, "position_ids")[0];
+    return MakePositions(rt, query.dim(0), query.dim(2),
+                         [&](int64_t /*item*/, int64_t token) { return CheckedAdd(first, token); });
+  }
+
+  Tensor ReadBias(RuntimeContext& rt, const CacheSteps& steps, const CachePlacement& place) const {
+    const Tensor& bias = rt.Input(kScoreBias);
+    RequireRank(bias, 4, "attention_bias");
+    for (const IndexRange step : steps) {
+      Require(step.end <= bias.dim(3),
+              {"attention_bias covers ", bias.dim(3), " keys; there are ", step.end});
     }
-    CheckHeads(parts.query, parts.key, parts.value);
-    Require(parts.key.dim(2) == parts.query.dim(2) || parts.key.dim(2) == 0,
-            {"query has ", parts.query.dim(2), " tokens; key has ", parts.key.dim(2)});
-    const auto normalize = [&](Tensor& x, int weights, float epsilon) {
-      if (!rt.HasInput(weights)) return;
-      x = Convert(rt, LayerNorm{false, -1, epsilon}.Apply(rt, x, rt.Input(weights), nullptr).y,
-                  x.type());
-    };
-    normalize(parts.query, kQueryNorm, query_epsilon_);
-    normalize(parts.key, kKeyNorm, key_epsilon_);
-    return parts;
+    return slides_ ? BiasOfRows(rt, bias, place) : bias;
   }
 
-  void Rotate(RuntimeContext& rt, const std::vector<IndexRange>& steps, Projections& parts) const {
-    const Rotation rotation{rt.Input(kCosines), rt.Input(kSines), interleaved_};
-    const auto place_in_cache = [&](int64_t item, int64_t token) {
-      return std::min(steps[item].begin + token, steps[item].end - 1);
-    };
-    const Tensor positions =
-        rt.HasInput(kPositions)
-            ? rt.Input(kPositions)
-            : MakePositions(rt, parts.query.dim(0), parts.query.dim(2), place_in_cache);
-    parts.query = rotation.Apply(rt, parts.query, positions);
-    if (!parts.key.empty()) parts.key = rotation.Apply(rt, parts.key, positions);
+  // Sets the present keys or values, which have the same number as an output, and returns those
+  // that the queries see.
+  Tensor UpdateCache(RuntimeContext& rt, int part, const Tensor& recent,
+                     const CachePlacement& place, const char* what) const {
+    std::optional<CacheCodes> codes;
+    if (is_quantized_) {
+      const Tensor scales = InputAs<float>(rt, kKeyScale + part - kKey);
+      const Shape channels{recent.dim(1), 1, recent.dim(3)};
+      if (scales.size() != 1) RequireSize(scales, channels.ElementCount(), "the scale of a cache");
+      codes = {cache_bits_, scales.Reshaped(scales.size() == 1 ? Shape() : channels)};
+    }
+    const Tensor cache =
+        UpdatedCache(rt, rt.OptionalInput(kPastKey + part - kKey),
+                     codes ? codes->Encode(rt, recent) : recent, place.stored, place.rows, what);
+    rt.SetOutput(part,
+                 slides_ ? KeptRows(rt, cache, place.kept, rt.Input(kPastKey).dim(2)) : cache);
+    return codes ? codes->Decode(rt, cache) : cache;
   }
 
+  GroupedHeads heads_;
   DotProductAttention options_;
-  int64_t query_heads_;
-  int64_t key_heads_;
   int64_t window_;
+  int64_t cache_bits_;
   float query_epsilon_;
   float key_epsilon_;
   bool is_causal_;
-  bool rotates_;
-  bool interleaved_;
   bool is_smooth_;
+  bool slides_;
+  bool is_quantized_;
 };
 
 }  // namespace

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <bit>
 
 #include "onnxlight/kernels/microsoft/packed_codes.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
-#include "onnxlight/kernels/toolkit/matrix.h"
+#include "onnxlight/kernels/microsoft/weight_rows.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
@@ -103,7 +102,7 @@ class MatMulNBits final : public KernelBase {
     Require(
         layout_.block_size >= 16 && std::has_single_bit(static_cast<uint64_t>(layout_.block_size)),
         {"block_size is ", layout_.block_size, "; expected a power of two from 16 on"});
-    Require(!attrs.Bool("weight_prepacked", false), {"weights packed for a GPU are not supported"});
+    RequireCpuForm(attrs, "weight_prepacked", 0);
     attrs.Ignore("accuracy_level");  // It allows less precision than float.
   }
 
@@ -116,33 +115,17 @@ class MatMulNBits final : public KernelBase {
     shape[a.rank() - 1] = layout_.outputs;
     Tensor y = rt.Zeros(kFloat, shape);
     // An empty B stands for a projection that is left out.
-    if (!y.empty() && !rt.Input(1).empty()) Multiply(rt, InputAs<float>(rt, 0), y);
+    if (!y.empty() && !rt.Input(1).empty()) {
+      const BlockWeights weights(rt, layout_);
+      const auto decode = [&](int64_t row, float* out) { weights.Dequantize(row, out); };
+      AddProductWithRows(rt, InputAs<float>(rt, 0), layout_.blocks() * layout_.block_size, decode,
+                         y);
+    }
     if (rt.HasInput(5)) AddTo(rt, y, rt.Input(5));
     SetOutputAs(rt, 0, y, a.type());
   }
 
  private:
-  // A few rows of weights at a time, so that they are never all there as floats.
-  void Multiply(RuntimeContext& rt, const Tensor& a, Tensor& y) const {
-    const BlockWeights weights(rt, layout_);
-    const int64_t outputs = layout_.outputs;
-    const int64_t tokens = y.size() / outputs;
-    const int64_t tile = std::min<int64_t>(outputs, 32);
-    const int64_t stride = layout_.blocks() * layout_.block_size;
-    const double cost = static_cast<double>(tile * stride) * static_cast<double>(tokens + 2);
-    rt.ParallelFor(CeilDiv(outputs, tile), cost, [&](int64_t begin, int64_t end) {
-      Tensor scratch = rt.Allocate(kFloat, {tile, stride});
-      auto* rows = scratch.MutableData<float>();
-      for (int64_t first = begin * tile; first < end * tile; first += tile) {
-        const int64_t count = std::min(tile, outputs - first);
-        for (int64_t i = 0; i < count; ++i) weights.Dequantize(first + i, rows + i * stride);
-        AddProduct<float>(rt, tokens, count, layout_.depth, {a.Data<float>(), layout_.depth},
-                          MatrixView<float>{rows, stride}.Transposed(),
-                          y.MutableData<float>() + first, outputs);
-      }
-    });
-  }
-
   BlockLayout layout_;
 };
 

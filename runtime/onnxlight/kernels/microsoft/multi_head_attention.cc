@@ -1,7 +1,8 @@
+// MultiHeadAttention, and its form for one step of a beam search.
 #include <array>
 
-#include "onnxlight/kernels/attention/dot_product.h"
 #include "onnxlight/kernels/attention/heads.h"
+#include "onnxlight/kernels/microsoft/masked_attention.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
@@ -20,53 +21,103 @@ Tensor Unpack(RuntimeContext& rt, const Tensor& packed, int64_t index, int64_t c
       .Reshaped({shape[0], shape[1], shape[2] * shape[4]});
 }
 
-class MultiHeadAttention final : public KernelBase {
- public:
-  explicit MultiHeadAttention(Attributes& attrs)
-      : heads_(attrs.Int("num_heads")),
-        filter_value_(attrs.Float("mask_filter_value", -10000)),
-        is_causal_(attrs.Bool("unidirectional", false)) {
-    if (const float scale = attrs.Float("scale", 0); scale != 0) options_.scale = scale;
+// The cache of full length, with `recent` written after its first `past` tokens.
+Tensor WrittenInto(RuntimeContext& rt, const Tensor& cache, const Tensor& recent, int64_t past,
+                   const char* what) {
+  RequireRank(cache, 4, what);
+  RequireType(cache, recent.type(), what);
+  RequireShape(cache, {recent.dim(0), recent.dim(1), cache.dim(2), recent.dim(3)}, what);
+  Require(past >= 0 && past <= cache.dim(2) - recent.dim(2),
+          {"past_sequence_length is ", past, ", and ", what, " has room for ", cache.dim(2),
+           " tokens in all"});
+  Tensor present = rt.Allocate(cache.type(), cache.shape());
+  CopyElements(cache, 0, present, 0, cache.size());
+  if (recent.empty()) return present;
+  CopyStrided(rt, recent.shape(), recent, {StridesOf(recent.shape())}, present,
+              {StridesOf(cache.shape()), past * cache.dim(3)});
+  return present;
+}
+
+// The first `length` tokens of such a cache. `beams`, [searches, width, tokens], tells from which
+// item of its search each of the `past` ones comes.
+Tensor TokensOfBeams(RuntimeContext& rt, const Tensor& cache, const Tensor* beams, int64_t past,
+                     int64_t length) {
+  const int64_t heads = cache.dim(1);
+  const int64_t size = cache.dim(3);
+  int64_t width = 1;
+  if (beams != nullptr) {
+    RequireRank(*beams, 3, "cache_indirection");
+    RequireType(*beams, kInt32, "cache_indirection");
+    width = beams->dim(1);
+    Require(beams->dim(0) * width == cache.dim(0) && beams->dim(2) >= past,
+            {"cache_indirection must cover ", cache.dim(0), " beams of ", past, " tokens"});
   }
+  Tensor tokens = rt.Allocate(cache.type(), {cache.dim(0), heads, length, size});
+  for (int64_t row = 0; row * size < tokens.size(); ++row) {
+    const int64_t token = row % length;
+    const int64_t head = row / length % heads;
+    int64_t item = row / length / heads;
+    if (beams != nullptr && token < past) {
+      const int32_t beam = beams->Data<int32_t>()[item * beams->dim(2) + token];
+      Require(beam >= 0 && beam < width,
+              {"cache_indirection has ", beam, ", and there are ", width, " beams"});
+      item += beam - item % width;
+    }
+    CopyElements(cache, ((item * heads + head) * cache.dim(2) + token) * size, tokens, row * size,
+                 size);
+  }
+  return tokens;
+}
+
+// Where the inputs after the query, the key and the value are. The past value follows its key.
+struct MultiHeadInputs {
+  int bias, mask, score_bias, past_key, past_length, beams;
+};
+
+class MultiHeadAttention : public KernelBase {
+ public:
+  MultiHeadAttention(Attributes& attrs, int /*opset*/, RuntimeContext& rt)
+      : MultiHeadAttention(attrs, {3, 4, 5, 6, 8, 9}, rt.HasInput(8)) {}
 
   void Run(RuntimeContext& rt) override {
-    Require(!rt.HasInput(kPastLength) && !rt.HasInput(kBeams),
-            {"past_sequence_length and cache_indirection are not supported"});
-    Require(rt.HasInput(kPastKey) == rt.HasInput(kPastValue),
+    Require(rt.HasInput(at_.past_key) == rt.HasInput(at_.past_key + 1),
             {"past_key and past_value come only together"});
     const std::array<Tensor, 3> recent = ReadProjections(rt);
-    const Tensor& query = recent[kQuery];
-    const Tensor key = AppendedToPast(rt, rt.OptionalInput(kPastKey), recent[kKey], "past_key");
-    const Tensor value =
-        AppendedToPast(rt, rt.OptionalInput(kPastValue), recent[kValue], "past_value");
-    const int64_t keys = key.dim(2);
-    const int64_t past = keys - recent[kKey].dim(2);
-
-    DotProductAttention attention = options_;
-    attention.bias = ReadScoreBias(rt, {query.dim(0), heads_, query.dim(2), keys});
-    if (rt.HasOutput(3)) attention.kept_stage = DotProductAttention::Stage::kMasked;
-    const auto result = attention.Apply(rt, query, key, value, [&](int64_t /*item*/, int64_t row) {
-      return IndexRange{0, is_causal_ ? past + row + 1 : keys};
-    });
-    SetOutputAs(rt, 0, MergeHeads(rt, result.y), query.type());
-    rt.SetOutput(1, key);
-    rt.SetOutput(2, value);
-    SetOutputAs(rt, 3, result.scores, query.type());
+    const DataType type = recent[kQuery].type();
+    MaskedAttention::Operands in;
+    in.query = recent[kQuery];
+    in.key = UpdateCache(rt, kKey, recent[kKey], "past_key");
+    in.value = UpdateCache(rt, kValue, recent[kValue], "past_value");
+    in.past = in.key.dim(2) - recent[kKey].dim(2);
+    in.mask = rt.OptionalInput(at_.mask);
+    in.bias = rt.OptionalInput(at_.score_bias);
+    in.keeps_scores = rt.HasOutput(3);
+    const auto result = attention_.Apply(rt, in);
+    SetOutputAs(rt, 0, result.y, type);
+    SetOutputAs(rt, 3, result.scores, type);
   }
 
+ protected:
+  MultiHeadAttention(Attributes& attrs, const MultiHeadInputs& at, bool has_full_cache)
+      : attention_(attrs), at_(at), has_full_cache_(has_full_cache) {}
+
  private:
-  enum Input {
-    kQuery,
-    kKey,
-    kValue,
-    kBias,
-    kPadding,
-    kScoreBias,
-    kPastKey,
-    kPastValue,
-    kPastLength,
-    kBeams
-  };
+  // The key and the value have the same numbers as outputs.
+  enum Input : uint8_t { kQuery, kKey, kValue };
+
+  // Sets the present keys or values, and returns those that the queries see.
+  Tensor UpdateCache(RuntimeContext& rt, int part, const Tensor& recent, const char* what) const {
+    const Tensor* cache = rt.OptionalInput(at_.past_key + part - kKey);
+    if (cache == nullptr || !has_full_cache_) {
+      Tensor present = AppendedToPast(rt, cache, recent, what);
+      rt.SetOutput(part, present);
+      return present;
+    }
+    const int64_t past = ReadInt(rt.Input(at_.past_length), "past_sequence_length");
+    const Tensor present = WrittenInto(rt, *cache, recent, past, what);
+    rt.SetOutput(part, present);
+    return TokensOfBeams(rt, present, rt.OptionalInput(at_.beams), past, past + recent.dim(2));
+  }
 
   // The query, the key and the value, with their bias and with heads.
   std::array<Tensor, 3> ReadProjections(RuntimeContext& rt) const {
@@ -79,6 +130,7 @@ class MultiHeadAttention final : public KernelBase {
       parts = {rt.Input(kQuery), rt.Input(kKey), rt.Input(kValue)};
     }
     constexpr const char* kNames[] = {"query", "key", "value"};
+    const Tensor* bias = rt.OptionalInput(at_.bias);
     int64_t bias_used = 0;
     for (int i = 0; i < 3; ++i) {
       Tensor& part = parts[i];
@@ -86,65 +138,39 @@ class MultiHeadAttention final : public KernelBase {
       const bool has_heads = i != kQuery && part.rank() == 4;
       if (!has_heads) RequireRank(part, 3, kNames[i]);
       const int64_t features = has_heads ? part.dim(1) * part.dim(3) : part.dim(2);
-      if (rt.HasInput(kBias) && !has_heads) {
-        Require(bias_used + features <= rt.Input(kBias).size(), {"bias is too short"});
+      if (bias != nullptr && !has_heads) {
+        Require(bias_used + features <= bias->size(), {"bias is too short"});
         Tensor sum = WideCopy(rt, part);
-        AddTo(rt, sum, rt.Input(kBias).Part(bias_used, {features}));
+        AddTo(rt, sum, bias->Part(bias_used, {features}));
         part = Convert(rt, sum, part.type());
       }
       bias_used += features;
-      if (!has_heads) part = SplitHeads(rt, part, heads_, kNames[i]);
+      if (!has_heads) part = SplitHeads(rt, part, attention_.heads(), kNames[i]);
     }
-    if (rt.HasInput(kBias)) RequireShape(rt.Input(kBias), {bias_used}, "bias");
+    if (bias != nullptr) RequireShape(*bias, {bias_used}, "bias");
     return parts;
   }
 
-  // `scores` is [batch, heads, queries, keys].
-  std::optional<Tensor> ReadScoreBias(RuntimeContext& rt, const Shape& scores) const {
-    std::optional<Tensor> padding;
-    if (rt.HasInput(kPadding)) padding = PaddingAsBias(rt, rt.Input(kPadding), scores);
-    if (!rt.HasInput(kScoreBias)) return padding;
-    const Tensor& bias = rt.Input(kScoreBias);
-    RequireRank(bias, 4, "attention_bias");
-    RequireShape(bias, {bias.dim(0), bias.dim(1), scores[2], scores[3]}, "attention_bias");
-    if (!padding) return bias;
-    Tensor sum = rt.Zeros(kFloat, BroadcastShapes(bias.shape(), padding->shape()));
-    AddTo(rt, sum, bias);
-    AddTo(rt, sum, *padding);
-    return sum;
-  }
+  MaskedAttention attention_;
+  MultiHeadInputs at_;
+  bool has_full_cache_;  // The past has room for all steps, and an input tells how much is used.
+};
 
-  Tensor PaddingAsBias(RuntimeContext& rt, const Tensor& mask, const Shape& scores) const {
-    RequireType(mask, kInt32, "key_padding_mask");
-    const int64_t batch = scores[0];
-    const int64_t keys = scores[3];
-    if (mask.rank() == 1) {
-      // Both forms start with the count of keys in each item.
-      if (mask.size() != 3 * batch + 2) RequireSize(mask, batch, "key_padding_mask");
-    } else {
-      RequireShape(mask, mask.rank() == 2 ? Shape{batch, keys} : Shape{batch, scores[2], keys},
-                   "key_padding_mask");
-    }
-    Tensor bias = rt.Allocate(kFloat, {batch, 1, mask.rank() == 3 ? scores[2] : 1, keys});
-    const auto* in = mask.Data<int32_t>();
-    auto* out = bias.MutableData<float>();
-    for (int64_t i = 0; i < bias.size(); ++i) {
-      const bool is_kept = mask.rank() == 1 ? i % keys < in[i / keys] : in[i] > 0;
-      out[i] = is_kept ? 0 : filter_value_;
-    }
-    return bias;
+// Input 8, the count of beams, repeats a size of cache_indirection.
+struct DecoderMaskedMultiHeadAttention final : MultiHeadAttention {
+  explicit DecoderMaskedMultiHeadAttention(Attributes& attrs)
+      : MultiHeadAttention(attrs, {10, 3, 4, 5, 7, 9},
+                           attrs.Bool("past_present_share_buffer", false)) {
+    attrs.Ignore("output_qk");  // The node's outputs say the same.
   }
-
-  DotProductAttention options_;
-  int64_t heads_;
-  float filter_value_;
-  bool is_causal_;
 };
 
 }  // namespace
 
 void RegisterMultiHeadAttention() {
   Register<MultiHeadAttention>("com.microsoft:MultiHeadAttention", {1, 10, 4});
+  Register<DecoderMaskedMultiHeadAttention>("com.microsoft:DecoderMaskedMultiHeadAttention",
+                                            {1, 11, 4});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -1,63 +1,74 @@
 // The products of quantized bytes that onnxruntime's optimizer writes.
-#include <algorithm>
-#include <cmath>
-
 #include "onnxlight/kernels/convolution/affine.h"
 #include "onnxlight/kernels/convolution/convolve.h"
+#include "onnxlight/kernels/microsoft/inner_node.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
+#include "onnxlight/kernels/toolkit/map_elements.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-// As float. The second input is B, with a scale and a zero point that may be one for each column.
-Tensor ProductWithB(RuntimeContext& rt, const Tensor& centered_a, float a_scale,
-                    const Tensor& b_scale, const Tensor* b_zero_point, const Tensor* bias) {
-  const Tensor& b = rt.Input(1);
-  const Tensor sums =
-      MatrixProduct(rt, centered_a, MinusZeroPoint(rt, b, b_zero_point, b.rank() - 1));
-  Tensor y =
-      ScaledSums(rt, sums, b.rank() > 1 ? sums.rank() - 1 : kWholeTensor, a_scale, b_scale, 1);
-  if (bias != nullptr) AddTo(rt, y, *bias);
+// A parameter of one element applies to a result of any rank.
+Tensor ScalarIfSingle(const Tensor& x) { return x.size() == 1 ? x.Reshaped({}) : x; }
+
+// From int32 to float: sums * (a_scale * b_scale) + bias, with all three broadcast.
+Tensor Dequantized(RuntimeContext& rt, const Tensor& sums, const Tensor& a_scale,
+                   const Tensor& b_scale, const Tensor* bias) {
+  const Tensor first = ScalarIfSingle(a_scale);
+  const Tensor second = ScalarIfSingle(b_scale);
+  Tensor factors =
+      WideCopy(rt, Expanded(rt, first, BroadcastShapes(first.shape(), second.shape())));
+  MultiplyBy(rt, factors, second);
+  Tensor y = Convert(rt, sums, kFloat);
+  MultiplyBy(rt, y, factors);
+  if (bias != nullptr) AddTo(rt, y, ScalarIfSingle(*bias));
   return y;
 }
 
-void MatMulIntegerToFloat(RuntimeContext& rt) {
-  const Tensor& a_scale = rt.Input(2);
-  if (!IsReal(a_scale.type())) FailType(a_scale.type());
-  const Tensor a = MinusZeroPoint(rt, rt.Input(0), rt.OptionalInput(4), kWholeTensor);
-  // The optimizer does not tell the two scales apart, so either may be the one with many elements.
-  const bool is_swapped = a_scale.size() != 1;
-  const auto scale =
-      static_cast<float>(ReadReal(rt.Input(is_swapped ? 3 : 2), "one of the scales"));
-  SetOutputAs(rt, 0,
-              ProductWithB(rt, a, scale, rt.Input(is_swapped ? 2 : 3), rt.OptionalInput(5),
-                           rt.OptionalInput(6)),
-              a_scale.type());
-}
+class MatMulIntegerToFloat final : public KernelBase {
+ public:
+  MatMulIntegerToFloat(Attributes& /*attrs*/, int /*opset*/, RuntimeContext& rt)
+      : product_(NodeDraft("MatMulInteger", 10)
+                     .Forwarded(rt, 0)
+                     .Forwarded(rt, 1)
+                     .Forwarded(rt, 4)
+                     .Forwarded(rt, 5)) {}
 
-// Quantizes A as DynamicQuantizeLinear does.
-void DynamicQuantizeMatMul(RuntimeContext& rt) {
-  const Tensor& a = rt.Input(0);
-  RequireType(a, kFloat, "A");
-  float low = 0;
-  float high = 0;
-  for (const float value : a.Values<float>()) {
-    low = std::min(low, value);
-    high = std::max(high, value);
+  void Run(RuntimeContext& rt) override {
+    const Tensor y =
+        Dequantized(rt, product_.Run(rt), rt.Input(2), rt.Input(3), rt.OptionalInput(6));
+    SetOutputAs(rt, 0, y, rt.Input(2).type());
   }
-  const float scale = high == low ? 1 : (high - low) / 255;
-  const int32_t zero_point = NumberCast<uint8_t>(std::rint(-low / scale));
-  Tensor centered = rt.Allocate(kInt32, a.shape());
-  auto* out = centered.MutableData<int32_t>();
-  for (const float value : a.Values<float>()) {
-    *out++ =
-        NumberCast<uint8_t>(std::rint(value / scale) + static_cast<float>(zero_point)) - zero_point;
+
+ private:
+  InnerNode product_;
+};
+
+class DynamicQuantizeMatMul final : public KernelBase {
+ public:
+  DynamicQuantizeMatMul(Attributes& /*attrs*/, int /*opset*/, RuntimeContext& rt)
+      : product_(NodeDraft("MatMulInteger", 10)
+                     .Argument()
+                     .Forwarded(rt, 1)
+                     .Argument()
+                     .Forwarded(rt, 3)) {}
+
+  void Run(RuntimeContext& rt) override {
+    const Tensor& a = rt.Input(0);
+    RequireType(a, kFloat, "A");
+    const ByteGrid grid(a.Values<float>());
+    const Tensor codes =
+        MapElements<float, uint8_t>(rt, a, kUint8, [grid](float x) { return grid.CodeOf(x); });
+    const Tensor sums = product_.Run(rt, {codes, Tensor::Of<uint8_t>({}, {grid.zero_point})});
+    const Tensor scale = Tensor::Of<float>({}, {grid.scale});
+    rt.SetOutput(0, Dequantized(rt, sums, scale, rt.Input(2), rt.OptionalInput(4)));
   }
-  rt.SetOutput(
-      0, ProductWithB(rt, centered, scale, rt.Input(2), rt.OptionalInput(3), rt.OptionalInput(4)));
-}
+
+ private:
+  InnerNode product_;
+};
 
 class QGemm final : public KernelBase {
  public:
@@ -114,8 +125,8 @@ class QLinearConv final : public KernelBase {
 }  // namespace
 
 void RegisterQuantizedProducts() {
-  Register("com.microsoft:DynamicQuantizeMatMul", {3, 5}, DynamicQuantizeMatMul);
-  Register("com.microsoft:MatMulIntegerToFloat", {4, 7}, MatMulIntegerToFloat);
+  Register<DynamicQuantizeMatMul>("com.microsoft:DynamicQuantizeMatMul", {3, 5});
+  Register<MatMulIntegerToFloat>("com.microsoft:MatMulIntegerToFloat", {4, 7});
   Register<QGemm>("com.microsoft:QGemm", {5, 9});
   Register<QLinearConv>("com.microsoft:QLinearConv", {8, 9});
 }

@@ -1,14 +1,20 @@
 // QLinearAdd and its like, which onnxruntime's quantizer writes: a standard operator between
 // DequantizeLinear and QuantizeLinear.
+#include <cmath>
+#include <optional>
 #include <string>
 
 #include "onnxlight/core/session.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
+#include "onnxlight/kernels/microsoft/whole_windows.h"
 #include "onnxlight/kernels/toolkit/toolkit.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
+
+// The last input of the body of an average pool with WholeWindows.
+constexpr char kFactors[] = "factors";
 
 // Where the inputs are. Each operand is followed by its scale and zero point.
 struct WrapperInputs {
@@ -26,7 +32,7 @@ NodeProto& AddStep(FunctionProto& body, std::string_view op_type, std::string_vi
   return node;
 }
 
-FunctionProto WrapperBody(Attributes& attrs, const WrapperInputs& at) {
+FunctionProto WrapperBody(Attributes& attrs, const WrapperInputs& at, bool has_factors) {
   const std::string op_type = attrs.node().op_type().substr(std::size("QLinear") - 1);
   FunctionProto body;
   const bool is_old_softmax = op_type == "Softmax" && attrs.Int("opset", 13) < 13;
@@ -48,8 +54,19 @@ FunctionProto WrapperBody(Attributes& attrs, const WrapperInputs& at) {
       *inner.add_attribute() = attribute;
     }
   }
-  inner.add_output("real");
+  if (op_type == "Softmax" && !attrs.Has("axis")) {
+    // Its default is the last axis at every opset.
+    AttributeProto& axis = *inner.add_attribute();
+    axis.set_name("axis");
+    axis.set_type(AttributeProto::INT);
+    axis.set_i(-1);
+  }
+  inner.add_output(has_factors ? "unscaled" : "real");
   *body.add_node() = std::move(inner);
+  if (has_factors) {
+    body.add_input(kFactors);
+    AddStep(body, "Mul", "real", {"unscaled", kFactors});
+  }
   AddStep(body, "QuantizeLinear", "y", {"real", name(at.result_scale), name(at.result_scale + 1)});
   body.add_output("y");
   return body;
@@ -70,7 +87,9 @@ class QuantizedWrapper final : public KernelBase {
   explicit QuantizedWrapper(Attributes& attrs)
       : at_(InputsOf(attrs.node())),
         channels_last_(attrs.Bool("channels_last", false)),
-        body_(WrapperBody(attrs, at_)) {}
+        is_softmax_(attrs.node().op_type() == "QLinearSoftmax"),
+        windows_(WholeWindows::Of(attrs)),
+        body_(WrapperBody(attrs, at_, windows_.has_value())) {}
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(at_.first_operand);
@@ -78,6 +97,7 @@ class QuantizedWrapper final : public KernelBase {
     NamedValues inputs;
     int index = 0;
     for (const Port& port : body_.inputs()) {
+      if (port.name == kFactors) break;
       const bool is_zero_point =
           index == at_.result_scale + 1 || (index - at_.first_operand) % 3 == 2;
       inputs[port.name] =
@@ -85,6 +105,12 @@ class QuantizedWrapper final : public KernelBase {
       ++index;
     }
     if (channels_last_) inputs["0"] = WithChannelsMoved(rt, x, true);
+    if (windows_) inputs[kFactors] = windows_->Factors(rt, inputs["0"].tensor().shape());
+    if (is_softmax_) {
+      // onnxruntime cuts the range from 0 to 1 into a whole number of steps.
+      const auto scale = static_cast<float>(ReadReal(rt.Input(at_.result_scale), "y_scale"));
+      inputs[std::to_string(at_.result_scale)] = Tensor::Of<float>({}, {1 / std::floor(1 / scale)});
+    }
     const Tensor y = body_.Run(inputs, rt).at("y").tensor();
     rt.SetOutput(0, channels_last_ ? WithChannelsMoved(rt, y, false) : y);
   }
@@ -92,6 +118,8 @@ class QuantizedWrapper final : public KernelBase {
  private:
   WrapperInputs at_;
   bool channels_last_;
+  bool is_softmax_;
+  std::optional<WholeWindows> windows_;
   RuntimeSession body_;
 };
 

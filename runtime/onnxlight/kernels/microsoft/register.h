@@ -5,15 +5,30 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
+void RegisterCropAndResize();
+void RegisterEmbedLayerNorm();
+void RegisterExperimentalOperators();
+void RegisterForerunners();
 void RegisterFusedOperators();
+void RegisterGatedDeltaNet();
+void RegisterGates();
 void RegisterGatherBlockQuantized();
 void RegisterGelus();
 void RegisterGroupQueryAttention();
+void RegisterMatMulBnb4();
 void RegisterMatMulNBits();
+void RegisterMatrixOperators();
 void RegisterMicrosoftRotaryEmbedding();
+void RegisterMixtureOfExperts();
 void RegisterMultiHeadAttention();
+void RegisterMurmurHash();
+void RegisterQuantizedLstm();
 void RegisterQuantizedProducts();
 void RegisterQuantizedWrappers();
+void RegisterSelfAttention();
 void RegisterSkipLayerNorm();
+void RegisterSparseAttention();
+void RegisterStatefulLayers();
+void RegisterTimeAlignment();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

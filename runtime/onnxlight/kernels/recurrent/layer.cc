@@ -84,17 +84,18 @@ RecurrentLayer::Operands RecurrentLayer::ReadOperands(RuntimeContext& rt) const 
   const DataType wide = Widened(type);
   const auto read = [&](int index, const Shape& shape, const char* what) {
     if (!rt.HasInput(index)) return rt.Zeros(wide, shape);
-    RequireType(rt.Input(index), type, what);
-    RequireShape(rt.Input(index), shape, what);
-    return Convert(rt, rt.Input(index), wide);
+    const Tensor given = index <= kR ? Factor(rt, index) : rt.Input(index);
+    RequireType(given, type, what);
+    RequireShape(given, shape, what);
+    return Convert(rt, given, wide);
   };
   RequireRank(rt.Input(kX), 3, "X");
   RequireRank(rt.Input(kR), 3, "R");
   Operands in;
-  in.x = SwapLayout(rt, Convert(rt, rt.Input(kX), wide));
+  in.x = SwapLayout(rt, Convert(rt, Factor(rt, kX), wide));
   in.steps = in.x.dim(0);
   in.batch = in.x.dim(1);
-  in.size = hidden_size_.value_or(rt.Input(kR).dim(2));
+  in.size = hidden_size_ ? *hidden_size_ : Factor(rt, kR).dim(2);
   const int64_t directions = direction_count();
   const int64_t width = CheckedMul(options_.gate_count(), in.size);
   in.w = read(kW, {directions, width, in.x.dim(2)}, "W");
@@ -155,9 +156,12 @@ void RecurrentLayer::RunDirection(RuntimeContext& rt, Operands& operands, int di
       std::transform(shares, shares + width, bias, gates.MutableData<T>() + row * width,
                      std::plus<>());
     }
+    PrepareHidden(states.Part(0, {batch, size}));
     cell.Step(rt, gates.MutableData<T>());
     for (int64_t row = 0; row < batch; ++row) {
       const int64_t place = first + row * size;
+      // So that it has no say in how PrepareHidden rounds the other rows.
+      if (step >= operands.Length(row)) std::fill_n(cell.hidden + row * size, size, T{0});
       if (step < operands.Length(row) && !operands.y.empty()) {
         std::copy_n(
             cell.hidden + row * size, size,

@@ -19,6 +19,11 @@ class RecurrentLayer : public KernelBase {
   enum class Direction : uint8_t { kForward, kReverse, kBoth };
   struct Operands;
 
+  // These two let a quantized form change what the products see: X, W or R, and the hidden state,
+  // in place, before each step.
+  virtual Tensor Factor(RuntimeContext& rt, int input) const { return rt.Input(input); }
+  virtual void PrepareHidden(Tensor /*hidden*/) const {}
+
   int direction_count() const { return direction_ == Direction::kBoth ? 2 : 1; }
   void ReadActivations(Attributes& attrs);
   Operands ReadOperands(RuntimeContext& rt) const;

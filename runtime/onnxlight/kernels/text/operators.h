@@ -7,8 +7,9 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::text {
 
 void RegisterConcatAndSplit();
 void RegisterTfIdfVectorizer();
-// These two do nothing in a build without their library.
+// These do nothing in a build without their library.
 void RegisterRegexFullMatch();
 void RegisterStringNormalizer();
+void RegisterTokenizer();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::text

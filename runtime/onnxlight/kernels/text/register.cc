@@ -8,6 +8,7 @@ void RegisterTextKernels() {
   text::RegisterRegexFullMatch();
   text::RegisterStringNormalizer();
   text::RegisterTfIdfVectorizer();
+  text::RegisterTokenizer();
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
