@@ -14,6 +14,15 @@ from sessions import assert_same, run_ort
 
 LIGHT = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50"
 LIGHT += " shufflenet squeezenet vgg19 zfnet512"
+KOKORO_FEEDS = {
+    "input_ids": np.array([[0, 50, 83, 54, 57, 0]]),
+    "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
+    "speed": np.float32([1.5]),
+}
+KOKORO_CUTS = [
+    f"/decoder/decoder/generator/{stage}_output_0"
+    for stage in ("f0_upsamp/Resize", "m_source/l_sin_gen/Transpose_3", "STFT")
+]
 
 
 @pytest.fixture
@@ -67,8 +76,8 @@ def randomize_weights(graph, rng, file):
         graph.node.remove(node)
 
 
-@pytest.mark.parametrize("name", LIGHT.split())
-def test_light_network_on_random_weights(name, folder):
+def light_network(name, folder):
+    """Return the model, whose random weights are in the folder, and its feeds."""
     model = onnx.load(PACKAGE_DATA / f"light/light_{name}.onnx")
     graph, rng = model.graph, np.random.default_rng(0)
     image = next(p for p in graph.input if p.name not in {t.name for t in graph.initializer})
@@ -82,8 +91,12 @@ def test_light_network_on_random_weights(name, folder):
     if graph.node[-1].op_type == "Softmax":
         graph.node[-1].op_type = "Identity"
         del graph.node[-1].attribute[:]
-    feeds = {image.name: rng.standard_normal((1, 3, 224, 224), np.float32)}
-    (scores,) = check(folder, model, feeds)
+    return model, {image.name: rng.standard_normal((1, 3, 224, 224), np.float32)}
+
+
+@pytest.mark.parametrize("name", LIGHT.split())
+def test_light_network_on_random_weights(name, folder):
+    (scores,) = check(folder, *light_network(name, folder))
     # SqueezeNet ends in a Relu, which makes some of its scores 0.
     assert len(np.unique(scores)) > (700 if name == "squeezenet" else 900)
 
@@ -108,13 +121,7 @@ def test_kokoro(folder):
     stages: at each cut ours is an output, and the next stage starts from onnxruntime's value."""
     model = onnx.load(download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
     graph = model.graph
-    feeds = {
-        "input_ids": np.array([[0, 50, 83, 54, 57, 0]]),
-        "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
-        "speed": np.float32([1.5]),
-    }
-    stages = ["f0_upsamp/Resize", "m_source/l_sin_gen/Transpose_3", "STFT"]
-    cuts = [f"/decoder/decoder/generator/{stage}_output_0" for stage in stages]
+    feeds, cuts = dict(KOKORO_FEEDS), KOKORO_CUTS
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in cuts)
     expected = run_ort(model, feeds)
     assert expected[0].size > 5_000
