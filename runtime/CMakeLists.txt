@@ -39,6 +39,7 @@ set(other_sources
   model/data_layout.cc
   model/data_type.cc
   model/foreign_file.cc
+  model/later_loads.cc
   model/loader.cc
   model/location.cc
   model/location_scan.cc
@@ -72,8 +73,12 @@ set(other_sources
   text/tokenizer.cc
   wire/byte_span.cc
   wire/consolidate.cc
+  wire/enum_names.cc
+  wire/format_codec.cc
+  wire/mmap_write_stream.cc
   wire/options.cc
   wire/parse.cc
+  wire/parse_methods.cc
   wire/parser_rare.cc
   wire/serialize.cc
   wire/stream_parser.cc

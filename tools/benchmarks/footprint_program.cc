@@ -1,4 +1,5 @@
-// Loads and saves a model, with one library or with none. Its static size is what is measured.
+// Loads, edits and saves a model, with one library or with none. Its static size is what is
+// measured.
 #include <fstream>
 #include <iostream>
 #include <string>
@@ -11,18 +12,21 @@
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-#if defined(WITH_ONNXLIGHT) && defined(WITH_THREADS)
+#if defined(WITH_ONNXLIGHT)
+  // As the README's example does.
   onnx::ParseOptions options;
-  options.num_threads = 2;
-  const bool saved = onnx::SaveModel(onnx::LoadModel(argv[1], options), argv[2]);
-#elif defined(WITH_ONNXLIGHT)
-  const bool saved = onnx::SaveModel(onnx::LoadModel(argv[1]), argv[2]);
+  options.no_copy = true;
+  onnx::ModelProto model = onnx::LoadModel(argv[1], options);
+  model.mutable_graph()->mutable_node(0)->set_name("first");
+  const bool saved = onnx::SaveModel(model, argv[2]);
 #else
   std::ifstream input(argv[1], std::ios::binary);
   std::ofstream output(argv[2], std::ios::binary);
 #if defined(WITH_LIBPROTOBUF)
   onnx::ModelProto model;
-  const bool saved = model.ParseFromIstream(&input) && model.SerializeToOstream(&output);
+  if (!model.ParseFromIstream(&input)) return 1;
+  model.mutable_graph()->mutable_node(0)->set_name("first");
+  const bool saved = model.SerializeToOstream(&output);
 #else
   const bool saved = static_cast<bool>(output << input.rdbuf());
 #endif

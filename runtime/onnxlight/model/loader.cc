@@ -4,6 +4,7 @@
 
 #include "onnxlight/model/foreign_file.h"
 #include "onnxlight/model/sha1.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/wire/byte_block.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
@@ -25,6 +26,14 @@ const char* WhyNotRegular(os::FileInfo::Kind kind) {
 }
 
 }  // namespace
+
+std::vector<tensors::TensorView> MarkedTensors(const Message& message) {
+  std::vector<tensors::TensorView> marked;
+  wire::ForEachTensor(message, [&](Message& tensor) {
+    if (const tensors::TensorView view(tensor); view.is_marked_external()) marked.push_back(view);
+  });
+  return marked;
+}
 
 const wire::Snapshot::Member& DataFileOf(wire::Snapshot& files, const DataFolder& folder,
                                          const std::string& location) {
@@ -118,16 +127,15 @@ void Loader::CheckSum(const std::string& path, const DataFile& file) const {
     }
   }
   if (const std::string actual = sha1.Finish(); actual != file.checksum) {
-    Fail({utils::Printable(model_name_), model_name_.empty() ? "" : ": ", "the data file ",
-          utils::Quoted(path), " has the SHA-1 checksum ", actual, ", but the model records ",
-          utils::Quoted(file.checksum)});
+    wire::FailInFile(model_name_,
+                     {"the data file ", utils::Quoted(path), " has the SHA-1 checksum ", actual,
+                      ", but the model records ", utils::Quoted(file.checksum)});
   }
 }
 
 ByteSpan Loader::Allocate(uint64_t size) {
   if (size > wire::kLargestBuffer) {
-    Fail(
-        {utils::Printable(model_name_), ": ", size, " bytes are too large for this address space"});
+    wire::FailInFile(model_name_, {size, " bytes are too large for this address space"});
   }
   budget_.Spend(size + wire::BufferAlignment(static_cast<uint64_t>(options_.alignment)));
   return ByteSpan::Allocate(static_cast<size_t>(size), static_cast<size_t>(options_.alignment));
@@ -191,9 +199,7 @@ void Loader::Load() {
     for (const auto& range : file.ranges) transfer.Expect(range.first.second);
     if (!file.checksum.empty()) CheckSum(path, file);
   }
-  const auto refuse = [&](const char* cause) {
-    Fail({utils::Printable(model_name_), model_name_.empty() ? "" : ": ", cause});
-  };
+  const auto refuse = [&](const char* cause) { wire::FailInFile(model_name_, {cause}); };
   try {
     size_t opened = 0;
     for (auto& file : files_) {

@@ -17,6 +17,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
+// Those that are marked EXTERNAL, at any depth.
+std::vector<tensors::TensorView> MarkedTensors(const Message& message);
+
 // The file at a NormalLocation. Throws if links lead outside the folder.
 const wire::Snapshot::Member& DataFileOf(wire::Snapshot& files, const DataFolder& folder,
                                          const std::string& location);

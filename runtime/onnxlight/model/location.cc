@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
@@ -46,7 +46,7 @@ std::string NormalLocation(std::string_view location) {
 
 DataFolder::DataFolder(const std::string& folder) {
   const std::string real = os::RealPath(folder.empty() ? "." : folder);
-  if (real.empty()) wire::Fail({utils::Printable(folder), ": no such folder"});
+  if (real.empty()) wire::FailInFile(folder, {"no such folder"});
   folder_ = WithSlash(real);
 }
 

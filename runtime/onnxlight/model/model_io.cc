@@ -8,6 +8,7 @@
 #include "onnxlight/model/loader.h"
 #include "onnxlight/model/origin.h"
 #include "onnxlight/model/saver.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/wire/parse.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -15,14 +16,6 @@ namespace external {
 namespace {
 
 using tensors::TensorView;
-
-std::vector<TensorView> MarkedTensors(const Message& message) {
-  std::vector<TensorView> marked;
-  wire::ForEachTensor(message, [&](Message& tensor) {
-    if (const TensorView view(tensor); view.is_marked_external()) marked.push_back(view);
-  });
-  return marked;
-}
 
 bool IsTiny(const TensorView& tensor, int64_t threshold) {
   const tensors::Entries entries = tensor.external_data();
@@ -78,26 +71,11 @@ void CheckIsModel(const Message& model, const std::string& path) {
     if (field != nullptr && wire::CountValues(model, *field) != 0) return;
   }
   const std::string foreign = IdentifyForeign(path);
-  wire::Fail({utils::Printable(path), ": ",
-              !foreign.empty() ? foreign
-              : model.ByteSizeLong() == 0
-                  ? "not an ONNX model: the input is empty"
-                  : "it has no graph: it is truncated, or not an ONNX model but another message"});
-}
-
-template <class Source>
-void LoadMarked(const std::vector<TensorView>& marked, const Source& source, Loader loader) {
-  for (const TensorView& tensor : marked) loader.Add(tensor, source);
-  loader.Load();
-}
-
-template <class Source>
-void LoadAndFinish(const std::vector<TensorView>& marked, const Source& source,
-                   wire::Snapshot& files, const ParseOptions& options) {
-  wire::CheckOptions(options);
-  if (options.skip_raw_data) return;
-  LoadMarked(marked, source, Loader("", options, files));
-  for (const TensorView& tensor : marked) wire::FinishPayloads(tensor.message(), options);
+  wire::FailInFile(
+      path, {!foreign.empty() ? foreign
+             : model.ByteSizeLong() == 0
+                 ? "not an ONNX model: the input is empty"
+                 : "it has no graph: it is truncated, or not an ONNX model but another message"});
 }
 
 void ReadModel(Message& fresh, wire::Snapshot& files, const ParseOptions& options) {
@@ -108,30 +86,10 @@ void ReadModel(Message& fresh, wire::Snapshot& files, const ParseOptions& option
   if (options.skip_raw_data || !options.load_external_data) {
     Origin::Record(marked, files);
   } else if (!marked.empty()) {
-    LoadMarked(marked, DataFolder::OfModel(path), Loader(path, options, files));
-  }
-}
-
-// Opens the data files of the tensors that were parsed from a model in `folder`. Throws if that
-// model has been replaced since, and its data too. The folder learns where the model's link led.
-void OpenDataOfOrigins(const std::vector<TensorView>& marked, DataFolder& folder,
-                       wire::Snapshot& files) {
-  const Origin* checked = nullptr;
-  for (const TensorView& tensor : marked) {
-    const Origin* origin = Origin::Of(tensor);
-    if (origin == nullptr || origin == checked || origin->folder.PathOf("") != folder.PathOf("")) {
-      continue;
-    }
-    folder = origin->folder;
-    checked = origin;
-    if (origin->data_path.empty()) continue;
-    WithContext(origin->model_path, tensor, [&] {
-      const std::string location = NormalLocation(EntryOf(tensor.external_data(), "location"));
-      const wire::Snapshot::Member& data = DataFileOf(files, folder, location);
-      if (!origin->model_file.IsSameVersion(wire::os::Stat(origin->model_path))) {
-        origin->CheckDataUnchanged(location, data.info);
-      }
-    });
+    const DataFolder folder = DataFolder::OfModel(path);
+    Loader loader(path, options, files);
+    for (const TensorView& tensor : marked) loader.Add(tensor, folder);
+    loader.Load();
   }
 }
 
@@ -181,44 +139,11 @@ void LoadModel(ModelProto& model, const utils::PathRef& path, const ParseOptions
   wire::FinishPayloads(target, options);
 }
 
-void ReadOneVersion(const utils::PathRef& path, const std::function<void()>& read) {
-  // A pipe cannot be opened twice, and has no other version.
-  if (wire::FileTransaction::IsPipeOrDevice(path.str())) return read();
-  wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
-    files.NoteOtherFiles();
-    read();
-  });
-}
-
-void LoadExternalData(ModelProto& model, const utils::PathRef& dir, const ParseOptions& options) {
-  const std::vector<tensors::TensorView> marked =
-      external::MarkedTensors(reinterpret_cast<Message&>(model));
-  if (marked.empty()) return;
-  external::DataFolder folder(dir.str());
-  wire::Snapshot files;
-  external::OpenDataOfOrigins(marked, folder, files);
-  external::LoadAndFinish(marked, folder, files, options);
-}
-
-void LoadExternalData(ModelProto& model, const ExternalDataSource& source,
-                      const ParseOptions& options) {
-  wire::Snapshot no_files;
-  external::LoadAndFinish(external::MarkedTensors(reinterpret_cast<Message&>(model)), source,
-                          no_files, options);
-}
-
 bool SaveModel(const ModelProto& model, const utils::PathRef& path, const SerializeOptions& options,
                std::string_view external_location) {
   return external::Saver(reinterpret_cast<const Message&>(model), path.str(), options,
                          external::Saver::kModel)
       .Save(external_location);
-}
-
-void InlineExternalData(ModelProto& model) {
-  for (const tensors::TensorView& tensor :
-       external::MarkedTensors(reinterpret_cast<Message&>(model))) {
-    if (!tensor.is_unloaded()) tensor.RemoveMark();
-  }
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE

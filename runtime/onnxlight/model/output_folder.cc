@@ -4,6 +4,7 @@
 
 #include "onnxlight/model/neighbours.h"
 #include "onnxlight/model/reference.h"
+#include "onnxlight/system/file_error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
@@ -77,9 +78,9 @@ void OutputFolder::SpareOtherFiles(std::vector<PlannedFile>& files, Naming namin
       if (folder().Holds(file.location) && file.Matches(folder().PathOf(file.location))) continue;
       const auto user = use.by_others.find(file.location);
       if (naming == Naming::kCaller) {
-        wire::Fail({utils::Printable(model_path_), ": the data file ", utils::Quoted(file.location),
-                    " belongs to ", utils::Quoted(user->second),
-                    ", which new content would ruin; choose another location"});
+        wire::FailInFile(model_path_, {"the data file ", utils::Quoted(file.location),
+                                       " belongs to ", utils::Quoted(user->second),
+                                       ", which new content would ruin; choose another location"});
       }
       // FILE.data is the model's own name, unless another model uses it.
       if (user == use.by_others.end()) taken.erase(file.location);

@@ -6,13 +6,13 @@
 #include "onnxlight/model/reference.h"
 #include "onnxlight/model/tensor_values.h"
 #include "onnxlight/model/unloaded.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/wire/format_codec.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 namespace {
 
 using tensors::TensorView;
-using wire::Fail;
 
 // libprotobuf refuses a field that comes within 16 bytes of 2 GiB.
 constexpr uint64_t kLargestPortableFile = INT32_MAX - 16;
@@ -55,10 +55,10 @@ void Saver::AddCompanion(std::string_view location, utils::ByteSpan content) {
 
 bool Saver::Save(std::string_view external_location) {
   const bool has_codec = options_.format != SerializeFormat::kOnnx;
-  if (!external_location.empty() && (has_codec || is_stream_)) {
-    Fail({utils::Printable(path_), has_codec
-                                       ? ": the .ort format has no external data"
-                                       : ": a pipe or device can have no external data beside it"});
+  if (!external_location.empty()) {
+    if (has_codec) wire::FailInFile(path_, {"the .ort format has no external data"});
+    if (is_stream_)
+      wire::FailInFile(path_, {"a pipe or device can have no external data beside it"});
   }
   if (has_codec) return SaveWithCodec();
   if (!Decide(external_location)) return false;
@@ -80,8 +80,9 @@ std::optional<std::vector<std::string>> Saver::SaveWithin(wire::FileTransaction&
 bool Saver::Decide(std::string_view external_location) {
   if (!external_location.empty()) location_ = output_.Destination(external_location);
   if (companions_.contains(location_)) {
-    Fail({utils::Printable(path_), ": the model needs ", utils::Quoted(location_),
-          " for another purpose than its external data; choose another location"});
+    wire::FailInFile(path_,
+                     {"the model needs ", utils::Quoted(location_),
+                      " for another purpose than its external data; choose another location"});
   }
   if (options_.skip_raw_data) {
     // No data file is written, and the marks stay as they are.
@@ -107,8 +108,10 @@ bool Saver::Decide(std::string_view external_location) {
     }
   }
   if (IsTooLarge()) {
-    Fail({utils::Printable(path_), ": the model file would have ", serializer_->size(),
-          " bytes, and other readers refuse over 2 GB; allow_large_model_file writes it even so"});
+    wire::FailInFile(
+        path_,
+        {"the model file would have ", serializer_->size(),
+         " bytes, and other readers refuse over 2 GB; allow_large_model_file writes it even so"});
   }
   size_.proto_size = static_cast<int64_t>(serializer_->size());
   return EnforceMaxSerializedSize(size_, options_, path_.c_str());
@@ -153,8 +156,8 @@ void Saver::RefuseSkipped() const {
     const TensorView view(*tensor);
     if (wire::SkippedSize(view.raw_data()) != 0 && !view.is_marked_external() &&
         !view.has_typed_values()) {
-      Fail({utils::Printable(path_), ": ", view.Describe(),
-            " was parsed with skip_raw_data, so saving would lose its data"});
+      wire::FailInFile(path_, {view.Describe(),
+                               " was parsed with skip_raw_data, so saving would lose its data"});
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/platform.h"
 #include "onnxlight/system/save_method.h"
 
@@ -30,8 +30,8 @@ class Patience {
 
   void WaitFor(const std::string& backup) {
     if (waited_ > seconds(60)) {
-      Fail({utils::Printable(path_), ": another save has not finished its renames in a minute. ",
-            "The old files are in ", utils::Printable(backup)});
+      FailInFile(path_, {"another save has not finished its renames in a minute. ",
+                         "The old files are in ", utils::Printable(backup)});
     }
     const microseconds pause = std::clamp(waited_ / 4, microseconds(50), microseconds(20000));
     std::this_thread::sleep_for(pause);
@@ -149,9 +149,9 @@ bool AwaitFile(const std::string& path) {
   if (os::Stat(path).kind != os::FileInfo::kMissing) return true;
   if (backups.empty()) return false;
   const auto changed = [](const std::string& backup) { return os::Stat(backup).modified_ns; };
-  Fail({utils::Printable(path), ": missing, because a save was interrupted. The old files are in ",
-        utils::Printable(*std::ranges::max_element(backups, {}, changed)),
-        "; to restore them, move them all back"});
+  FailInFile(path, {"missing, because a save was interrupted. The old files are in ",
+                    utils::Printable(*std::ranges::max_element(backups, {}, changed)),
+                    "; to restore them, move them all back"});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

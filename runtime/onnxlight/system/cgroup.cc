@@ -40,9 +40,9 @@ bool IsListed(std::string_view name, std::string_view list) {
 }
 
 // 0 for "max" and -1, which both stand for no limit.
-uint64_t LimitIn(std::string_view text, int base = 10) {
+uint64_t LimitIn(std::string_view text) {
   uint64_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number, base);
+  std::from_chars(text.data(), text.data() + text.size(), number);
   return number;
 }
 
@@ -50,7 +50,7 @@ uint64_t LimitIn(std::string_view text, int base = 10) {
 std::string Unescaped(std::string_view text) {
   std::string path(TakeUntil(text, '\\'));
   while (text.size() >= 3) {
-    path += static_cast<char>(LimitIn(text.substr(0, 3), 8));
+    path += static_cast<char>((text[0] - '0') * 64 + (text[1] - '0') * 8 + (text[2] - '0'));
     text.remove_prefix(3);
     path += TakeUntil(text, '\\');
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/utf8.h"
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
@@ -74,6 +75,10 @@ void Fail(Blame blame, std::initializer_list<Piece> pieces) {
   if (blame == kUnsupported) throw utils::UnsupportedError(Concat(pieces));
   if (blame == kBadInput) throw utils::BadInputError(Concat(pieces));
   Fail(pieces);
+}
+
+void FailInFile(const std::string& path, std::initializer_list<Piece> cause) {
+  Fail({utils::Printable(path), path.empty() ? "" : ": ", Concat(cause)});
 }
 
 Blame BlameOf(const std::exception& error, Blame fallback) {

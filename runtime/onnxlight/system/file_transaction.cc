@@ -1,6 +1,6 @@
 #include "onnxlight/system/file_transaction.h"
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/platform.h"
 #include "onnxlight/system/save_method.h"
 
@@ -14,10 +14,10 @@ os::FileInfo CheckTarget(const FileTransaction::Staged& file) {
   }
   const os::FileInfo old = os::Stat(file.target);
   if (old.kind == os::FileInfo::kFolder) {
-    Fail({utils::Printable(file.target), ": cannot write: it is a folder"});
+    FailInFile(file.target, {"cannot write: it is a folder"});
   }
   if (old.kind == os::FileInfo::kSpecial && os::StatLink(file.target).kind == old.kind) {
-    Fail({utils::Printable(file.target), ": cannot write: it is a pipe or device"});
+    FailInFile(file.target, {"cannot write: it is a pipe or device"});
   }
   return old;
 }
@@ -64,7 +64,7 @@ bool FileTransaction::IsPipeOrDevice(const std::string& path) {
 
 FileTransaction::Staged FileTransaction::AddDataFile(const std::string& location) {
   if (!method_ || os::NamesDescriptor(main_.target)) {
-    Fail({utils::Printable(main_.target), ": a pipe or device can have no files beside it"});
+    FailInFile(main_.target, {"a pipe or device can have no files beside it"});
   }
   Staged file{Concat({folder_, "/", location}), location, "", precedent_};
   const os::FileInfo model = os::Stat(precedent_);

@@ -13,7 +13,7 @@
 #include <ctime>
 #include <utility>
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/memory.h"
 #include "onnxlight/system/posix.h"
 
@@ -49,7 +49,7 @@ FileInfo InfoOf(const struct stat& status) {
 
 File Regular(File file) {
   if (file.Info().kind != FileInfo::kRegular) {
-    Fail({utils::Printable(file.path()), ": not a regular file"});
+    FailInFile(file.path(), {"not a regular file"});
   }
   return file;
 }
@@ -131,7 +131,7 @@ void File::ReadAt(uint64_t offset, void* buffer, size_t size) const {
     });
     if (count < 0) FailWithErrno("read", path_);
     if (count == 0) {
-      Fail({utils::Printable(path_), ": truncated at byte ", offset + done, " while it was read"});
+      FailInFile(path_, {"truncated at byte ", offset + done, " while it was read"});
     }
     done += static_cast<size_t>(count);
   }

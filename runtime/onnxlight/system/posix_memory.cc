@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/memory.h"
 #include "onnxlight/system/posix.h"
 
@@ -62,7 +62,7 @@ char* MapAt(void* place, size_t length, int protection, int flags, const File& f
 
 std::shared_ptr<char> File::TryMap(uint64_t size, bool writable) const {
   if (size > kLargestBuffer) {
-    Fail({utils::Printable(path_), ": ", size, " bytes are too large for this address space"});
+    FailInFile(path_, {size, " bytes are too large for this address space"});
   }
   auto mapping = std::make_unique<Mapping>();
   mapping->length = static_cast<size_t>(size);

@@ -2,7 +2,7 @@
 // which undoes a failure, and from which tensors that were mapped from them go on reading.
 #include <algorithm>
 
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 #include "onnxlight/system/memory.h"
 #include "onnxlight/system/platform.h"
 #include "onnxlight/system/save_method.h"
@@ -36,8 +36,8 @@ class InPlace final : public SaveMethod {
     file.temporary = file.target;
     const bool is_link = os::StatLink(file.target).kind == os::FileInfo::kLink;
     if (is_link && !os::NamesDescriptor(file.target)) {
-      Fail({utils::Printable(file.target), ": cannot write in place: it is a link, and a save ",
-            "never writes through one; give the path of the real file"});
+      FailInFile(file.target, {"cannot write in place: it is a link, and a save ",
+                               "never writes through one; give the path of the real file"});
     }
     targets_.push_back({file.target, file.precedent != file.target});
     if (targets_.size() == 1) return;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "onnxlight/system/backup.h"
-#include "onnxlight/system/error.h"
+#include "onnxlight/system/file_error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
@@ -151,7 +151,7 @@ void Snapshot::Confirm() {
 
 void Snapshot::FailAsChanged(const std::string& path) {
   is_mixed_ = true;
-  Fail({utils::Printable(path), ": it was changed or replaced while it was read"});
+  FailInFile(path, {"it was changed or replaced while it was read"});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -1,6 +1,5 @@
 #include "onnxlight/wire/parse.h"
 
-#include "onnxlight/system/snapshot.h"
 #include "onnxlight/wire/byte_block.h"
 #include "onnxlight/wire/file_hooks.h"
 #include "onnxlight/wire/format_codec.h"
@@ -142,6 +141,10 @@ void RunCallback(Message& tensor, const ParseOptions& options) {
 
 }  // namespace
 
+void ParseStreamOnly(Message& fresh, utils::BinaryStream& stream, const ParseOptions& options) {
+  ParseOrThrow(fresh, stream, options, false);
+}
+
 void ParseFileOnly(Message& fresh, const os::File& file, const ParseOptions& options) {
   const auto parse = [&](utils::BinaryStream&& stream) {
     ParseOrThrow(fresh, stream, options, true);
@@ -183,56 +186,5 @@ bool CompatibleMerge::Run(Message& message, utils::BinaryStream& stream) {
 }
 
 }  // namespace wire
-
-bool Message::ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options) {
-  const std::unique_ptr<Message> fresh(New());
-  wire::ParseOrThrow(*fresh, stream, options, false);
-  _swap(*fresh);
-  wire::FinishPayloads(*this, options);
-  return true;
-}
-
-bool Message::ParseFromString(std::string_view bytes, const ParseOptions& options) {
-  utils::StringStream stream(bytes);
-  return ParseFromStream(stream, options);
-}
-
-bool Message::ParseFromFile(const utils::PathRef& path, const ParseOptions& options) {
-  wire::CheckOptions(options);
-  std::unique_ptr<Message> fresh;
-  wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
-    fresh.reset(New());
-    wire::ParseFileOnly(*fresh, files.main(), options);
-    if (const wire::FileHooks* hooks = _type().file_hooks)
-      hooks->after_parse(*fresh, files, options);
-  });
-  _swap(*fresh);
-  wire::FinishPayloads(*this, options);
-  return true;
-}
-
-bool Message::ParsePartialFromString(std::string_view bytes) {
-  Clear();
-  utils::StringStream stream(bytes);
-  return wire::CompatibleMerge().Run(*this, stream);
-}
-
-bool Message::MergeFromString(std::string_view bytes) {
-  utils::StringStream stream(bytes);
-  return wire::CompatibleMerge().Run(*this, stream) && IsInitialized();
-}
-
-bool Message::ParseFromString(std::string_view bytes) {
-  return ParsePartialFromString(bytes) && IsInitialized();
-}
-
-bool Message::ParsePartialFromArray(const void* data, int64_t size) {
-  return size >= 0 &&
-         ParsePartialFromString({static_cast<const char*>(data), static_cast<size_t>(size)});
-}
-
-bool Message::ParseFromArray(const void* data, int64_t size) {
-  return ParsePartialFromArray(data, size) && IsInitialized();
-}
 
 }  // namespace ONNX_LIGHT_NAMESPACE

@@ -8,7 +8,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
-// Fills a new message from a file, without the callbacks or the model layer's part.
+// Both fill a new message, without the callbacks or the model layer's part.
+void ParseStreamOnly(Message& fresh, utils::BinaryStream& stream, const ParseOptions& options);
 void ParseFileOnly(Message& fresh, const os::File& file, const ParseOptions& options);
 
 // Runs raw_data_callback and _touch_raw_data_pages on all the payloads in a message.

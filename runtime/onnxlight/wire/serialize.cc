@@ -41,25 +41,6 @@ bool Serialize(const Message& message, const SerializeOptions& options,
 
 }  // namespace
 
-bool wire::WriteWithCodec(const Message& message, const Substitutes& substitutes,
-                          const SerializeOptions& options, const std::string& name,
-                          utils::FunctionRef<utils::BinaryWriteStream&()> open) {
-  const std::vector<utils::ByteSpan> pieces =
-      OrtCodec().encode(message, substitutes, options, name);
-  uint64_t size = 0;
-  for (const utils::ByteSpan& piece : pieces) size += piece.size();
-  if (!EnforceMaxSerializedSize({static_cast<int64_t>(size), 0}, options, "serialize")) {
-    return false;
-  }
-  utils::BinaryWriteStream& stream = open();
-  stream.Reserve(size);
-  Transfer transfer(options);
-  transfer.Expect(size);
-  for (const utils::ByteSpan& piece : pieces) WriteBlock(stream, piece.view(), transfer);
-  transfer.Finish();
-  return true;
-}
-
 bool Message::SerializeToString(std::string* out, const SerializeOptions& options) const {
   std::string bytes;
   utils::StringWriteStream stream(&bytes);
@@ -86,17 +67,6 @@ bool Message::SerializeToFile(const utils::PathRef& path, const SerializeOptions
   const bool fits = Serialize(*this, options, open);
   if (stream) stream->Close();
   return fits;
-}
-
-size_t Message::ByteSizeLong() const {
-  return static_cast<size_t>(std::min<uint64_t>(Serializer(*this).size(), SIZE_MAX));
-}
-
-bool Message::AppendToString(std::string* out) const {
-  const Serializer serializer(*this);
-  if (serializer.size() > out->max_size() - out->size()) return false;
-  serializer.AppendTo(*out);
-  return true;
 }
 
 bool Message::SerializeToString(std::string* out) const {

@@ -1,7 +1,5 @@
 #include "onnxlight/wire/write_streams.h"
 
-#include <cstring>
-
 #include "onnxlight/system/error.h"
 #include "onnxlight/system/memory.h"
 
@@ -65,23 +63,6 @@ void FileWriteStream::Close() {
   if (is_regular_ && file_.Info().size != position_) file_.Truncate(position_);
   transaction_.Seal(staged_, file_);
   if (own_transaction_) own_transaction_->Commit();
-}
-
-void MmapFileWriteStream::Reserve(uint64_t size) {
-  FileWriteStream::Reserve(size);
-  mapping_.reset();
-  if (reserved() != 0) mapping_ = file().TryMap(reserved(), true);
-}
-
-void MmapFileWriteStream::WriteAt(uint64_t position, const void* data, size_t size) {
-  if (!mapping_ || position + size > reserved())
-    return FileWriteStream::WriteAt(position, data, size);
-  if (size != 0) std::memcpy(mapping_.get() + position, data, size);
-}
-
-void MmapFileWriteStream::Close() {
-  mapping_.reset();
-  FileWriteStream::Close();
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::utils

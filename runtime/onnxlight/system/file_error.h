@@ -1,0 +1,11 @@
+#pragma once
+
+#include "onnxlight/system/error.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+
+// Throws the std::runtime_error "PATH: CAUSE", or only "CAUSE" if `path` is empty.
+[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void FailInFile(const std::string& path,
+                                                             std::initializer_list<Piece> cause);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire
