@@ -18,11 +18,13 @@ class FakeGpu : public testing::Test {
  protected:
   FakeGpu() {
     watch = {};
+    fake_cuda::ResetContexts();
     dir_.Save("w", {Noise("a", 17 << 20)});
     dir_.List(R"({"file": "w"})");
   }
   ~FakeGpu() override {
     watch = {};
+    fake_cuda::ResetContexts();
     EXPECT_EQ(CountResources(), 0U);
   }
 
@@ -51,15 +53,6 @@ TEST_F(FakeGpu, HostWeightsAndNoWeightsNeverCallCuda) {
   EXPECT_EQ(dir_.Load(cudaStreamLegacy).size(), 0U);
 }
 
-TEST_F(FakeGpu, AnOldDriverUsesTheCurrentDevice) {
-  watch.has_old_driver = true;
-  cudaStream_t stream = nullptr;
-  cudaStreamCreateWithFlags(&stream, 0);
-  EXPECT_EQ(dir_.Load(stream).weights().at(0).tensor.device(), core::symbolic::Gpu(0));
-  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-  cudaStreamDestroy(stream);
-}
-
 TEST_F(FakeGpu, TheLastHolderFreesTheMemory) {
   TensorMap map;
   {
@@ -80,7 +73,7 @@ TEST_F(FakeGpu, TheLastHolderFreesTheMemory) {
 
 TEST_F(FakeGpu, AFaultInAnyCallLeavesNothing) {
   cudaStream_t stream = nullptr;
-  cudaSetDevice(CUDART_VERSION >= 12080 ? 1 : 0);
+  cudaSetDevice(1);
   cudaStreamCreateWithFlags(&stream, 0);
   cudaSetDevice(0);
   ExternalWeightManager manager;
@@ -102,23 +95,34 @@ TEST_F(FakeGpu, AFaultInAnyCallLeavesNothing) {
     EXPECT_EQ(device, 0) << error;
   }
   EXPECT_EQ(manager.size(), 1U);
-  EXPECT_EQ(failed.size(), CUDART_VERSION >= 12080 ? 10U : 8U);
+  EXPECT_EQ(failed.size(), 12U);
   cudaSetDevice(0);
   cudaStreamDestroy(stream);
 }
 
+TEST_F(FakeGpu, ASaveDuringTheUploadLeavesItTheOldWeights) {
+  watch.fails = [&](const std::string& call) {
+    if (call == "cudaMalloc") dir_.Save("w", {Noise("a", 5)});
+    return false;
+  };
+  const core::runtime::Tensor tensor = dir_.Load(cudaStreamLegacy).weights().at(0).tensor;
+  const std::string_view uploaded(static_cast<const char*>(tensor.address()), tensor.byte_size());
+  EXPECT_TRUE(uploaded == Noise("a", 17 << 20).raw_data().view());
+}
+
 TEST_F(FakeGpu, AFileThatChangesMeanwhileIsAnError) {
   const auto cut_at = [&](const char* moment) {
+    dir_.Save("w", {Noise("a", 17 << 20)});
     watch.fails = [&, moment](const std::string& call) {
       if (call == moment) test::fs::resize_file(dir_ / "w", 9 << 20);
       return false;
     };
   };
-  cut_at("cudaMemcpyAsync");
-  EXPECT_ERROR(dir_.Load(cudaStreamLegacy), "/w: truncated at byte");
-  dir_.Save("w", {Noise("a", 10 << 20)});
-  cut_at("cudaMalloc");
-  EXPECT_ERROR(dir_.Load(cudaStreamLegacy), "/w: the file has changed");
+  // The load starts again, and finds what is left of the file.
+  for (const char* moment : {"cudaMemcpyAsync", "cudaMalloc"}) {
+    cut_at(moment);
+    EXPECT_ERROR(dir_.Load(cudaStreamLegacy), "truncated");
+  }
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 // These use only CUDA's own calls, so they run on a GPU and on fake_cuda.cc alike.
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
+
+#include <thread>
 
 #include "onnxlight/core/exchange.h"
 #include "tests/weights/engine_folder.h"
@@ -20,6 +23,30 @@ std::string Download(const Tensor& tensor) {
   EXPECT_EQ(cudaMemcpy(bytes.data(), tensor.address(), bytes.size(), cudaMemcpyDeviceToHost),
             cudaSuccess);
   return bytes;
+}
+
+template <class... Arguments>
+CUresult CallDriver(const char* name, Arguments... arguments) {
+  void* function = nullptr;
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &function, cudaEnableDefault);
+#endif
+  return reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...);
+}
+
+bool ThreadHasContext() {
+  CUcontext context = nullptr;
+  EXPECT_EQ(CallDriver("cuCtxGetCurrent", &context), CUDA_SUCCESS);
+  return context != nullptr;
+}
+
+bool GpuHasContext(CUdevice device) {
+  unsigned flags = 0;
+  int is_active = 0;
+  EXPECT_EQ(CallDriver("cuDevicePrimaryCtxGetState", device, &flags, &is_active), CUDA_SUCCESS);
+  return is_active != 0;
 }
 
 class Gpu : public testing::Test {
@@ -42,6 +69,34 @@ TEST(NoGpu, AStreamIsRefusedAndTheHostServes) {
   EXPECT_ERROR(manager.load(dir.path(), dir.config(), cudaStreamLegacy), "CUDA cannot find a GPU");
   manager.load(dir.path(), dir.config());
   EXPECT_EQ(manager.weights().at(1).tensor.Values<float>()[1], 20);
+}
+
+// First, while GPU 0 has no context yet.
+TEST_F(Gpu, FreshThreadsLoadAndFreeWithoutMakingAContext) {
+  const int last = CountGpus() - 1;
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaSetDevice(last), cudaSuccess);
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(GpuHasContext(0), last == 0);
+  ExternalWeightManager manager;
+  std::thread([&] {
+    manager = dir_.Load(stream);
+    EXPECT_FALSE(ThreadHasContext());
+  }).join();
+  EXPECT_EQ(Download(manager.weights().at(1).tensor), AdderWeights()[1].raw_data());
+  std::thread([&] {
+    manager = {};
+    EXPECT_FALSE(ThreadHasContext());
+  }).join();
+  EXPECT_EQ(GpuHasContext(0), last == 0);
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_F(Gpu, AFreshThreadMayUseADefaultStream) {
+  std::thread([&] {
+    EXPECT_EQ(Download(dir_.Load(cudaStreamPerThread).weights().at(1).tensor),
+              AdderWeights()[1].raw_data());
+  }).join();
 }
 
 TEST_F(Gpu, EveryByteArrives) {
@@ -68,7 +123,7 @@ TEST_F(Gpu, EveryByteArrives) {
 }
 
 TEST_F(Gpu, TheStreamChoosesTheDevice) {
-  const int last = CUDART_VERSION >= 12080 ? CountGpus() - 1 : 0;
+  const int last = CountGpus() - 1;
   cudaStream_t stream = nullptr;
   ASSERT_EQ(cudaSetDevice(last), cudaSuccess);
   ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);

@@ -30,7 +30,7 @@ if(ONNXLIGHT_WITH_CUDA)
   find_package(CUDAToolkit QUIET)
 endif()
 if(ONNXLIGHT_WITH_CUDA AND TARGET CUDA::cudart_static)
-  target_sources(onnxlight_weights PRIVATE upload_cuda.cc)
+  target_sources(onnxlight_weights PRIVATE cuda_context.cc upload_cuda.cc)
   # This runtime looks for the driver at its first call, so a program starts without one.
   target_link_libraries(onnxlight_weights PRIVATE CUDA::cudart_static)
   set_target_properties(onnxlight_weights PROPERTIES

@@ -1,69 +1,48 @@
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <array>
 #include <memory>
 #include <numeric>
+#include <optional>
 
+#include "onnxlight/system/error.h"
+#include "onnxlight/system/memory.h"
+#include "onnxlight/weights/cuda_context.h"
 #include "onnxlight/weights/external_weight_manager.h"
 #include "onnxlight/weights/upload.h"
-#include "onnxlight/wire/error.h"
-#include "onnxlight/wire/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 namespace {
 
 using core::runtime::Tensor;
+using cuda::Check;
+using cuda::Dismiss;
 
 // What cudaMalloc gives, and DLPack asks for.
 constexpr uint64_t kAlignment = 256;
 // Large enough to hide the cost of a call; small enough to be pinned quickly.
 constexpr uint64_t kStagingSize = uint64_t{4} << 20;
 
-// An error that we report or ignore must not come up again in the caller's cudaGetLastError.
-void Dismiss(cudaError_t status) {
-  if (status != cudaSuccess) cudaGetLastError();
-}
-
-void Check(cudaError_t status, std::initializer_list<wire::Piece> action) {
-  if (status == cudaSuccess) return;
-  Dismiss(status);
-  const bool no_gpu = status == cudaErrorInsufficientDriver || status == cudaErrorNoDevice;
-  wire::Fail({"CUDA cannot ", wire::Concat(action), ": ", cudaGetErrorString(status),
-              no_gpu ? "; a null stream keeps the weights on the host" : ""});
-}
-
-// Makes the device of a stream current while it lives.
-class DeviceScope {
+// The bytes of a file. Reading them is faster than faulting its mapping in, but only the mapping
+// still has them once a save has replaced the file.
+class Source {
  public:
-  explicit DeviceScope([[maybe_unused]] cudaStream_t stream) {
-    Check(cudaGetDevice(&previous_), {"find a GPU"});
-    device_ = previous_;
-#if CUDART_VERSION >= 12080
-    // The two default streams stand for those of the current device.
-    if (stream != cudaStreamLegacy && stream != cudaStreamPerThread) {
-      const cudaError_t status = cudaStreamGetDevice(stream, &device_);
-      // This runtime also works with an older driver of CUDA 12, which lacks the call.
-      if (status == cudaErrorCallRequiresNewerDriver) {
-        Dismiss(status);
-      } else {
-        Check(status, {"find the GPU of the stream"});
-      }
+  explicit Source(const SafetensorsFile& file) {
+    try {
+      disk_ = file.Reopen();
+    } catch (const std::runtime_error&) {
+      if (!file.IsReplaced()) throw;
+      mapped_ = file.bytes();
     }
-#endif
-    if (device_ != previous_) Check(cudaSetDevice(device_), {"use GPU ", device_});
-  }
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope() {
-    if (device_ != previous_) Dismiss(cudaSetDevice(previous_));
   }
 
-  int device() const { return device_; }
+  void ReadAt(uint64_t offset, char* buffer, uint64_t size) const {
+    if (mapped_.empty()) return disk_.ReadAt(offset, buffer, size);
+    mapped_.copy(buffer, size, offset);
+  }
 
  private:
-  int previous_ = 0;
-  int device_ = 0;
+  wire::os::File disk_;
+  std::string_view mapped_;
 };
 
 // Fills device memory from its start, through a ring of pinned buffers: while the GPU takes one,
@@ -84,7 +63,7 @@ class StagedCopy {
   }
 
   // `place` is where the bytes go. It never goes back.
-  void Add(const wire::os::File& file, uint64_t offset, uint64_t size, uint64_t place) {
+  void Add(const Source& file, uint64_t offset, uint64_t size, uint64_t place) {
     while (size != 0) {
       if (filled_ != 0 && place >= start_ + kStagingSize) Send();
       if (filled_ == 0) Begin(place);
@@ -170,17 +149,20 @@ std::vector<Tensor> Upload(const std::vector<StoredTensor>& tensors, cudaStream_
     size += wire::AlignUp(std::max<uint64_t>(tensors[i].entry->byte_size, 1), kAlignment);
   }
 
-  const DeviceScope scope(stream);
+  const cuda::Context context(stream);
+  const cuda::Context::Scope scope(context);
+  int device = 0;
+  Check(cudaGetDevice(&device), {"find the GPU of the stream"});
   void* address = nullptr;
-  Check(cudaMalloc(&address, size), {"allocate ", size, " bytes on GPU ", scope.device()});
+  Check(cudaMalloc(&address, size), {"allocate ", size, " bytes on GPU ", device});
   const std::shared_ptr<char> memory(static_cast<char*>(address),
-                                     [](char* data) { Dismiss(cudaFree(data)); });
+                                     [context](char* data) { context.Free(data); });
   StagedCopy copy(memory.get(), size, stream);
-  const SafetensorsFile* source = nullptr;
-  wire::os::File file;
+  const SafetensorsFile* open_file = nullptr;
+  std::optional<Source> source;
   for (const size_t i : order) {
-    if (std::exchange(source, tensors[i].file) != tensors[i].file) file = source->Reopen();
-    copy.Add(file, tensors[i].entry->offset, tensors[i].entry->byte_size, places[i]);
+    if (std::exchange(open_file, tensors[i].file) != tensors[i].file) source.emplace(*open_file);
+    copy.Add(source.value(), tensors[i].entry->offset, tensors[i].entry->byte_size, places[i]);
   }
   copy.Finish();
 
@@ -188,8 +170,7 @@ std::vector<Tensor> Upload(const std::vector<StoredTensor>& tensors, cudaStream_
   result.reserve(tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
     result.push_back(Tensor::Borrow(tensors[i].entry->type, tensors[i].entry->shape,
-                                    memory.get() + places[i], memory,
-                                    core::symbolic::Gpu(scope.device())));
+                                    memory.get() + places[i], memory, core::symbolic::Gpu(device)));
   }
   return result;
 }

@@ -1,7 +1,2 @@
 onnxlight_require("the benchmarks of weights" "they need onnxlight::weights" TARGET onnxlight::weights)
 add_sample(weights onnxlight::weights)
-get_target_property(has_cuda onnxlight_weights ONNXLIGHT_HAS_CUDA)
-if(has_cuda)
-  find_package(CUDAToolkit REQUIRED)
-  add_sample(upload onnxlight::weights CUDA::cudart_static)
-endif()

@@ -32,12 +32,20 @@ def make_workload(folder: Path) -> None:
     (folder / "config.json").write_text(json.dumps({"external_weight_files": files}, indent=2))
 
 
-def why_no_gpu(program: Path) -> str:
-    """Return nothing if the upload can be measured."""
+def upload(bench: Bench) -> None:
+    """Measure the upload of as many weights with `gpu_test`, where there is a GPU."""
+    work, program = "upload them to a GPU", bench.build / "bin/gpu_test"
     if not program.exists():
-        return "built without CUDA"
-    probe = subprocess.run([program, "probe", "", "1", ""], capture_output=True, check=False)
-    return f"no GPU ({probe.stderr.decode().strip()})" if probe.returncode else ""
+        bench.table.row([work, "skipped: built without CUDA or the tests", "", "", "0.8×"], None)
+        return
+    done = subprocess.run([program, "--benchmark"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        bench.table.row([work, f"skipped: {done.stderr.strip()}", "", "", "0.8×"], None)
+        return
+    times = json.loads(done.stdout)
+    limits = (times["read_ms"], "the file read"), (times["copy_ms"], "a pinned `cudaMemcpy`")
+    limit, name = max(limits)
+    bench.table.faster(work, times["upload_ms"], name, limit, 0.8)
 
 
 def safetensors(bench: Bench) -> None:
@@ -58,12 +66,4 @@ def safetensors(bench: Bench) -> None:
     work = f"load, validate and register 1 GiB in {COUNT} tensors"
     table.faster(work, host["ours"].ms, "`safe_open` lists their shapes", host["peer"].ms, 1)
     table.under("the same, peak resident", host["ours"].mib * 2**20 / 1e6, "MB", 20)
-
-    program = build / "bin/sample_upload"
-    if cause := why_no_gpu(program):
-        table.row(["upload them to a GPU", f"skipped: {cause}", "", "", "0.8×"], None)
-        return
-    commands = {work: sample(program, work=work) for work in ("upload", "read", "copy")}
-    gpu = bench.run(commands)
-    limit, name = max((gpu["read"].ms, "the file read"), (gpu["copy"].ms, "a pinned `cudaMemcpy`"))
-    table.faster("upload them to a GPU", gpu["upload"].ms, name, limit, 0.8)
+    upload(bench)
