@@ -68,14 +68,15 @@ Message& Message::operator=(const Message& other) {
 
 Message::~Message() {
   delete _extended();
-  if (origin_ != 0) departure = {this, origin_};
+  departure = {this, origin_};
 }
 
 void* Message::operator new(size_t size) { return ::operator new(size); }
 
 void Message::operator delete(void* memory) noexcept {
-  if (memory == nullptr || memory != departure.message) return ::operator delete(memory);
-  wire::Releaser().Release(wire::BlockOf(memory, std::exchange(departure, {}).origin));
+  const Departure last = std::exchange(departure, {});
+  if (memory != last.message || last.origin == 0) return ::operator delete(memory);
+  wire::Releaser().Release(wire::BlockOf(memory, last.origin));
 }
 
 Message* Message::New() const { return wire::NewMessage(_type()); }
