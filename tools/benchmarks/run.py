@@ -9,6 +9,7 @@ import compare_messages as messages
 from bench import Bench
 from inference import compare_inference, compare_session
 from ir import compare_ir
+from soak import run_soak
 from weights import compare_weights
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
@@ -25,6 +26,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         compare_session.session,
         compare_inference.inference,
         compare_weights.safetensors,
+        run_soak.soak,
         compare_ir.ir,
         compare_ir.optimize,
     )

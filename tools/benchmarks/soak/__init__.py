@@ -1,0 +1,1 @@
+"""The soak test: serving while a model is saved and reloaded."""
