@@ -71,6 +71,10 @@ add_runtime_test(faults_test model/allocation_faults_test.cc model/save_faults_t
 add_runtime_test(system_test system/access_test.cc system/cgroup_test.cc system/in_place_test.cc)
 add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
 
+if(TARGET onnxlight::cpu)
+  add_runtime_test(fork_test system/fork_test.cc LIBRARIES onnxlight::cpu)
+endif()
+
 # add_fuzzer(name source parts...). The parts are the libraries that it explores.
 function(add_fuzzer name source)
   if(ONNXLIGHT_BUILD_FUZZER)

@@ -33,7 +33,7 @@ def test_help_version_and_wrong_usage():
         ["frobnicate"],
         ["info"],
         ["convert", "a", "b", "--inline", "--external-data", "d"],
-        ["convert", "a", "b", "--align", "3"],
+        ["convert", "a", "b", "--align-inline", "3"],
         ["convert", "a", "b", "--threshold", "-1"],
         ["convert", "a", "b", "--threads", "many"],
         ["draw", "a", "-o", "b.txt"],

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "onnxlight/model/dlpack_version.h"
 #include "onnxlight/text/text_format.h"
 #include "tests/core/graphs.h"
 
@@ -83,6 +84,19 @@ TEST(Values, DLPackSharesTheElementsAndFreesThemOnce) {
     EXPECT_EQ(watch.use_count(), 2);
   }
   EXPECT_EQ(watch.use_count(), 1);
+}
+
+TEST(Values, DLPackHasVersionedFormsWhicheverHeaderWeHave) {
+  const Tensor tensor = Tensor::Of({2, 3}, std::vector<float>(6, 2.F));
+  DLManagedTensorVersioned* managed = ToDLPackVersioned(tensor);
+  EXPECT_EQ(managed->version.minor, 1U);
+  EXPECT_EQ(managed->flags, 1U);
+  EXPECT_EQ(managed->dl_tensor.strides[0], 3);
+  managed->version.major = 2;
+  EXPECT_ERROR(FromDLPack(managed), "major version 2");
+  managed->version.major = 1;
+  managed->dl_tensor.device.device_type = kDLCUDAManaged;
+  EXPECT_EQ(FromDLPack(managed).bytes(), tensor.bytes());
 }
 
 TEST(Values, BorrowedMemoryIsCheckedAndReadOnly) {

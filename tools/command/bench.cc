@@ -35,11 +35,12 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   nlohmann::ordered_json figures;
   const auto start = std::chrono::steady_clock::now();
   RuntimeContext rt = MakeContext(input);
-  const RuntimeSession session = OpenSession(input, settings, rt);
+  NamedValues weights;
+  const RuntimeSession session = OpenSession(input, settings, rt, weights);
   const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
 
   const WarningsAtEnd warnings(input, session);
-  NamedValues inputs = ReadInputs(input, settings, session);
+  NamedValues inputs = ReadInputs(settings, session, std::move(weights));
   workbench::AddRandomInputs(session, settings.dims, rt, inputs);
   const workbench::RunTimes times = workbench::TimeRuns(session, inputs, rt, settings.runs);
   figures["load_ms"] = load.count();

@@ -38,7 +38,7 @@ void WriteOptimized(const Input& input, const ConvertSettings& settings) {
 }  // namespace
 
 ExitStatus Convert(const Input& input, const ConvertSettings& settings) {
-  const Payloads payloads = WritesInline(settings) ? Payloads::kAll : Payloads::kInline;
+  const Payloads payloads = PayloadsToRead(input, settings);
   if (settings.optimize) {
     WriteOptimized(input, settings);
     return kFine;

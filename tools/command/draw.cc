@@ -16,7 +16,7 @@ ExitStatus Draw(const Input& input, const DrawSettings& settings) {
                 "part with --match, --around or --first and --count, or raise --max-nodes"});
   }
   const std::string content = format == "dot" ? drawing.dot : analysis::Render(drawing, format);
-  utils::FileWriteStream file(settings.output);
+  utils::FileWriteStream file(settings.output, /*fsync=*/false, input.in_place);
   file.Write(content.data(), content.size());
   file.Close();
   return kFine;

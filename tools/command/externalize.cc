@@ -59,6 +59,7 @@ ExitStatus Externalize(const Input& input, const ExternalizeSettings& settings) 
     ProgressBar bar("writing");
     weights::SaveOptions options;
     options.max_shard_size = static_cast<uint64_t>(settings.max_shard_size);
+    options.in_place = input.in_place;
     options.progress_callback = [&](uint64_t done, uint64_t total) {
       DeferredSignals::ThrowIfAny();
       bar.Update(done, total);

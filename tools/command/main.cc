@@ -70,7 +70,8 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
       ->excludes(one_file);
   AddSize(verb, "--threshold", save.raw_data_threshold, "Smaller payloads are not moved or aligned")
       ->capture_default_str();
-  AddAlignment(verb, "--align,--alignment", save.alignment, "Align payloads in data files")
+  AddSize(verb, "--align,--alignment", save.alignment, "Align payloads in data files")
+      ->check(CLI::Range(0, 1 << 30).description(""))
       ->excludes(one_file);
   AddAlignment(verb, "--align-inline", save.inline_alignment, "Align payloads in the model file");
   AddSize(verb, "--max-file-size", save.max_external_file_size,
@@ -235,6 +236,10 @@ int Main(int argc, char** argv) {
   AddRunOptions(run, running);
   run->add_option("--output-dir", running.output_dir, "Write the outputs here, as .npy files")
       ->type_name("DIR");
+  for (CLI::App* verb : {convert, draw, extract, externalize, run}) {
+    verb->add_flag("--in-place", input.in_place,
+                   "Overwrite files where they cannot be renamed; a kill then breaks them");
+  }
   std::vector<std::string> cases;
   CLI::App* test = add_verb("test", "Run cases in the ONNX test layout", nullptr);
   test->add_option("DIR", cases, "A case, its model file, or a folder of cases")->required();

@@ -38,12 +38,13 @@ std::string FirstElements(const Tensor& tensor) {
 
 ExitStatus Run(const Input& input, const RunSettings& settings) {
   RuntimeContext rt = MakeContext(input);
-  const RuntimeSession session = OpenSession(input, settings, rt);
+  NamedValues weights;
+  const RuntimeSession session = OpenSession(input, settings, rt, weights);
   const WarningsAtEnd warnings(input, session);
-  NamedValues outputs = session.Run(ReadInputs(input, settings, session), rt);
+  NamedValues outputs = session.Run(ReadInputs(settings, session, std::move(weights)), rt);
   std::map<std::string, std::string> files;
   if (!settings.output_dir.empty()) {
-    files = workbench::WriteOutputs(session, outputs, settings.output_dir);
+    files = workbench::WriteOutputs(session, outputs, settings.output_dir, input.in_place);
   }
   for (const Port& port : session.outputs()) {
     const auto output = outputs.extract(port.name);

@@ -1,5 +1,7 @@
 #include "tools/command/run_inputs.h"
 
+#include <optional>
+
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/inputs.h"
 #include "onnxlight/workbench/value_file.h"
@@ -20,13 +22,22 @@ RuntimeContext MakeContext(const Input& input) {
   return rt;
 }
 
-RuntimeSession OpenSession(const Input& input, const RunSettings& settings, RuntimeContext& rt) {
+RuntimeSession OpenSession(const Input& input, const RunSettings& settings, RuntimeContext& rt,
+                           NamedValues& weights) {
   ProgressBar bar("reading");
-  return workbench::OpenSession(input.path, rt, EngineOptionsOf(input, settings.reference, bar));
+  const workbench::EngineOptions options = EngineOptionsOf(input, settings.reference, bar);
+  if (settings.weights.empty()) return workbench::OpenSession(input.path, rt, options);
+  std::optional<RuntimeSession> session;
+  ReadOneVersion(input.path, [&] {
+    weights.clear();
+    session.emplace(workbench::OpenSession(input.path, rt, options));
+    workbench::AddWeights(*session, settings.weights, input.path, weights);
+  });
+  return std::move(session).value();
 }
 
-NamedValues ReadInputs(const Input& input, const RunSettings& settings,
-                       const RuntimeSession& session) {
+NamedValues ReadInputs(const RunSettings& settings, const RuntimeSession& session,
+                       NamedValues weights) {
   NamedValues values;
   for (const std::string& argument : settings.inputs) {
     // Both a name and a path may have an equals sign, so the model's names settle where to split.
@@ -42,9 +53,7 @@ NamedValues ReadInputs(const Input& input, const RunSettings& settings,
       wire::Fail({"input ", utils::Quoted(name), " is given twice"});
     }
   }
-  if (!settings.weights.empty()) {
-    workbench::AddWeights(session, settings.weights, input.path, values);
-  }
+  values.merge(weights);
   return values;
 }
 

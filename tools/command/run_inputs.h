@@ -11,9 +11,10 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 // The options refer to `bar`.
 workbench::EngineOptions EngineOptionsOf(const Input& input, bool reference, ProgressBar& bar);
 core::runtime::RuntimeContext MakeContext(const Input& input);
-// Prepared.
+// Prepared. `weights` gets those of --weights, of the same save as the model.
 core::runtime::RuntimeSession OpenSession(const Input& input, const RunSettings& settings,
-                                          core::runtime::RuntimeContext& rt);
+                                          core::runtime::RuntimeContext& rt,
+                                          core::runtime::NamedValues& weights);
 
 // Prints the session's warnings when it ends, so that those of a run that fails are seen too.
 class WarningsAtEnd {
@@ -29,8 +30,9 @@ class WarningsAtEnd {
   const core::runtime::RuntimeSession& session_;
 };
 
-// From --input and --weights.
-core::runtime::NamedValues ReadInputs(const Input& input, const RunSettings& settings,
-                                      const core::runtime::RuntimeSession& session);
+// From --input, and those of `weights` that it does not give.
+core::runtime::NamedValues ReadInputs(const RunSettings& settings,
+                                      const core::runtime::RuntimeSession& session,
+                                      core::runtime::NamedValues weights);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

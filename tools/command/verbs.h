@@ -19,6 +19,7 @@ struct Input {
   int threads = 1;
   int max_depth = 100;  // As in protobuf, so that what other tools read is read.
   int64_t max_memory = 0;
+  bool in_place = false;  // For whatever the verb writes.
 };
 
 struct ConvertSettings {

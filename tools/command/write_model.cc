@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "onnxlight/passes/ep_context.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
 #include "tools/command/deferred_signals.h"
@@ -23,7 +24,7 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
                 ": text format cannot hold this model's unknown fields or the bits of its NaNs; "
                 "\"onnxlight dump --full\" shows what it can"});
   }
-  utils::FileWriteStream file(settings.output, settings.save.fsync);
+  utils::FileWriteStream file(settings.output, settings.save.fsync, input.in_place);
   file.Write(content.data(), content.size());
   DeferredSignals::ThrowIfAny();
   file.Close();
@@ -33,6 +34,15 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
 
 bool WritesInline(const ConvertSettings& settings) {
   return settings.make_inline || workbench::IsTextFile(settings.output);
+}
+
+Payloads PayloadsToRead(const Input& input, const ConvertSettings& settings) {
+  // Data that must be copied anyway is mapped with the model, before a save can replace it.
+  const auto folder_of = [](const std::string& path) {
+    return wire::os::Stat(wire::os::FolderOf(path));
+  };
+  const bool changes_folder = !folder_of(input.path).IsSameFile(folder_of(settings.output));
+  return WritesInline(settings) || changes_folder ? Payloads::kAll : Payloads::kInline;
 }
 
 std::ostream& ReportStream(const ConvertSettings& settings) {
@@ -48,6 +58,7 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
   SerializeOptions options = settings.save;
   options.format = workbench::FormatOf(settings.output);
   options.num_threads = input.threads;
+  options.in_place = input.in_place;
   if (workbench::IsTextFile(input.path)) {
     options.external_data_source = std::filesystem::absolute(input.path).parent_path();
   }
@@ -62,7 +73,8 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
       DeferredSignals::ThrowIfAny();
       bar.Update(done, total);
     };
-    SaveModel(model, settings.output, options, settings.external_data);
+    passes::SaveWithEpContexts(std::move(model), input.path, settings.output, options,
+                               settings.external_data);
   }
   if (const uintmax_t size = std::filesystem::file_size(settings.output, no_size);
       !no_size && size > INT32_MAX) {

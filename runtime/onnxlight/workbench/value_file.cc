@@ -95,26 +95,29 @@ Value ReadValue(const utils::PathRef& path, const TypeProto* type) {
   }
 }
 
-std::string WriteValue(const Value& value, const utils::PathRef& stem, const TypeProto* type) {
+std::string WriteValue(const Value& value, const utils::PathRef& stem, const TypeProto* type,
+                       bool in_place) {
+  SerializeOptions options;
+  options.in_place = in_place;
   const bool as_npy = value.is_tensor() && FitsNpy(value.tensor());
   std::string path = stem.str() + (as_npy ? ".npy" : ".pb");
   if (as_npy) {
-    WriteNpy(value.tensor(), path);
+    WriteNpy(value.tensor(), path, in_place);
   } else if (value.is_none() || (type != nullptr && type->has_optional_type())) {
-    ToOptionalProto(value).SerializeToFile(path);
+    ToOptionalProto(value).SerializeToFile(path, options);
   } else if (value.is_sequence()) {
-    ToProto(value.sequence()).SerializeToFile(path);
+    ToProto(value.sequence()).SerializeToFile(path, options);
   } else if (value.is_map()) {
-    ToProto(value.map()).SerializeToFile(path);
+    ToProto(value.map()).SerializeToFile(path, options);
   } else {
-    ToProto(value.tensor()).SerializeToFile(path);
+    ToProto(value.tensor()).SerializeToFile(path, options);
   }
   return path;
 }
 
 std::map<std::string, std::string> WriteOutputs(const RuntimeSession& session,
                                                 const NamedValues& outputs,
-                                                const utils::PathRef& folder) {
+                                                const utils::PathRef& folder, bool in_place) {
   const std::filesystem::path parent = folder.str();
   std::filesystem::create_directories(parent);
   std::map<std::string, std::string> paths;
@@ -123,7 +126,8 @@ std::map<std::string, std::string> WriteOutputs(const RuntimeSession& session,
     const auto output = outputs.find(port.name);
     // A model may list an output twice.
     if (output == outputs.end() || paths.contains(port.name)) continue;
-    paths[port.name] = WriteValue(output->second, parent / FileStem(port.name, stems), port.type);
+    paths[port.name] =
+        WriteValue(output->second, parent / FileStem(port.name, stems), port.type, in_place);
   }
   return paths;
 }

@@ -17,12 +17,12 @@ ONNX_LIGHT_PROTO_API core::runtime::Value ReadValue(const utils::PathRef& path,
 // `type` tells an optional from its element.
 ONNX_LIGHT_PROTO_API std::string WriteValue(const core::runtime::Value& value,
                                             const utils::PathRef& stem,
-                                            const TypeProto* type = nullptr);
+                                            const TypeProto* type = nullptr, bool in_place = false);
 
 // Writes each output of a run in the folder, which it makes, and returns the paths by name. A file
 // is named as its output, with "_" for unsafe characters and a number where names collide.
 ONNX_LIGHT_PROTO_API std::map<std::string, std::string> WriteOutputs(
     const core::runtime::RuntimeSession& session, const core::runtime::NamedValues& outputs,
-    const utils::PathRef& folder);
+    const utils::PathRef& folder, bool in_place = false);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

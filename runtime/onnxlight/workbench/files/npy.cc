@@ -147,7 +147,7 @@ bool FitsNpy(const Tensor& tensor) {
                              [](const std::string& text) { return Characters(text).has_value(); });
 }
 
-void WriteNpy(const Tensor& tensor, const std::string& path) {
+void WriteNpy(const Tensor& tensor, const std::string& path, bool in_place) {
   std::string code(CodeOf(tensor.type()));
   std::vector<std::u32string> texts;
   size_t width = 1;
@@ -162,7 +162,7 @@ void WriteNpy(const Tensor& tensor, const std::string& path) {
   header.resize((header.size() + 12) / 64 * 64 + 64 - 12, ' ');
   header.back() = '\n';
   const auto length = static_cast<uint32_t>(header.size());
-  utils::FileWriteStream file(path);
+  utils::FileWriteStream file(path, /*fsync=*/false, in_place);
   file.Write(kMagic.data(), kMagic.size());
   file.Write("\2", 2);
   file.Write(&length, sizeof length);

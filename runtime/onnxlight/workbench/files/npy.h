@@ -15,6 +15,6 @@ core::runtime::Tensor ParseNpy(const utils::MemoryRange& content);
 
 // Whether numpy has the element type and, for strings, can hold them as they are.
 bool FitsNpy(const core::runtime::Tensor& tensor);
-void WriteNpy(const core::runtime::Tensor& tensor, const std::string& path);
+void WriteNpy(const core::runtime::Tensor& tensor, const std::string& path, bool in_place);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench
