@@ -39,7 +39,7 @@ size_t CapacityOf(size_t size_class) {
 
 size_t MachineLimit() {
   static const auto limit =
-      static_cast<size_t>(std::min(wire::os::PhysicalMemory(), wire::kLargestBuffer / 2));
+      static_cast<size_t>(std::min(wire::os::MemoryLimit(), wire::kLargestBuffer / 2));
   return limit;
 }
 

@@ -8,6 +8,7 @@
 #include "onnxlight/core/type_check.h"
 #include "onnxlight/ops/functions.h"
 #include "onnxlight/ops/nodes.h"
+#include "onnxlight/system/os.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -105,9 +106,23 @@ std::string ListPorts(const std::vector<const Port*>& ports, bool with_types) {
 }  // namespace
 
 struct RuntimeSession::Impl {
+  // The heap keeps what is freed between live blocks, and a server has those everywhere.
+  struct HeapTrim {
+    HeapTrim() = default;
+    HeapTrim(const HeapTrim&) = delete;
+    HeapTrim& operator=(const HeapTrim&) = delete;
+    ~HeapTrim() {
+      constexpr size_t kWorthwhileBytes = size_t{8} << 20;
+      if (freed_bytes >= kWorthwhileBytes) wire::os::ReturnFreeMemory();
+    }
+
+    size_t freed_bytes = 0;
+  };
+
   explicit Impl(ModelProto source) : model(std::move(source)), inputs(InputsOf(model)) {
     for (const ValueInfoProto& output : model.graph().output()) outputs.push_back(PortOf(output));
   }
+  ~Impl() { trim.freed_bytes = preparation.constant_bytes(); }
 
   // Returns the outputs in their order. `find` gives null for an input that was not given.
   std::vector<Value> Run(RuntimeContext& rt,
@@ -135,6 +150,7 @@ struct RuntimeSession::Impl {
     return values;
   }
 
+  HeapTrim trim;  // First, so that it ends last.
   const ModelProto model;
   const std::vector<Port> inputs;
   std::vector<Port> outputs;

@@ -75,22 +75,21 @@ bool Stack::is_declared() const {
   return declared_->tensor_type().elem_type() != kUndefined && declared_->tensor_type().has_shape();
 }
 
-void Stack::TakeTypeOf(const Tensor& example) {
-  example_type_ = example.type();
-  if (!declared_->tensor_type().has_shape()) example_shape_ = example.shape();
+void Stack::SetFound(DataType type, std::optional<Shape> shape) {
+  found_type_ = type;
+  if (!declared_->tensor_type().has_shape()) found_shape_ = std::move(shape);
 }
 
 Tensor Stack::Finish(RuntimeContext& rt) const {
   if (entry_shape_) return elements_.Part(0, WithAxis(*entry_shape_, axis_, length_));
   const TypeProto::Tensor& declared = declared_->tensor_type();
-  Shape shape = example_shape_.value_or(Shape());
+  Shape shape = found_shape_.value_or(Shape());
   for (const auto& dim : declared.shape().dim()) {
     shape.push_back(std::max<int64_t>(dim.dim_value(), 0));
   }
-  const int axis =
-      declared.has_shape() || example_shape_ ? CheckedAxis(axis_, shape.rank() + 1) : 0;
+  const int axis = declared.has_shape() || found_shape_ ? CheckedAxis(axis_, shape.rank() + 1) : 0;
   const auto type = static_cast<DataType>(declared.elem_type());
-  return rt.Zeros(type == kUndefined ? example_type_ : type, WithAxis(shape, axis, 0));
+  return rt.Zeros(type == kUndefined ? found_type_ : type, WithAxis(shape, axis, 0));
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

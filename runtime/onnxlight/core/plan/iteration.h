@@ -34,8 +34,8 @@ class Stack {
   void Put(RuntimeContext& rt, int64_t position, const Tensor& entry);
   // Whether the model gives the element type and the rank of the entries.
   bool is_declared() const;
-  // For a stack that gets no entry: what the model leaves out is as in this example.
-  void TakeTypeOf(const Tensor& example);
+  // For a stack that gets no entry: these serve for what the model leaves out.
+  void SetFound(DataType type, std::optional<Shape> shape);
   // Without any entry, the declared type serves.
   Tensor Finish(RuntimeContext& rt) const;
 
@@ -43,8 +43,8 @@ class Stack {
   const TypeProto* declared_;
   int64_t axis_ = 0;
   int64_t length_ = 0;
-  DataType example_type_ = kFloat;
-  std::optional<Shape> example_shape_;
+  DataType found_type_ = kFloat;
+  std::optional<Shape> found_shape_;
   std::optional<Shape> entry_shape_;
   Tensor elements_;  // With room for length_ entries, or for more if it has grown.
 };

@@ -10,6 +10,7 @@
 #include "onnxlight/ops/domains.h"
 #include "onnxlight/ops/functions.h"
 #include "onnxlight/ops/nodes.h"
+#include "onnxlight/ops/table.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -32,6 +33,15 @@ struct Scope {
   // Filled only once a name turns out to be defined twice.
   absl::flat_hash_map<std::string_view, std::vector<const NodeProto*>> producers{};
 };
+
+// True for an operator that the table lacks.
+bool FitsFirstVersion(const NodeProto& node) {
+  const ops::Operator* first = ops::FindOperator(node.domain(), node.op_type(), 1);
+  if (first == nullptr) return ops::FindOperator(node.domain(), node.op_type()) == nullptr;
+  return std::ranges::all_of(node.attribute(), [&](const AttributeProto& attribute) {
+    return first->Attribute(attribute.name()) != nullptr;
+  });
+}
 
 class Layout {
  public:
@@ -161,7 +171,7 @@ class Layout {
     Step& step = block.steps.emplace_back();
     step.node = &node;
     step.call = scope.call;
-    step.opset = OpsetOf(DomainName(node.domain()), scope);
+    step.opset = OpsetOf(node, scope);
     for (const std::string& name : node.input()) step.inputs.push_back(Read(node, name, scope));
     step.op = OperatorOf(node);
     if (step.op == kControlFlow) {
@@ -213,7 +223,8 @@ class Layout {
     }
   }
 
-  int OpsetOf(std::string_view domain, const Scope& scope) {
+  int OpsetOf(const NodeProto& node, const Scope& scope) {
+    const std::string_view domain = DomainName(node.domain());
     int64_t version = 0;
     if (scope.function != nullptr) {
       version = ops::ImportedOpset(scope.function->opset_import(), domain);
@@ -222,7 +233,8 @@ class Layout {
     if (version != 0) return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
     // Imports came with IR version 3. A bare graph has no version, and follows the context.
     if (model_.ir_version() == 0) return rt_.state().DefaultOpset(domain);
-    if (model_.ir_version() < 3 || domain != kDefaultOnnxDomain) return 1;
+    if (model_.ir_version() < 3) return 1;
+    if (domain != kDefaultOnnxDomain) return FitsFirstVersion(node) ? 1 : ops::NewestOpset(domain);
     if (model_.opset_import().empty()) return 0;
     // Converters of classical models import only their own domain.
     plan_.journal.warnings.Add(

@@ -79,11 +79,6 @@ std::vector<std::string> Preparation::Warnings() {
   return journal.warnings.texts();
 }
 
-size_t Preparation::constant_bytes() {
-  const std::lock_guard lock(mutex_);
-  return plan_ ? plan_->constant_bytes : 0;
-}
-
 void Preparation::MakeFirstPlan(RuntimeContext& rt) {
   // A session that a kernel or a rewrite runs is a part of the session around it.
   const Plan* outer = rt.state().at.plan != nullptr ? rt.state().at.plan : plan_in_rewrite;

@@ -25,8 +25,8 @@ class Preparation {
   const Plan& PlanFor(RuntimeContext& rt);
   SessionReport Report();
   std::vector<std::string> Warnings();
-  // The bytes of the weights that the plan was made with, or 0.
-  size_t constant_bytes();
+  // The bytes of the weights that the plan was made with, or 0. For the last thread that uses this.
+  size_t constant_bytes() const { return plan_ ? plan_->constant_bytes : 0; }
 
  private:
   void MakeFirstPlan(RuntimeContext& rt);

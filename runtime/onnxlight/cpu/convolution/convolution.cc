@@ -37,8 +37,9 @@ class Convolver {
 
   // For a factory whose weights are constant. Without it, each run packs them.
   void PackOnce(RuntimeContext& rt) {
-    packed_.emplace(rt, filters_.PackingOf(spec_, {kWeights}),
-                    [&](const Tensors& sources) { return Pack(rt, sources[0]); });
+    packed_.emplace(
+        rt, filters_.PackingOf(spec_, {kWeights}),
+        [&](RuntimeContext& own, const Tensors& sources) { return Pack(own, sources[0]); });
   }
 
   // Gives a float result, channels-last. So is `addend`, which is float and whose buffer it may
@@ -74,7 +75,9 @@ class Convolver {
 
   void Run(RuntimeContext& rt, const ConvolutionJob& job) const {
     if (!packed_) return RunWith(rt, Pack(rt, rt.Input(kWeights)), job);
-    const auto pack = [&](const Tensors& sources) { return Pack(rt, sources[0]); };
+    const auto pack = [&](RuntimeContext& own, const Tensors& sources) {
+      return Pack(own, sources[0]);
+    };
     RunWith(rt, *packed_->Get(rt, pack), job);
   }
 

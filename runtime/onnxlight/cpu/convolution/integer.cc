@@ -1,6 +1,7 @@
 // Convolutions of bytes: in one group, as products of a band of patches at a time; or depthwise.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "onnxlight/cpu/convolution/algorithms.h"
 #include "onnxlight/cpu/convolution/layout.h"
@@ -91,11 +92,10 @@ class IntegerConvolution final : public TunedKernel {
     if (spec_.groups > 1) {
       const Filters& filters = depthwise_.emplace(rt, spec_, shape_, nullptr);
       depthwise_weights_.emplace(rt, filters.PackingOf(spec_, {kByteWeights, kZeroOfWeights}),
-                                 [&](const Tensors& sources) { return PackChannels(rt, sources); });
+                                 std::bind_front(&IntegerConvolution::PackChannels, this));
     } else {
       const size_t bytes = PackedIntegers::BytesFor(weights.size() / shape_[0], shape_[0]);
-      packed_.emplace(rt, Packing{{kByteWeights}, "integer filters", bytes},
-                      [&](const Tensors& sources) { return PackPatches(rt, sources[0]); });
+      packed_.emplace(rt, Packing{{kByteWeights}, "integer filters", bytes}, PackPatches);
       weight_zeros_ = PackedIntegers::ColumnZeros(weights.type(), shape_[0], zeros, nullptr);
     }
     Release(rt, kByteWeights);
@@ -105,7 +105,8 @@ class IntegerConvolution final : public TunedKernel {
   bool CoversAllInputs() const override { return true; }
 
   // A column for each filter, in the order of a patch.
-  static PackedIntegers PackPatches(RuntimeContext& rt, const Tensor& weights) {
+  static PackedIntegers PackPatches(RuntimeContext& rt, const Tensors& sources) {
+    const Tensor& weights = sources[0];
     const Shape order = weights.rank() == 3 ? Shape{2, 1, 0} : Shape{2, 3, 1, 0};
     const Shape matrix{weights.size() / weights.dim(0), weights.dim(0)};
     return {Transposed(rt, weights, order).Reshaped(matrix), nullptr};
@@ -151,8 +152,7 @@ class IntegerConvolution final : public TunedKernel {
       rt.SetOutput(0, std::move(y));
       return true;
     }
-    const std::shared_ptr<const PackedIntegers> packed =
-        packed_->Get(rt, [&](const Tensors& sources) { return PackPatches(rt, sources[0]); });
+    const std::shared_ptr<const PackedIntegers> packed = packed_->Get(rt, PackPatches);
     Convolve(rt, patches, scheme ? &*scheme : nullptr, y,
              {.a_is_signed = x.type() == kInt8,
               .a_zero = zero,
@@ -180,8 +180,8 @@ class IntegerConvolution final : public TunedKernel {
     } else {
       job.y = y.MutableData<float>();
     }
-    const std::shared_ptr<const Tensor> weights = depthwise_weights_->Get(
-        rt, [&](const Tensors& sources) { return PackChannels(rt, sources); });
+    const std::shared_ptr<const Tensor> weights =
+        depthwise_weights_->Get(rt, std::bind_front(&IntegerConvolution::PackChannels, this));
     job.weights = weights->Data<float>();
     ConvolveDepthwise(rt, *depthwise_, job, bytes);
   }

@@ -55,6 +55,14 @@ BlockMatrix PackBlocks(RuntimeContext& rt, BlockMatrix b, const Tensors& sources
   return b;
 }
 
+struct BlockPacker {
+  BlockMatrix operator()(RuntimeContext& rt, const Tensors& sources) const {
+    return PackBlocks(rt, layout, sources);
+  }
+
+  const BlockMatrix& layout;
+};
+
 class BlockDense final : public TunedKernel {
  public:
   BlockDense(RuntimeContext& rt, const BlockMatrix& layout)
@@ -64,7 +72,7 @@ class BlockDense final : public TunedKernel {
             {.inputs = {kCodes, kScales, kZeroPoints},
              .form = wire::Concat({"blocks ", layout.n, " ", layout.block_size, " ", layout.bits}),
              .bytes = PackedBytes(layout)},
-            [&](const Tensors& sources) { return PackBlocks(rt, layout, sources); }) {
+            BlockPacker{layout}) {
     Release(rt, kCodes);
     Release(rt, kScales);
   }
@@ -83,8 +91,7 @@ class BlockDense final : public TunedKernel {
     const Tensor tokens = InputAs<float>(rt, kTokens);
     const Tensor bias = rt.HasInput(kBias) ? InputAs<float>(rt, kBias) : Tensor();
     if (!y.empty()) {
-      const auto pack = [&](const Tensors& sources) { return PackBlocks(rt, layout_, sources); };
-      Multiply(rt, *packed_.Get(rt, pack),
+      Multiply(rt, *packed_.Get(rt, BlockPacker{layout_}),
                {.m = a.size() / layout_.k,
                 .a = tokens.Data<float>(),
                 .a_stride = layout_.k,

@@ -49,7 +49,9 @@ class IntegerDense final : public TunedKernel {
   }
 
  private:
-  static PackedIntegers Pack(const Tensors& sources) { return {sources[0], nullptr}; }
+  static PackedIntegers Pack(RuntimeContext& /*rt*/, const Tensors& sources) {
+    return {sources[0], nullptr};
+  }
 
   Tensor Restore(RuntimeContext& rt, int /*input*/) const override {
     return packed_ ? packed_->Get(rt, Pack)->Unpacked(rt) : Tensor();

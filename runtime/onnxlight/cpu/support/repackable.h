@@ -18,14 +18,14 @@ class Repackable {
   using RuntimeContext = core::runtime::RuntimeContext;
   using Tensors = core::runtime::Tensors;
 
-  // For a factory, which may then release the inputs. `pack` makes a T from a tensor for each of
-  // packing.inputs; that of a skipped one has no type.
+  // For a factory, which may then release the inputs. `pack` makes a T from a context, and a tensor
+  // for each of packing.inputs; that of a skipped one has no type.
   template <class Pack>
   Repackable(RuntimeContext& rt, const core::runtime::Packing& packing, const Pack& pack) {
     for (const int input : packing.inputs) {
       sources_.push_back(rt.HasInput(input) ? *rt.ConstantInput(input) : core::runtime::Tensor());
     }
-    packed_ = core::runtime::PackedForm<T>(rt, packing, [&] { return pack(sources_); });
+    packed_ = core::runtime::PackedForm<T>(rt, packing, [&] { return pack(rt, sources_); });
     if (packed_.is_permanent()) sources_.clear();
   }
 
@@ -34,7 +34,8 @@ class Repackable {
   std::shared_ptr<const T> Get(RuntimeContext& rt, const Pack& pack) const {
     if (std::shared_ptr<const T> kept = packed_.Get()) return kept;
     core::runtime::CountFallback(rt, kNoRoomToPack);
-    std::shared_ptr<const T> own(new T(pack(sources_)));
+    RuntimeContext unlimited;  // The run has no room for scratch memory either.
+    std::shared_ptr<const T> own(new T(pack(unlimited, sources_)));
     for (const core::runtime::Tensor& source : sources_) source.ReleasePages();
     return own;
   }
