@@ -195,6 +195,21 @@ TEST_F(Session, BorrowsMappedWeightsAndOutputsOutliveIt) {
   EXPECT_EQ(w.Values<float>().back(), 3);
 }
 
+TEST_F(Session, LoadsThirtyNestedBranches) {
+  GraphProto graph = Graph({Node("Next")}, {});
+  for (int depth = 0; depth < 30; ++depth) {
+    NodeProto branch = Node("If", {"yes"});
+    AddGraph(branch, "then_branch", graph);
+    AddGraph(branch, "else_branch", Graph({}, {}, {"x"}));
+    graph = Graph({branch}, {});
+  }
+  graph.add_input()->set_name("x");
+  *graph.add_initializer() = ToProto(Tensor::Of<bool>({}, {true}), "yes");
+  const TempDir folder;
+  SaveModel(Model(graph), folder / "model.onnx");
+  EXPECT_EQ(ResultOf(RuntimeSession::Load(folder / "model.onnx"), rt_), 1);
+}
+
 TEST_F(Session, RefusesACutFileAndAShortInitializer) {
   const TempDir folder;
   WriteFile(folder / "cut.onnx", "\x08\x0a");

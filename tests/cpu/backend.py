@@ -5,7 +5,7 @@ import onnx
 import pytest
 from onnx import helper
 
-from sessions import SessionError, assert_same, run_ours, run_traced, tensor_of
+from sessions import SessionError, assert_same, run_ours, run_reported, tensor_of
 
 # Each is an upper limit, so one that the machine lacks repeats the next.
 INSTRUCTION_SETS = ["avx512vnni", "avx512", "avx2", "portable"]
@@ -75,18 +75,29 @@ class Graph:
         opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
-    def check(self, *outputs, runs=None, error=None):
-        """Each output may be off by `error` times its peak. `runs` names all that may run."""
+    def check(self, *outputs, runs=None, tuned=None, error=None):
+        """Each output may be off by `error` times its peak. `runs` names all that may run.
+
+        `tuned` names operators that the backend's own kernels must run, with no fallback.
+        """
         if error is None:
             error = 4e-3 if self.dtype == np.float16 else 1e-5
         model = self.model(*outputs)
         expected = run_ours(model, self.feeds)
         for name, threads in SETTINGS:
-            got, operators = run_traced(model, self.feeds, "cpu", threads, {"ONNXLIGHT_CPU": name})
+            got, report = run_reported(model, self.feeds, "cpu", threads, {"ONNXLIGHT_CPU": name})
             for mine, plain in zip(got, expected, strict=True):
                 peak = np.abs(plain[np.isfinite(plain)].astype(np.float64)).max(initial=0)
                 assert_same(mine, plain, rtol=0, atol=error * peak)
-            assert runs is None or operators <= set(runs.split()), name
+            assert report.warnings == []
+            if runs is not None:
+                assert {node.op_type for node in report.nodes} <= set(runs.split()), name
+                assert not any("original nodes" in node.fallback_reason for node in report.nodes)
+            for op_type in (tuned or "").split():
+                ways = {
+                    (n.backend, n.fallback_reason) for n in report.nodes if n.op_type == op_type
+                }
+                assert ways == {("cpu", "")}, op_type
 
     def check_refused(self, *outputs, cause):
         for backend in ("reference", "cpu"):

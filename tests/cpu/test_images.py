@@ -55,7 +55,7 @@ def test_depthwise_convolution(seed):
     x = g.random(g.pick(1, 2), channels, *sizes)
     x = g.input(g.spoiled(x) if seed % 4 == 1 else x)
     y = g.Conv(x, g.random(channels, 1, *kernel), g.random(channels), group=channels, **attrs)
-    g.check(y if seed % 4 == 1 else activate(g, y))
+    g.check(y if seed % 4 == 1 else activate(g, y), tuned="Convolution")
 
 
 @seeds(16)
@@ -67,7 +67,9 @@ def test_three_by_three_on_many_channels(seed):
     if seed % 4 == 1:
         g.check(convolve(g, g.input(g.spoiled(x)), inputs, outputs))
     else:
-        g.check(activate(g, convolve(g, g.input(x), inputs, outputs)), error=3e-5)
+        g.check(
+            activate(g, convolve(g, g.input(x), inputs, outputs)), error=3e-5, tuned="Convolution"
+        )
 
 
 @seeds(12)

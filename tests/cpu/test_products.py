@@ -15,7 +15,10 @@ def test_matmul(seed):
     g = Graph(seed, dtype=np.float16 if seed % 8 == 0 else np.float32)
     m, n, k = g.pick(g.size(), 150), g.pick(g.size(), 300), g.pick(g.size(), 200, 530)
     a = g.random(*g.pick((), (m,), (m,), (2, m)), k)
-    g.check(g.MatMul(g.input(g.spoiled(a) if seed % 4 == 1 else a), g.either(g.random(k, n))))
+    g.check(
+        g.MatMul(g.input(g.spoiled(a) if seed % 4 == 1 else a), g.either(g.random(k, n))),
+        tuned="MatMul",
+    )
 
 
 @seeds(30)
@@ -23,7 +26,9 @@ def test_batched_matmul(seed):
     g = Graph(seed)
     m, n, k = g.size(), g.size(), g.size()
     left, right = g.pick(((3,), (3,)), ((2, 1), (1, 3)), ((), (2, 2)), ((4, 2), (2,)))
-    g.check(g.MatMul(g.either(g.random(*left, m, k)), g.input(g.random(*right, k, n))))
+    g.check(
+        g.MatMul(g.either(g.random(*left, m, k)), g.input(g.random(*right, k, n))), tuned="MatMul"
+    )
 
 
 @seeds(60)
@@ -95,7 +100,7 @@ def test_integer_products_are_exact(seed):
     zero_a = g.pick(None, sample((), left, seed))
     zero_b = g.pick(None, sample((), right, seed), sample((n,), right, seed))
     a, b = sample((m, k), left, seed), sample((k, n), right, seed)
-    g.check(g.MatMulInteger(g.input(a), g.either(b), zero_a, zero_b))
+    g.check(g.MatMulInteger(g.input(a), g.either(b), zero_a, zero_b), tuned="MatMulInteger")
 
 
 @pytest.mark.parametrize("weight", [-128, 127])

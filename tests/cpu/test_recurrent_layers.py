@@ -17,13 +17,15 @@ def test_recurrent_layer(seed):
     weights = [g.random(count, gates * size, k) / np.float32(k**0.5) for k in (depth, size)]
     bias = g.pick(None, g.random(count, 2 * gates * size))
     lengths = g.pick(None, None, np.full(batch, steps), g.rng.integers(0, steps + 1, batch))
+    is_ragged = lengths is not None and (lengths != steps).any()
     lengths = None if lengths is None else g.input(lengths.astype(np.int32))
     states = [g.pick(None, g.input(g.random(count, batch, size))) for _ in range(outputs - 1)]
     attrs = {"hidden_size": size, "direction": direction}
     if op == "GRU":
         attrs["linear_before_reset"] = g.pick(0, 1)
     layer = getattr(g, op)
-    g.check(*layer(g.input(x), *weights, bias, lengths, *states, outputs=outputs, **attrs))
+    results = layer(g.input(x), *weights, bias, lengths, *states, outputs=outputs, **attrs)
+    g.check(*results, tuned=None if is_ragged else op)
 
 
 def test_a_state_of_the_wrong_shape():

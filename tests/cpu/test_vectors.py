@@ -56,6 +56,7 @@ def test_rows(seed):
         g.RMSNormalization(x, scale, axis=axis),
         g.ReduceMean(x, axes, keepdims=g.pick(0, 1)),
         g.ReduceSum(x, axes, keepdims=g.pick(0, 1)),
+        tuned="LayerNormalization RMSNormalization" + " Softmax LogSoftmax" * (axis != 1),
     )
 
 
@@ -71,7 +72,11 @@ def test_normalizations_of_channels(seed):
     x = g.input(g.random(2, groups * width, g.size(33) + 1, g.size(17)) + 3)
     scale, bias = g.random(groups * width), g.random(groups * width)
     grouped = g.GroupNormalization(x, scale, bias, num_groups=groups)
-    g.check(g.InstanceNormalization(x, scale, bias), grouped)
+    g.check(
+        g.InstanceNormalization(x, scale, bias),
+        grouped,
+        tuned="InstanceNormalization GroupNormalization",
+    )
 
 
 @seeds(60)
@@ -90,7 +95,13 @@ def test_quantization_is_exact(seed):
     zero = g.pick(None, sample((), np.uint8, seed), sample((), np.int8, seed))
     codes = g.QuantizeLinear(g.input(g.spoiled(x)), 0.5, zero)
     dynamic = g.DynamicQuantizeLinear(g.input(g.pick(x, np.abs(x), x * 0)), outputs=3)
-    g.check(codes, g.DequantizeLinear(codes, 0.3, zero), *dynamic, error=0)
+    g.check(
+        codes,
+        g.DequantizeLinear(codes, 0.3, zero),
+        *dynamic,
+        error=0,
+        tuned="QuantizeLinear DequantizeLinear DynamicQuantizeLinear",
+    )
 
 
 def test_an_unknown_instruction_set_is_named():
