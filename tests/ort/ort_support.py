@@ -6,11 +6,20 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import numpy_helper
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from onnxruntime.tools.ort_format_model.ort_model_processor import fbs
 
 from harness import onnxlight
 
 LEVELS = onnxruntime.GraphOptimizationLevel
+FAILURES = (
+    errors.Fail,
+    errors.InvalidArgument,
+    errors.InvalidGraph,
+    errors.NotImplemented,
+    errors.RuntimeException,
+    RuntimeError,
+)
 
 
 def session(path, level=LEVELS.ORT_ENABLE_ALL, save_as=None):

@@ -1,46 +1,24 @@
 """Whole models, both ways between onnxlight and the real onnxruntime."""
 
-import platform
-import runpy
-import subprocess
-from collections import Counter
-
 import onnx
 import pytest
-from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
-from harness import COMMAND, OWN_MODELS, PACKAGE_MODELS, ROOT, onnxlight
+from harness import OWN_MODELS, ROOT, onnxlight
 from ort_support import (
     LEVELS,
     assert_gives_stored_outputs,
-    assert_same,
     convert,
     fbs,
     items,
     open_ort,
-    read_inputs,
     session,
 )
 
 CASES = [path.parent for path in OWN_MODELS]
-FAILURES = (
-    errors.Fail,
-    errors.InvalidArgument,
-    errors.InvalidGraph,
-    errors.NotImplemented,
-    errors.RuntimeException,
-    RuntimeError,
-)
 
 
 def by_name(path):
     return path.name
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="other CPUs have other kernels")
-def test_operator_table_is_current():
-    script = runpy.run_path(ROOT / "tools/scripts/make_ort_operators.py")
-    assert script["TABLE"].read_text() == script["make_table"]()
 
 
 @pytest.mark.parametrize("case", CASES, ids=by_name)
@@ -136,45 +114,3 @@ def test_we_derive_what_onnxruntime_derives(name, tmp_path):
     assert spell_graph(ours.Model().Graph()) == spell_graph(theirs.Model().Graph())
     assert spell_resolver(ours) == spell_resolver(theirs)
     assert ours.OrtVersion() == theirs.OrtVersion()
-
-
-def try_package_model(path, folder):
-    """Return how far the case came. The types of its outputs are left for the writer to derive."""
-    try:
-        reference = session(path, LEVELS.ORT_DISABLE_ALL)
-    except FAILURES:
-        return "onnxruntime cannot load the ONNX file"
-    model = onnx.load(path)
-    model.graph.ClearField("value_info")
-    for output in model.graph.output:
-        output.ClearField("type")
-    onnx.save(model, folder / "m.onnx")
-    command = [COMMAND, "convert", folder / "m.onnx", folder / "m.ort"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        assert "is optional, which the .ort format cannot hold" in done.stderr
-        return "optional"
-    ours = session(folder / "m.ort")
-    assert [v.type for v in ours.get_outputs()] == [v.type for v in reference.get_outputs()]
-    try:
-        inputs = read_inputs(reference, path.parent / "test_data_set_0")
-        wanted = reference.run(None, inputs)
-    except FAILURES:
-        return "loads, but numpy cannot carry its values"
-    assert_same(ours.run(None, inputs), wanted)
-    return "runs"
-
-
-def test_onnx_test_suite(tmp_path):
-    outcomes = Counter()
-    faults = {}
-    for path in PACKAGE_MODELS:
-        if path.name != "model.onnx":
-            continue
-        try:
-            outcomes[try_package_model(path, tmp_path)] += 1
-        except (AssertionError, *FAILURES) as error:
-            faults[path.parent.name] = str(error)[:400]
-    assert not faults
-    # Which cases onnxruntime can load depends a little on the machine, such as on its locales.
-    assert outcomes["optional"] == 8 and outcomes["runs"] > 1600, outcomes

@@ -6,7 +6,7 @@ import flatbuffers
 import onnx
 import pytest
 
-from harness import RESNET, ROOT, onnxlight
+from harness import BUILD, RESNET, ROOT, compile_program, libraries_of, onnxlight, run
 from ort_support import convert, fbs
 
 SAVED = sorted(ROOT.glob("tests/models/*/model.ort"))
@@ -127,7 +127,7 @@ def checkpoint_tensor(c):
         (lambda c: c.nest(15, 100), "shared so often"),
         (lambda c: c.nest(5000, 1), "deeper than max_recursion_depth"),
         (repeated_input, "repeat endlessly"),
-        (cycle, "depends on a cycle"),
+        (cycle, "there is a cycle"),
         (valueless_attribute, "in graph.node[0].attribute[0]"),
         (checkpoint_tensor, "in another file"),
         (lambda c: c.graph_of(c.table("Node", Type=1)), "compiled by an execution provider"),
@@ -146,3 +146,40 @@ def test_versions(tmp_path):
         (tmp_path / "m.ort").write_bytes(crafter.finish(crafter.nest(2, 1), version))
         output = onnxlight("dump", tmp_path / "m.ort", status=status)
         assert ("only 1 to 6 are known" if status else "main_graph") in output
+
+
+READER = """
+#include <onnxlight/ort/reader.h>
+
+#include <iostream>
+
+int main(int, char** argv) {
+  onnx::ort::RegisterReader();
+  onnx::ParseOptions reading;
+  onnx::SerializeOptions writing;
+  reading.format = writing.format = onnx::SerializeFormat::kOrtFlatbuffers;
+  const onnx::ModelProto model = onnx::LoadModel(argv[1], reading);
+  std::cout << model.graph().node_size() << " nodes" << std::endl;
+  try {
+    onnx::SaveModel(model, "copy.ort", writing);
+  } catch (const std::runtime_error& error) {
+    std::cout << error.what();
+  }
+}
+"""
+
+
+def test_a_program_that_only_reads_is_light(tmp_path):
+    libraries = libraries_of("ort_reader")
+    parts = {flag.removeprefix("-lonnxlight_") for flag in libraries if "-lonnxlight_" in flag}
+    assert parts == {"ort_reader", "ops", "onnx", "runtime"}
+    (tmp_path / "main.cc").write_text(READER)
+    program = compile_program(
+        [tmp_path / "main.cc"], tmp_path / "app", f"-I{BUILD}/include", libraries=libraries
+    )
+    count = len(onnx.load(convert(SAVED[0], tmp_path / "m.onnx")).graph.node)
+    assert run(program, SAVED[0], cwd=tmp_path).splitlines() == [
+        f"{count} nodes",
+        "copy.ort: to write an .ort file, link onnxlight::ort and call ort::RegisterFormat()",
+    ]
+    assert not (tmp_path / "copy.ort").exists()

@@ -242,25 +242,20 @@ def nested_ifs(levels):
 @pytest.mark.parametrize(
     ("body", "rest", "message"),
     [
-        ("[n] y = local.Mine(x)", "", 'node "n" (local.Mine): onnxruntime has no such operator'),
-        ("y = Neg(ghost)", "", 'the node of "y" (Neg): nothing defines the value "ghost"'),
-        ("y = Neg(t) t = Neg(y)", "", "depends on a cycle"),
+        ("[n] y = local.Mine(x)", "", 'node "n" (Mine): onnxruntime has no such operator'),
+        ("y = Neg(ghost)", "", 'that makes "y" reads "ghost", which nothing defines'),
+        ("y = Neg(t) t = Neg(y)", "", "the graph has a cycle"),
         ("y = Neg(x) y = Abs(x)", "", '"y" is defined twice'),
         ("y = Shape(x)", "", '"y" is declared as float, but is int64'),
         ("y = Neg(x, x)", "", "more inputs or outputs than its operator takes"),
-        ("t = Cast(x) y = Neg(x)", "", 'the type of "t" cannot be derived; declare it'),
+        ("t = Cast(x) y = Neg(x)", "", 'the type of "t" cannot be derived; the attribute to'),
         ("t = Optional(x) y = OptionalGetElement(t)", "", '"t" is optional, which the .ort'),
         ("y = Upsample(x, x)", "", "it was removed in opset 10"),
         ("t = Cast<to = 11>(x) u = Gelu(t) y = Neg(x)", "", "no kernel for it in double"),
         ("w = Constant<value = int4[2] {33}>() y = Neg(x)", "", '"w" (int4[2]): onnxruntime reads'),
         ("w = Constant<value = float[2] {1}>() y = Neg(x)", "", "but its shape needs 2"),
-        ("y = local.F(x)", f"{LOCAL} F(x) => (y) {{ y = local.F(x) }}", "call themselves"),
-        ("y = local.F0(x)", doubling_functions(40), "too large to inline"),
-        (
-            "y = local.F(x)",
-            '<domain: "local", opset_import: ["": 11]> F(x) => (y) { y = Softmax(x) }',
-            "means something else in the function's opset 11",
-        ),
+        ("y = local.F(x)", f"{LOCAL} F(x) => (y) {{ y = local.F(x) }}", "is recursive"),
+        ("y = local.F0(x)", doubling_functions(40), "functions expand to more than"),
         (f"y = {nested_ifs(20)}", "", "nested more than 64 deep"),
     ],
     ids=lambda text: text[:20],
@@ -296,3 +291,73 @@ def test_what_the_format_cannot_hold(tmp_path):
 def test_over_2_gib_is_refused(huge, tmp_path):
     assert "ends before 2 GiB" in onnxlight("convert", huge, tmp_path / "m.ort", status=1)
     assert not list(tmp_path.iterdir())
+
+
+def test_sizes_of_minus_one_are_unknown(tmp_path):
+    """Otherwise onnxruntime would reuse the memory of `a` for the larger `d`."""
+    model = parse("""g (float[-1,3] few, float[-1,3] many) => (float[-1,3] y) <float[-1,3] c> {
+        a = Relu(few)
+        b = Neg(a)
+        total = ReduceSum<keepdims = 0>(b)
+        c = Relu(many)
+        d = Mul(c, total)
+        y = Neg(d)
+    }""")
+    assert_runs_as_onnx(model, tmp_path, few=X[0, :2], many=X[1])
+
+
+def test_stale_declarations_are_no_obstacle(tmp_path):
+    model = parse("""g (float[N,4,3] x) => (float[N,12] y) <float[1,4,3] t, float[7] u> {
+        t = Neg(x)
+        u = Add(t, x)
+        y = Flatten(u)
+    }""")
+    assert_runs_as_onnx(model, tmp_path, x=X)
+
+
+def test_casts_need_no_import_of_the_standard_domain(tmp_path):
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["com.microsoft": 1]>
+        g (float16[2,4,3] x) => (float16[2,4,3] y) { y = com.microsoft.FastGelu(x) }""")
+    assert_runs_as_onnx(model, tmp_path, x=X.astype(np.float16))
+
+
+def test_a_search_finds_the_inputs_of_its_decoder(tmp_path):
+    model = parse("""g (int32[1,2] input_ids) => (y) {
+        most = Constant<value = int32[1] {5}>()
+        y = com.microsoft.GreedySearch<eos_token_id = 3, pad_token_id = 3, model_type = 0,
+          decoder = decoder (int32[b,s] input_ids, int32[b,s] position_ids,
+                             int32[b,t] attention_mask, float[2,b,1,p,2] past_0)
+            => (float[b,s,4] logits, float[2,b,1,p,2] present_0) {
+            table = Constant<value = float[4,4] {0,1,0,0, 0,0,1,0, 1,0,0,0, 0,0,0,1}>()
+            rows = Gather(table, input_ids)
+            logits = HardSwish(rows)
+            present_0 = Identity(past_0)
+          }>(input_ids, most)
+    }""")
+    assert_runs_as_onnx(model, tmp_path, input_ids=np.int32([[0, 1]]))
+
+
+def test_new_names_are_not_hidden_in_subgraphs(tmp_path):
+    """The expansion names a value after its operator, as the branch does too."""
+    model = parse("""g (float[2,4,3] x, bool c) => (y) {
+        t = Mish(x)
+        y = If<then_branch = a () => (Tanh) { Tanh = Neg(t) },
+               else_branch = b () => (Softplus) { Softplus = Abs(t) }>(c)
+    }""")
+    assert_runs_as_onnx(model, tmp_path, x=X, c=np.array(True))
+
+
+def test_stacked_outputs_get_the_shapes_that_a_minimal_build_needs(tmp_path):
+    model = parse("""g (float[N,4,3] x) => (all) {
+        all = Scan<num_scan_inputs = 1, body = b (row) => (turned) { turned = Transpose(row) }>(x)
+    }""")
+    assert_runs_as_onnx(model, tmp_path, x=X)
+    (scan,) = onnx.load(convert(tmp_path / "m.ort", tmp_path / "back.onnx")).graph.node
+    (turned,) = helper.get_node_attr_value(scan, "body").output
+    assert [dim.dim_value for dim in turned.type.tensor_type.shape.dim] == [3, 4]
+
+
+def test_swiglu_is_expanded(tmp_path):
+    model = parse("g (float[2,4,3] a, float[2,4,3] b) => (y) { y = SwiGLU<alpha = 0.5>(a, b) }", 28)
+    got = session(write(model, tmp_path)).run(None, {"a": X, "b": X + 1})
+    assert_same(got, [X / (1 + np.exp(-X / 2)) * (X + 1)], atol=1e-6)

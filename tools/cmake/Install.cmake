@@ -5,7 +5,7 @@ set(headers_dir "${CMAKE_INSTALL_INCLUDEDIR}/onnxlight")
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/onnxlight")
 set(licenses_dir "${CMAKE_INSTALL_DATADIR}/licenses/onnx_light")
 
-set(upper_parts ops core kernels ir analysis weights passes cpu ort workbench)
+set(upper_parts ops core kernels ir analysis weights passes cpu ort_reader ort workbench)
 list(TRANSFORM upper_parts PREPEND onnxlight_ OUTPUT_VARIABLE upper_targets)
 foreach(target onnxlight_runtime onnxlight_onnx onnxlight_compat ${upper_targets}
     protoc-gen-onnxlight onnxlight_command)
@@ -50,6 +50,9 @@ foreach(part kernels cpu ort)
     install(FILES runtime/onnxlight/${part}/${part}.h DESTINATION "${headers_dir}/${part}")
   endif()
 endforeach()
+if(TARGET onnxlight_ort_reader)
+  install(FILES runtime/onnxlight/ort/reader.h DESTINATION "${headers_dir}/ort")
+endif()
 # Their folders hold what is internal.
 foreach(part analysis workbench)
   if(TARGET onnxlight_${part})

@@ -1,6 +1,5 @@
 onnxlight_require(onnxlight::ort "ONNXLIGHT_BUILD_ORT is off" ONNXLIGHT_BUILD_ORT)
-onnxlight_require(onnxlight::ort "it needs onnxlight::onnx, from the project's own schemas"
-  TARGET onnxlight::onnx AND NOT ONNXLIGHT_ONNX_PROTOS)
+onnxlight_require(onnxlight::ort "it needs onnxlight::ops" TARGET onnxlight::ops)
 # Only the headers are used, so users of the installed library need no FlatBuffers.
 find_path(ONNXLIGHT_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h
   DOC "The folder that has flatbuffers/flatbuffers.h")
@@ -15,27 +14,20 @@ add_custom_command(OUTPUT "${generated}/layout_generated.h"
   DEPENDS layout.fbs
   VERBATIM)
 
-onnxlight_add_library(ort
-  "${generated}/layout_generated.h"
-  activations.cc
-  constants.cc
-  decode.cc
-  encode.cc
-  expansions.cc
-  file_builder.cc
-  float16.cc
-  graph_order.cc
-  inliner.cc
-  lower.cc
-  node_list.cc
-  operators.cc
-  ort.cc
-  output_types.cc
-  scope.cc
-  verify.cc)
-target_include_directories(onnxlight_ort SYSTEM PRIVATE
-  "${generated}" "${ONNXLIGHT_FLATBUFFERS_INCLUDE_DIR}")
-# A program may also link another version of FlatBuffers, as onnxruntime's own is.
-target_compile_definitions(onnxlight_ort PRIVATE flatbuffers=onnxlight_flatbuffers)
-target_compile_options(onnxlight_ort PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(onnxlight_ort PUBLIC onnxlight::onnx)
+function(onnxlight_add_ort_library name)
+  onnxlight_add_library(${name} ${ARGN})
+  target_include_directories(onnxlight_${name} SYSTEM PRIVATE
+    "${generated}" "${ONNXLIGHT_FLATBUFFERS_INCLUDE_DIR}")
+  # A program may also link another version of FlatBuffers, as onnxruntime's own is.
+  target_compile_definitions(onnxlight_${name} PRIVATE flatbuffers=onnxlight_flatbuffers)
+  target_compile_options(onnxlight_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+onnxlight_add_ort_library(ort_reader "${generated}/layout_generated.h" decode.cc reader.cc verify.cc)
+target_link_libraries(onnxlight_ort_reader PUBLIC onnxlight::onnx PRIVATE onnxlight::ops)
+
+onnxlight_require(onnxlight::ort "it needs onnxlight::passes" TARGET onnxlight::passes)
+file(GLOB writer_sources CONFIGURE_DEPENDS writer/*.cc)
+onnxlight_add_ort_library(ort ort.cc ${writer_sources})
+target_link_libraries(onnxlight_ort PUBLIC onnxlight::ort_reader
+  PRIVATE onnxlight::passes onnxlight::analysis)

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "layout_generated.h"
-#include "onnxlight/ort/graph_order.h"
+#include "onnxlight/ops/nodes.h"
 #include "onnxlight/ort/verify.h"
 #include "onnxlight/wire/error.h"
 
@@ -38,6 +38,15 @@ void CopyNumbers(const fb::Vector<T>* from, utils::RepeatedField<T>& to) {
   to.Resize(static_cast<int>(from->size()), 0);
   std::memcpy(to.mutable_data(), from->Data(), from->size() * sizeof(T));
   for (T& number : to) number = fb::EndianScalar(number);
+}
+
+void SortNodes(ops::NodeList& nodes) {
+  ops::NodeList sorted;
+  sorted.Reserve(nodes.size());
+  for (const NodeProto* node : ops::SortedNodes(nodes)) {
+    sorted.Add(std::move(*const_cast<NodeProto*>(node)));
+  }
+  nodes.Swap(&sorted);
 }
 
 class Decoder {
@@ -121,8 +130,10 @@ class Decoder {
     ReadList("initializer", from.initializer(), *to.mutable_initializer());
     ReadList("sparse_initializer", from.sparse_initializer(), *to.mutable_sparse_initializer());
     ReadList("node", from.node(), *to.mutable_node());
-    if (const NodeProto* stuck = SortNodes(to)) {
-      Refuse(&from, {"damaged: ", Describe(*stuck), " depends on a cycle"});
+    try {
+      SortNodes(*to.mutable_node());
+    } catch (const utils::BadModelError& cycle) {
+      Refuse(&from, {"damaged: ", cycle.what()});
     }
     ReadValues(from, to);
   }
@@ -228,7 +239,8 @@ class Decoder {
     COPY_TEXT(to, from, domain);
     to.set_op_type(View(from.op_type()));
     if (from.kind() != 0) {
-      Refuse(&from, {Describe(to), " was compiled by an execution provider, and has no ONNX form"});
+      Refuse(&from,
+             {ops::Describe(to), " was compiled by an execution provider, and has no ONNX form"});
     }
     CopyStrings(from.input(), *to.mutable_input());
     CopyStrings(from.output(), *to.mutable_output());

@@ -6,15 +6,13 @@
 #include <string_view>
 
 #include "onnxlight/onnx.h"
+#include "onnxlight/ort/reader.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ort {
 
 // Makes SerializeFormat::kOrtFlatbuffers work in all that takes options. Any thread may call it, at
 // any time and more than once.
 ONNX_LIGHT_PROTO_API void RegisterFormat();
-
-// Whether bytes start as an .ort file does. The first 8 are enough.
-ONNX_LIGHT_PROTO_API bool IsOrt(std::string_view bytes);
 
 // These register the format and choose it, whatever `options.format` and the extension say.
 ONNX_LIGHT_PROTO_API ModelProto Load(const utils::PathRef& path, ParseOptions options = {});

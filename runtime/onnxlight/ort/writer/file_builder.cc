@@ -1,4 +1,4 @@
-#include "onnxlight/ort/file_builder.h"
+#include "onnxlight/ort/writer/file_builder.h"
 
 #include <algorithm>
 #include <optional>
@@ -19,7 +19,8 @@ constexpr size_t kSmallAlignment = 16;
 constexpr int64_t kLargeAlignment = 64;
 
 void CheckSize(uint64_t size) {
-  if (size > kLargestFile) wire::Fail({"the model is too large: an .ort file ends before 2 GiB"});
+  if (size <= kLargestFile) return;
+  wire::Fail(wire::kUnsupported, {"the model is too large: an .ort file ends before 2 GiB"});
 }
 
 }  // namespace
@@ -43,7 +44,8 @@ fb::Offset<layout::Tensor> FileBuilder::Tensor(const TensorProto& tensor) {
   const bool is_complex =
       tensors::InfoOf(tensor.data_type()).category == tensors::Category::kComplex;
   if (is_complex || tensor.data_type() > tensors::kFloat8E5M2FNUZ) {
-    view.Refuse({"onnxruntime reads no tensor of this type from an .ort file"});
+    wire::Fail(wire::kUnsupported,
+               {view.Describe(), ": onnxruntime reads no tensor of this type from an .ort file"});
   }
   Offset<fb::Vector<uint8_t>> raw_data;
   Offset<fb::Vector<Offset<fb::String>>> string_data;
@@ -75,9 +77,9 @@ std::vector<utils::ByteSpan> FileBuilder::Finish(Offset<layout::File> file) {
   // onnxruntime verifies a file with FlatBuffers' default limits.
   fb::Verifier verifier(structure, size);
   if (!layout::VerifyFileBuffer(verifier)) {
-    wire::Fail(
-        {"onnxruntime would refuse the file: it has over a million parts, or they are "
-         "nested more than 64 deep"});
+    wire::Fail(wire::kUnsupported,
+               {"onnxruntime would refuse the file: it has over a million parts, or they are "
+                "nested more than 64 deep"});
   }
 
   std::vector<utils::ByteSpan> pieces(1);
