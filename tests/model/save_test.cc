@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "onnxlight/system/error.h"
 #include "onnxlight/wire/reflection.h"
 #include "tests/support/models.h"
 
@@ -150,6 +151,15 @@ TEST_F(Save, DataThatCannotBeFoundIsAnError) {
   EXPECT_EQ(LoadInline(other_ / "m"), original_);
   fs::resize_file(dir_ / "d", 500);
   EXPECT_ERROR(SaveModel(model, path_), "truncated");
+}
+
+TEST_F(Save, ErrorsOfALoadTellWhoIsToBlame) {
+  EXPECT_THROW(LoadModel(path_, PARSING(o.alignment = -1)), utils::BadInputError);
+  EXPECT_THROW(LoadModel(path_, PARSING(o.max_tensor_size_bytes = 1000)), utils::UnsupportedError);
+  fs::resize_file(dir_ / "d", 500);
+  EXPECT_THROW(LoadModel(path_), utils::BadModelError);
+  fs::resize_file(path_, 0);
+  EXPECT_THROW(LoadModel(path_), utils::BadModelError);
 }
 
 TEST_F(Save, TiedWeightsStayStoredOnce) {

@@ -52,8 +52,8 @@ void Loader::Add(const tensors::TensorView& tensor, const DataFolder& folder) {
     const std::string location = NormalLocation(reference.location);
     const wire::Snapshot::Member& member = DataFileOf(snapshot_, folder, location);
     if (member.info.kind != os::FileInfo::kRegular) {
-      Fail({"its data file ", utils::Quoted(folder.PathOf(location)),
-            WhyNotRegular(member.info.kind)});
+      Fail(wire::kBadModel, {"its data file ", utils::Quoted(folder.PathOf(location)),
+                             WhyNotRegular(member.info.kind)});
     }
     DataFile& file = files_[member.path];
     file.member = &member;
@@ -75,13 +75,14 @@ void Loader::AddRange(DataFile& file, const tensors::TensorView& tensor,
   const uint64_t length = reference.length.value_or(file.size);
   const int64_t limit = options_.max_tensor_size_bytes;
   if (limit > 0 && length > static_cast<uint64_t>(limit)) {
-    Fail({"its ", length, " external bytes exceed max_tensor_size_bytes (", limit, ")"});
+    Fail(wire::kUnsupported,
+         {"its ", length, " external bytes exceed max_tensor_size_bytes (", limit, ")"});
   }
   if (!reference.checksum.empty()) {
     if (!file.checksum.empty() && file.checksum != reference.checksum) {
-      Fail({"its checksum differs from that of another tensor in ",
-            utils::Quoted(reference.location),
-            ", though each must be the SHA-1 of the whole file"});
+      Fail(wire::kBadModel, {"its checksum differs from that of another tensor in ",
+                             utils::Quoted(reference.location),
+                             ", though each must be the SHA-1 of the whole file"});
     }
     file.checksum = reference.checksum;
   }
@@ -99,11 +100,12 @@ void Loader::CheckRanges(const std::string& path, const DataFile& file) const {
         file.memory ? file.memory->substr(0, 1024) : ReadHead(*snapshot_.Open(*file.member));
     // A placeholder may well be long enough to be misread as small tensors.
     if (const char* phrase = IdentifyPlaceholder(head)) {
-      Fail({"its data file ", utils::Quoted(path), " is ", phrase});
+      Fail(wire::kBadModel, {"its data file ", utils::Quoted(path), " is ", phrase});
     }
     if (end_of(last) <= file.size) return;
     const char* phrase = head.starts_with('\0') ? nullptr : IdentifyFormat(head);
-    Fail({"its data file ", utils::Quoted(path), " is truncated: offset ", last.first.first,
+    Fail(wire::kBadModel,
+         {"its data file ", utils::Quoted(path), " is truncated: offset ", last.first.first,
           " and length ", last.first.second, " reach past the end, at ", file.size, " bytes",
           phrase != nullptr ? "; it looks like " : "", phrase != nullptr ? phrase : ""});
   });
@@ -127,7 +129,7 @@ void Loader::CheckSum(const std::string& path, const DataFile& file) const {
     }
   }
   if (const std::string actual = sha1.Finish(); actual != file.checksum) {
-    wire::FailInFile(model_name_,
+    wire::FailInFile(wire::kBadModel, model_name_,
                      {"the data file ", utils::Quoted(path), " has the SHA-1 checksum ", actual,
                       ", but the model records ", utils::Quoted(file.checksum)});
   }
@@ -135,7 +137,8 @@ void Loader::CheckSum(const std::string& path, const DataFile& file) const {
 
 ByteSpan Loader::Allocate(uint64_t size) {
   if (size > wire::kLargestBuffer) {
-    wire::FailInFile(model_name_, {size, " bytes are too large for this address space"});
+    wire::FailInFile(wire::kUnsupported, model_name_,
+                     {size, " bytes are too large for this address space"});
   }
   budget_.Spend(size + wire::BufferAlignment(static_cast<uint64_t>(options_.alignment)));
   return ByteSpan::Allocate(static_cast<size_t>(size), static_cast<size_t>(options_.alignment));
@@ -199,7 +202,9 @@ void Loader::Load() {
     for (const auto& range : file.ranges) transfer.Expect(range.first.second);
     if (!file.checksum.empty()) CheckSum(path, file);
   }
-  const auto refuse = [&](const char* cause) { wire::FailInFile(model_name_, {cause}); };
+  const auto refuse = [&](const char* cause) {
+    wire::FailInFile(wire::kUnsupported, model_name_, {cause});
+  };
   try {
     size_t opened = 0;
     for (auto& file : files_) {

@@ -11,7 +11,7 @@ namespace {
 namespace os = wire::os;
 
 [[noreturn]] void RefuseLocation(std::string_view location, const char* cause) {
-  wire::Fail({"the location ", utils::Quoted(location), " ", cause});
+  wire::Fail(wire::kBadModel, {"the location ", utils::Quoted(location), " ", cause});
 }
 
 std::string WithSlash(const std::string& folder) {

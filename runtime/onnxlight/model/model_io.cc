@@ -70,12 +70,13 @@ void CheckIsModel(const Message& model, const std::string& path) {
     const wire::FieldEntry* field = model._type().Find(number);
     if (field != nullptr && wire::CountValues(model, *field) != 0) return;
   }
-  const std::string foreign = IdentifyForeign(path);
-  wire::FailInFile(
-      path, {!foreign.empty() ? foreign
-             : model.ByteSizeLong() == 0
-                 ? "not an ONNX model: the input is empty"
-                 : "it has no graph: it is truncated, or not an ONNX model but another message"});
+  std::string cause = IdentifyForeign(path);
+  if (cause.empty()) {
+    cause = model.ByteSizeLong() == 0
+                ? "not an ONNX model: the input is empty"
+                : "it has no graph: it is truncated, or not an ONNX model but another message";
+  }
+  wire::FailInFile(wire::kBadModel, path, {cause});
 }
 
 void ReadModel(Message& fresh, wire::Snapshot& files, const ParseOptions& options) {

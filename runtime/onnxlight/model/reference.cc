@@ -19,8 +19,8 @@ std::string_view EntryOf(const tensors::Entries& entries, std::string_view key) 
   for (const auto& entry : entries) {
     if (entry.first != key) continue;
     if (found != nullptr && *found != entry.second) {
-      wire::Fail({"external_data gives the ", key, " twice: ", utils::Quoted(*found), " and ",
-                  utils::Quoted(entry.second)});
+      wire::Fail(wire::kBadModel, {"external_data gives the ", key, " twice: ",
+                                   utils::Quoted(*found), " and ", utils::Quoted(entry.second)});
     }
     found = &entry.second;
   }
@@ -33,7 +33,8 @@ std::optional<uint64_t> NumberOf(const tensors::Entries& entries, std::string_vi
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || number > INT64_MAX) {
-    wire::Fail({"the external ", key, " ", utils::Quoted(text),
+    wire::Fail(wire::kBadModel,
+               {"the external ", key, " ", utils::Quoted(text),
                 " is invalid: it must be a number of bytes, not negative and below 2^63"});
   }
   return number;
@@ -42,18 +43,22 @@ std::optional<uint64_t> NumberOf(const tensors::Entries& entries, std::string_vi
 Reference::Reference(const tensors::TensorView& tensor) {
   const tensors::Entries entries = tensor.external_data();
   location = EntryOf(entries, "location");
-  if (location.empty()) wire::Fail({"it is marked EXTERNAL, but its location is missing or empty"});
-  if (tensor.data_type() == tensors::kString) wire::Fail({"strings cannot be external data"});
+  if (location.empty())
+    wire::Fail(wire::kBadModel, {"it is marked EXTERNAL, but its location is missing or empty"});
+  if (tensor.data_type() == tensors::kString)
+    wire::Fail(wire::kBadModel, {"strings cannot be external data"});
   const std::optional<uint64_t> stated_offset = NumberOf(entries, "offset");
   offset = stated_offset.value_or(0);
   length = NumberOf(entries, "length");
   if (const std::optional<uint64_t> needed = tensor.RawSize()) {
     if (length.value_or(0) != 0 && length != needed) {
-      wire::Fail({"its external length is ", *length, " bytes, but its shape needs ", *needed});
+      wire::Fail(wire::kBadModel,
+                 {"its external length is ", *length, " bytes, but its shape needs ", *needed});
     }
     length = needed;
   } else if (!length && stated_offset) {
-    wire::Fail({"it has no external length, and its element type does not tell its size"});
+    wire::Fail(wire::kBadModel,
+               {"it has no external length, and its element type does not tell its size"});
   }
   for (const char c : Trim(EntryOf(entries, "checksum"))) {
     checksum += c >= 'A' && c <= 'F' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -66,9 +71,10 @@ void WithContext(std::string_view file, const tensors::TensorView& tensor,
   try {
     step();
   } catch (const std::invalid_argument& error) {
-    wire::Fail({prefix(), error.what()});  // TensorView::Refuse has named the tensor.
+    wire::Fail(wire::kBadModel,
+               {prefix(), error.what()});  // TensorView::Refuse has named the tensor.
   } catch (const std::runtime_error& error) {
-    wire::Fail({prefix(), tensor.Describe(), ": ", error.what()});
+    wire::Fail(wire::BlameOf(error), {prefix(), tensor.Describe(), ": ", error.what()});
   }
 }
 

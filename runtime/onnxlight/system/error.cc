@@ -78,7 +78,11 @@ void Fail(Blame blame, std::initializer_list<Piece> pieces) {
 }
 
 void FailInFile(const std::string& path, std::initializer_list<Piece> cause) {
-  Fail({utils::Printable(path), path.empty() ? "" : ": ", Concat(cause)});
+  FailInFile(kOther, path, cause);
+}
+
+void FailInFile(Blame blame, const std::string& path, std::initializer_list<Piece> cause) {
+  Fail(blame, {utils::Printable(path), path.empty() ? "" : ": ", Concat(cause)});
 }
 
 Blame BlameOf(const std::exception& error, Blame fallback) {

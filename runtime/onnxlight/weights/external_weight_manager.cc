@@ -156,8 +156,8 @@ void ExternalWeightManager::validateAgainstEngine(const EngineExecutor& engine,
     ++count;
   }
   if (count != 0) {
-    Fail({"engine ", Quoted(engineLabel), ": mismatch in ", count, " of ", size(),
-          " external weights:", report});
+    Fail(wire::kBadInput, {"engine ", Quoted(engineLabel), ": mismatch in ", count, " of ", size(),
+                           " external weights:", report});
   }
   next_ = kRegister;
 }

@@ -52,7 +52,7 @@ auto InFile(const std::string& path, Action action) {
   try {
     return action();
   } catch (const std::runtime_error& error) {
-    wire::Fail({utils::Printable(path), ": ", error.what()});
+    wire::Fail(wire::BlameOf(error), {utils::Printable(path), ": ", error.what()});
   }
 }
 

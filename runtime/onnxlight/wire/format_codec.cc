@@ -17,7 +17,8 @@ void RegisterOrtCodec(const FormatCodec& codec) { ort_codec = &codec; }
 const FormatCodec& OrtCodec() {
   const FormatCodec* codec = ort_codec;
   if (codec == nullptr) {
-    Fail({"for kOrtFlatbuffers (.ort), link onnxlight::ort and call ort::RegisterFormat()"});
+    Fail(kUnsupported,
+         {"for kOrtFlatbuffers (.ort), link onnxlight::ort and call ort::RegisterFormat()"});
   }
   return *codec;
 }

@@ -26,8 +26,8 @@ class Merger {
         AppendElements(array, SlotAs<Array>(source, field), ElementTypeOf(field));
       }
     });
-    if (const std::string* unknown = Internals::Unknown(source); unknown && !unknown->empty()) {
-      target.mutable_unknown_fields()->append(*unknown);
+    if (Internals::HasUnknown(source) && !source.unknown_fields().empty()) [[unlikely]] {
+      target.mutable_unknown_fields()->append(source.unknown_fields());
     }
   }
 

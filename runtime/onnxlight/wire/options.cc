@@ -6,7 +6,7 @@
 namespace ONNX_LIGHT_NAMESPACE::wire {
 void CheckAlignment(int64_t alignment, const char* option) {
   if (alignment < 0 || alignment > (1 << 30)) {
-    Fail({option, " is ", alignment, ", but must be from 0 to 2^30"});
+    Fail(kBadInput, {option, " is ", alignment, ", but must be from 0 to 2^30"});
   }
 }
 

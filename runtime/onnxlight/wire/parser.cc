@@ -30,6 +30,14 @@ constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
   return length <= static_cast<uint64_t>(end - p) ? p + length : nullptr;
 }
 
+// `tag` is the first byte of one. A member of a oneof qualifies only while there is no other to
+// free.
+[[gnu::always_inline]] inline bool IsOnRoute(const Message& message, const FieldEntry& field,
+                                             uint32_t tag) {
+  return field.tag == tag && field.route != Route::kOther &&
+         (!field.Is(kInOneof) || *Internals::Bits(message) == 0);
+}
+
 std::string_view View(Cursor p, Cursor end) {
   return {reinterpret_cast<const char*>(p), static_cast<size_t>(end - p)};
 }
@@ -104,67 +112,74 @@ Cursor Parser::ParseChild(Message& child, const FieldEntry& field, int index, Cu
   }
 }
 
-// Takes the first occurrence of a field on a short route itself, and leaves all else to ParseField.
+[[gnu::always_inline]] inline Cursor Parser::ParseOnRoute(Message& message, const FieldEntry& field,
+                                                          uint32_t bit, Cursor p, Cursor end,
+                                                          int depth) {
+  const Cursor start = p - 1;
+  uint32_t& bits = *Internals::Bits(message);
+  void* const slot = SlotOf(message, field);
+  const Route route = field.route;
+  if (route == Route::kInt32 || route == Route::kInt64) {
+    uint64_t value = 0;
+    p = ReadVarint(p, end, value);
+    if (p == nullptr) return nullptr;
+    StoreBits(slot, route == Route::kInt32 ? 4 : 8, value);
+    bits |= bit;
+    return p;
+  }
+  const Cursor stop = ReadBody(p, end);
+  if (stop == nullptr) return nullptr;
+
+  // Where the new string or message goes. It counts as there only once it has been made.
+  const bool is_singular = route == Route::kString || route == Route::kChild;
+  auto& array = *static_cast<Array*>(slot);
+  void** place = static_cast<void**>(slot);
+  if (is_singular) {
+    if (*place != nullptr) return nullptr;
+  } else {
+    if (may_fork_ && end - p >= kShortestParallelRun) return nullptr;
+    if (array.header == nullptr || array.header->size == array.header->capacity()) {
+      ReserveRun(array, stop, end, field.tag);
+    }
+    place = array.data<void*>() + array.header->size;
+  }
+  const auto keep = [&](void* made) {
+    *place = made;
+    if (is_singular) {
+      bits |= bit;
+    } else {
+      ++array.header->size;
+    }
+  };
+
+  if (route == Route::kString || route == Route::kStrings) {
+    keep(arena_.NewString(View(p, stop)));
+    return stop;
+  }
+  if (depth >= max_depth_) return nullptr;
+  Message* child = arena_.NewMessage(field.message());
+  keep(child);
+  try {
+    return ParseFields(*child, field.message(), p, stop, depth + 1);
+  } catch (...) {
+    RethrowInside(field, is_singular ? -1 : array.size() - 1, OffsetOf(start));
+  }
+}
+
 Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p, const Cursor end,
                            int depth) {
-  uint32_t& bits = *Internals::Bits(message);
   while (p != end) {
-    const Cursor start = p;
-    const uint32_t tag = *p++;
-    const uint32_t place = table.by_number[tag >> 3];
-    const FieldEntry* const field = place != 0 && tag < 0x80 ? &table.fields[place - 1] : nullptr;
-    if (field != nullptr && field->tag == tag && field->route != Route::kOther &&
-        (!field->Is(kInOneof) || bits == 0)) [[likely]] {
-      void* const slot = SlotOf(message, *field);
-      const Route route = field->route;
-      if (route == Route::kInt32 || route == Route::kInt64) {
-        uint64_t value = 0;
-        if (p = ReadVarint(p, end, value); p != nullptr) {
-          StoreBits(slot, route == Route::kInt32 ? 4 : 8, value);
-          bits |= 1U << (place - 1);
-          continue;
-        }
-      } else if (const Cursor stop = ReadBody(p, end); stop != nullptr) {
-        void** target = static_cast<void**>(slot);
-        if (route == Route::kString || route == Route::kChild) {
-          if (*target != nullptr) target = nullptr;
-        } else if (auto& array = *static_cast<Array*>(slot);
-                   may_fork_ && end - p >= kShortestParallelRun) {
-          target = nullptr;
-        } else {
-          if (array.header == nullptr || array.header->size == array.header->capacity()) {
-            ReserveRun(array, stop, end, tag);
-          }
-          target = array.data<void*>() + array.header->size;
-        }
-        const auto keep = [&](void* made) {
-          *target = made;
-          if (target == slot) {
-            bits |= 1U << (place - 1);
-          } else {
-            ++static_cast<Array*>(slot)->header->size;
-          }
-        };
-        if (target != nullptr && (route == Route::kString || route == Route::kStrings)) {
-          keep(arena_.NewString(View(p, stop)));
-          p = stop;
-          continue;
-        }
-        if (target != nullptr && depth < max_depth_) {
-          Message* child = arena_.NewMessage(field->message());
-          keep(child);
-          try {
-            p = ParseFields(*child, field->message(), p, stop, depth + 1);
-          } catch (...) {
-            const int index = field->is_repeated() ? SlotAs<Array>(message, *field).size() - 1 : -1;
-            RethrowInside(*field, index, OffsetOf(start));
-          }
-          continue;
-        }
-      }
+    const uint32_t tag = *p;
+    const uint32_t place = table.by_number[tag >> 3];  // The field's index plus one.
+    Cursor next = nullptr;
+    if (place != 0 && IsOnRoute(message, table.fields[place - 1], tag)) [[likely]] {
+      next = ParseOnRoute(message, table.fields[place - 1], 1U << (place - 1), p + 1, end, depth);
     }
-    p = ParseField(message, table, start, end, depth, 0);
-    if (p == nullptr) return group_end_;
+    if (next == nullptr) [[unlikely]] {
+      next = ParseField(message, table, p, end, depth, 0);
+      if (next == nullptr) return group_end_;
+    }
+    p = next;
   }
   return p;
 }

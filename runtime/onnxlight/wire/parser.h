@@ -87,6 +87,10 @@ class Parser {
                                    int depth) const;
 
   Cursor ParseFields(Message& message, const MessageTable& table, Cursor p, Cursor end, int depth);
+  // The short way for a field that has a Route, whose tag is the byte before `p` and whose presence
+  // is `bit`. Returns its end, or null to leave anything unusual to ParseField.
+  Cursor ParseOnRoute(Message& message, const FieldEntry& field, uint32_t bit, Cursor p, Cursor end,
+                      int depth);
   void ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag);
   Cursor ParseChild(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
                     int depth);

@@ -312,7 +312,8 @@ void CheckSerializeOptions(const SerializeOptions& options) {
   CheckOptions(options);
   CheckAlignment(options.inline_alignment, "inline_alignment");
   if ((options.inline_alignment & (options.inline_alignment - 1)) != 0) {
-    Fail({"inline_alignment is ", options.inline_alignment, ", but must be 0 or a power of two"});
+    Fail(kBadInput,
+         {"inline_alignment is ", options.inline_alignment, ", but must be 0 or a power of two"});
   }
 }
 
