@@ -34,7 +34,7 @@ LIBRARIES = {
     "analysis": "absl",
     "workbench": "absl|nlohmann|utf8proc.h",
     "kernels": "absl|re2|utf8proc.h|jpeglib.h|jerror.h|png.h|tiffio.h|webp|openjpeg.h",
-    "weights": "nlohmann|cuda_runtime_api.h",
+    "weights": "nlohmann|cuda.h|cuda_runtime_api.h",
     "cpu": "hwy|absl|immintrin.h|cpuid.h",
     "ort": "flatbuffers|layout_generated.h",
 }
