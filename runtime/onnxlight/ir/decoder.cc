@@ -119,6 +119,7 @@ class Decoder {
       if (!has_signature) info.reset();
       graph.outputs_.push_back({value, std::move(info)});
       ++value->output_count_;
+      value->graph_->names_->output_places[value].push_back({&graph, graph.outputs_.size() - 1});
     }
     DecodeValueInfo(graph);
     for (const TensorAnnotation& annotation : proto.quantization_annotation()) {
@@ -174,6 +175,9 @@ class Decoder {
       for (Attribute& attribute : node.attributes_) DecodeSubgraphs(node, attribute);
     }
     PinSharded(proto, *node.graph_);
+    if (node.Is("Gradient", "ai.onnx.preview.training")) {
+      for (const Attribute& attribute : node.attributes_) PinNamed(attribute.proto(), *node.graph_);
+    }
   }
 
   // The innermost value of that name that is defined before `reader`, or else the innermost at all.
@@ -213,6 +217,12 @@ class Decoder {
     }
   }
 
+  // Gradient names values in its attributes.
+  static void PinNamed(const AttributeProto& attribute, Graph& graph) {
+    Pin(graph, attribute.s());
+    for (const std::string& name : attribute.strings()) Pin(graph, name);
+  }
+
   // A template, since a schema from before IR version 11 lacks the field.
   template <class Proto>
   static void PinSharded(const Proto& node, Graph& graph) {
@@ -243,9 +253,7 @@ class Decoder {
       for (const std::string& name : node.input()) Pin(main, name);
       for (const std::string& name : node.output()) Pin(main, name);
       for (const AttributeProto& attribute : node.attribute()) {
-        // Gradient names values in its attributes.
-        Pin(main, attribute.s());
-        for (const std::string& name : attribute.strings()) Pin(main, name);
+        PinNamed(attribute, main);
         if (attribute.has_g()) PinMentioned(attribute.g(), main);
         for (const GraphProto& inner : attribute.graphs()) PinMentioned(inner, main);
       }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "onnxlight/ir/names.h"
+#include "onnxlight/ops/nodes.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
@@ -29,6 +30,9 @@ class Encoder {
   // Unless the encoder consumes, the result is only to be read, and only while the encoder lives.
   ModelProto& EncodeModel(const Model& model) {
     ModelProto& proto = result_ = model.details();
+    for (const Function* function : model.functions()) {
+      functions_.emplace(function->domain(), function->name());
+    }
     if (!consumes_) borrower_ = proto.mutable_graph();
     EncodeGraph(model.graph(), *proto.mutable_graph());
     for (const Function* function : model.functions()) {
@@ -54,7 +58,8 @@ class Encoder {
       std::unique_ptr<AttributeProto> encoded = Obtain(attribute.owned_);
       for (size_t i = 0; i < attribute.graphs_.size(); ++i) {
         EncodeGraph(*attribute.graphs_[i],
-                    i == 0 && attribute.has_g_ ? *encoded->mutable_g() : *encoded->add_graphs());
+                    i == 0 && attribute.has_g_ ? *encoded->mutable_g() : *encoded->add_graphs(),
+                    proto.get());
       }
       proto->mutable_attribute()->AddAllocated(encoded.release());
     }
@@ -157,10 +162,11 @@ class Encoder {
     proto.mutable_value_info()->Swap(body.mutable_value_info());
   }
 
-  void EncodeGraph(const Graph& graph, GraphProto& proto) {
+  // `owner` is the node around a subgraph, as far as it is encoded.
+  void EncodeGraph(const Graph& graph, GraphProto& proto, const NodeProto* owner = nullptr) {
     const bool edited = graph.root_->edited_;
     proto = graph.details_;
-    if (edited && graph.owner_ != nullptr) RenameHidingValues(graph);
+    if (edited && owner != nullptr) RenameHidingValues(graph, *owner);
     for (const Value* value : graph.inputs_) *proto.add_input() = Declare(*value, nullptr);
     for (const Graph::Declaration& output : graph.outputs_) {
       if (!output.value->is_defined()) {
@@ -234,12 +240,21 @@ class Encoder {
   }
 
   // ONNX forbids a subgraph to define a name that it can see, and the name would catch the uses of
-  // the outer value. Only positions bind a subgraph to its node, so its names are free to change.
-  void RenameHidingValues(const Graph& graph) {
+  // the outer value. Only positions bind a subgraph to ONNX's operators, so there its names are
+  // free to change. Another operator may look for the inputs and outputs by name.
+  void RenameHidingValues(const Graph& graph, const NodeProto& owner) {
+    const bool keeps_signature = IsForeign(owner);
+    std::unordered_set<std::string_view> outer_names;
+    if (keeps_signature) outer_names = OuterNamesIn(graph);
     for (const Value& value : graph.value_storage_) {
       if (value.removed_) continue;
       if (graph.parent()->FindValue(value.name_) == nullptr && !new_names_.contains(value.name_)) {
         continue;
+      }
+      if (keeps_signature && (value.is_input_ || value.is_output())) {
+        if (!outer_names.contains(value.name_)) continue;
+        wire::Fail({"a subgraph of ", ops::Describe(owner), " reads the outer value ",
+                    Quoted(value.name_), ", and has an input or output of that name"});
       }
       if (value.pinned_) {
         wire::Fail({"the pinned value ", Quoted(value.name_), " hides an outer one of that name"});
@@ -250,6 +265,27 @@ class Encoder {
       } while (graph.IsNameTaken(name) || !new_names_.insert(name).second);
       renamed_[&value] = std::move(name);
     }
+  }
+
+  bool IsForeign(const NodeProto& node) const {
+    return !NormalDomain(node.domain()).empty() &&
+           !functions_.contains({node.domain(), node.op_type()});
+  }
+
+  // Of the values around a graph that it reads, at any depth.
+  std::unordered_set<std::string_view> OuterNamesIn(const Graph& graph) const {
+    std::unordered_set<std::string_view> names;
+    const auto note = [&](const std::vector<Value*>& values) {
+      for (const Value* value : values) {
+        if (value != nullptr && value->graph_ != &graph) names.insert(NameOf(value));
+      }
+    };
+    note(graph.outputs());
+    for (const Node* node : graph.nodes()) {
+      note(node->inputs_);
+      note(node->captures());
+    }
+    return names;
   }
 
   const std::string& NameOf(const Value* value) const {
@@ -266,6 +302,7 @@ class Encoder {
   bool needs_ir_version_4_ = false;             // Before it, every initializer had to be an input.
   std::unordered_map<const Value*, std::string> renamed_;
   std::set<std::string> new_names_;
+  std::set<std::pair<std::string_view, std::string_view>> functions_;  // Their domains and names.
   uint64_t counter_ = 0;
 };
 

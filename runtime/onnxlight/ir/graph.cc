@@ -139,8 +139,16 @@ void Graph::Dissolve() {
 }
 
 void Graph::RemoveIfUnused(Value* value) {
-  const auto is_unused = [](const Value* output) {
-    return output == nullptr || output->is_unused();
+  const auto is_unused = [](const Node& node) {
+    const std::vector<Value*>& outputs = node.outputs_;
+    if (outputs.size() == 1) return true;
+    // Going on from where the last search ended, each output is passed about once in all.
+    size_t& used = node.graph_->names_->used_output[&node];
+    for (size_t passed = 0; passed < outputs.size(); ++passed, ++used) {
+      const Value* output = outputs[used %= outputs.size()];
+      if (output != nullptr && !output->is_unused()) return false;
+    }
+    return true;
   };
   std::vector<Value*> pending = {value};
   while (!pending.empty()) {
@@ -150,7 +158,7 @@ void Graph::RemoveIfUnused(Value* value) {
     Node* producer = next->producer_;
     if (producer == nullptr) {
       next->graph_->Forget(*next);
-    } else if (std::ranges::all_of(producer->outputs_, is_unused)) {
+    } else if (is_unused(*producer)) {
       for (Value* captured : producer->captures()) pending.push_back(captured);
       pending.insert(pending.end(), producer->inputs_.begin(), producer->inputs_.end());
       next->graph_->Discard(producer);

@@ -8,6 +8,21 @@ namespace ONNX_LIGHT_NAMESPACE::ir {
 
 using utils::Quoted;
 
+namespace {
+
+// Looks from both ends, where a loop that removes many finds its next one.
+void EraseOnce(std::vector<Value*>& values, const Value* value) {
+  for (size_t i = 0; 2 * i < values.size(); ++i) {
+    for (const size_t index : {i, values.size() - 1 - i}) {
+      if (values[index] != value) continue;
+      values.erase(values.begin() + static_cast<ptrdiff_t>(index));
+      return;
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<Value*> Graph::outputs() const {
   std::vector<Value*> values;
   values.reserve(outputs_.size());
@@ -92,7 +107,7 @@ void Graph::RequireOwn(const Value* value) const {
 void Graph::Undefine(Value& value) {
   MarkEdited();
   if (value.producer_ != nullptr) value.producer_->outputs_[value.output_index_] = nullptr;
-  if (value.is_input_) std::erase(inputs_, &value);
+  if (value.is_input_) EraseOnce(inputs_, &value);
   value.producer_ = nullptr;
   value.output_index_ = 0;
   value.is_input_ = false;
@@ -185,6 +200,7 @@ void Graph::AddOutput(Value* value) {
   MarkEdited();
   outputs_.push_back({value, nullptr});
   ++value->output_count_;
+  value->graph_->names_->output_places[value].push_back({this, outputs_.size() - 1});
 }
 
 void Graph::AddOutput(Value* value, std::string_view name, int32_t data_type, const Shape& shape) {
@@ -237,17 +253,14 @@ void Graph::TakeOver(Value& from, Value& to) {
     to.pinned_ = pinned;
     if (from.info_) to.info_.swap(from.info_);
   }
-  const auto redirect = [&](Graph& graph) {
-    for (Declaration& output : graph.outputs_) {
-      if (output.value != &from) continue;
-      output.value = &to;
-      --from.output_count_;
-      ++to.output_count_;
-    }
-  };
-  redirect(*this);
-  if (!from.is_output()) return;
-  for (Graph* graph : graphs()) redirect(*graph);
+  for (const Names::OutputPlace& place : std::exchange(names_->output_places[&from], {})) {
+    std::vector<Declaration>& outputs = place.graph->outputs_;
+    if (place.index >= outputs.size() || outputs[place.index].value != &from) continue;
+    outputs[place.index].value = &to;
+    --from.output_count_;
+    ++to.output_count_;
+    to.graph_->names_->output_places[&to].push_back(place);
+  }
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "onnxlight/ir/graph.h"
 
@@ -23,6 +24,16 @@ struct Graph::Names {
       values;
   // Names that the file mentions and no value has. A new value must not inherit their meaning.
   std::set<std::string, std::less<>> reserved;
+
+  // The rest keeps edits quick where a graph has very many outputs, or a node has.
+  struct OutputPlace {
+    Graph* graph;
+    size_t index;
+  };
+  // Where a value of this graph has been made an output. An entry may be out of date.
+  absl::flat_hash_map<const Value*, std::vector<OutputPlace>> output_places;
+  // For a node of several outputs, the one that was last found to be in use.
+  absl::flat_hash_map<const Node*, size_t> used_output;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir
