@@ -14,6 +14,8 @@ onnxlight_add_library(ir
   node.cc
   opset_change.cc
   order.cc
+  pattern.cc
+  pattern_matcher.cc
   shape.cc
   value.cc)
 target_compile_options(onnxlight_ir PRIVATE $<$<CONFIG:Release>:-O2>)
