@@ -3,9 +3,11 @@ onnxlight_require(onnxlight::passes "it needs onnxlight::analysis" TARGET onnxli
 onnxlight_require(onnxlight::passes "it needs onnxlight::core" TARGET onnxlight::core)
 
 onnxlight_add_library(passes
+  batch_normalization.cc
   common_subexpressions.cc
   dead_code.cc
   duplicate_initializers.cc
+  edit_rules.cc
   ep_context.cc
   ep_context_files.cc
   extract.cc

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "onnxlight/ir/functions.h"
+#include "onnxlight/passes/edit_rules.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -34,24 +34,24 @@ struct SameWork {
   }
 };
 
-bool CanReplace(const ir::Node& repeated, const ir::Node& first) {
-  return std::ranges::equal(repeated.outputs(), first.outputs(), [](auto* from, auto* to) {
-    return from == nullptr || !ir::Graph::ReplacementNeedsIdentity(*from, *to);
+bool CanReplace(const ir::Node& repeated, const ir::Node& first, const EditRules& rules) {
+  return std::ranges::equal(repeated.outputs(), first.outputs(), [&](auto* from, auto* to) {
+    return from == nullptr || rules.CanReplace(*from, *to);
   });
 }
 
 }  // namespace
 
 size_t MergeCommonSubexpressions(ir::Model& model) {
-  const ir::FunctionTable functions(model);
+  const EditRules rules(model);
   size_t merged = 0;
   for (ir::Graph* graph : AllGraphs(model)) {
     // In this order, the inputs of a node are final by the time it is hashed.
     std::unordered_set<ir::Node*, HashWork, SameWork> seen;
     for (ir::Node* node : graph->TopologicalOrder()) {
-      if (!functions.IsDeterministic(*node)) continue;
+      if (!rules.functions().IsDeterministic(*node)) continue;
       const auto [first, is_new] = seen.insert(node);
-      if (is_new || !CanReplace(*node, **first)) continue;
+      if (is_new || !CanReplace(*node, **first, rules)) continue;
       for (size_t i = 0; i < node->outputs().size(); ++i) {
         if (node->output(i) != nullptr) graph->ReplaceAllUses(node->output(i), (*first)->output(i));
       }

@@ -2,7 +2,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "onnxlight/ir/functions.h"
+#include "onnxlight/passes/edit_rules.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -27,12 +27,12 @@ std::optional<utils::ByteSpan> ContentOf(const TensorProto& tensor) {
   }
 }
 
-size_t Merge(ir::Graph& graph, const std::vector<Candidate>& alike) {
+size_t Merge(ir::Graph& graph, const std::vector<Candidate>& alike, const EditRules& rules) {
   size_t merged = 0;
   std::unordered_map<std::string_view, ir::Value*> by_content;
   for (const auto& [value, content] : alike) {
     const auto [first, is_new] = by_content.try_emplace(content.view(), value);
-    if (is_new || value->is_exposed()) continue;
+    if (is_new || value->is_exposed() || rules.IsKnownByName(value)) continue;
     graph.ReplaceAllUses(value, first->second);
     graph.Remove(value);
     ++merged;
@@ -43,6 +43,7 @@ size_t Merge(ir::Graph& graph, const std::vector<Candidate>& alike) {
 }  // namespace
 
 size_t MergeDuplicateInitializers(ir::Model& model) {
+  const EditRules rules(model);
   size_t merged = 0;
   for (ir::Graph* graph : AllGraphs(model)) {
     // The first bytes tell most weights apart, so the rest of a mapped file is never read.
@@ -55,7 +56,8 @@ size_t MergeDuplicateInitializers(ir::Model& model) {
       const std::vector<int64_t> dims(tensor->dims().begin(), tensor->dims().end());
       groups[{tensor->data_type(), dims, content->substr(0, 64)}].push_back({value, *content});
     }
-    for (const auto& [key, alike] : groups) merged += alike.size() > 1 ? Merge(*graph, alike) : 0;
+    for (const auto& [key, alike] : groups)
+      merged += alike.size() > 1 ? Merge(*graph, alike, rules) : 0;
   }
   return merged;
 }

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/session.h"
 #include "onnxlight/ir/functions.h"
+#include "onnxlight/ir/pattern.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -20,6 +22,14 @@ int64_t WeightOf(const runtime::Tensor& tensor) {
   return static_cast<int64_t>(bytes);
 }
 
+// Shape or Size, which need only the sizes of their input.
+bool ReadsOnlySizes(const ir::Node& node) {
+  using ir::pattern::Any;
+  static const ir::pattern::Pattern measured =
+      ir::pattern::Op("Shape", Any()).Knowing({"start", "end"}) | ir::pattern::Op("Size", Any());
+  return Find(measured, node.output()).has_value();
+}
+
 class Folder {
  public:
   Folder(const ir::Model& model, const FoldOptions& options)
@@ -27,7 +37,7 @@ class Folder {
 
   bool Fold(ir::Node& node) {
     if (node.Is("Constant") || node.outputs().empty()) return false;
-    const bool reads_shape = node.Is("Shape") || node.Is("Size");
+    const bool reads_shape = ReadsOnlySizes(node);
     const auto is_known = [](const ir::Value* in) {
       return in == nullptr || in->constant() != nullptr;
     };
@@ -35,6 +45,7 @@ class Folder {
     // At run time, an optional that has an element looks just like a tensor.
     if (!functions_.IsDeterministic(node) || node.Is("Optional") ||
         (node.Is("DequantizeLinear") && !options_.fold_dequantize) ||
+        (node.opset() > ops::NewestOpset(node.domain()) && !options_.fold_newer_opsets) ||
         (options_.keep && options_.keep(node))) {
       return false;
     }
@@ -48,16 +59,34 @@ class Folder {
       if (outputs[i] != nullptr) graph.MakeInitializer(outputs[i], std::move(results[i]));
     }
     graph.Remove(&node);
-    for (ir::Value* value : inputs) graph.RemoveIfUnused(value);
+    for (ir::Value* value : inputs) {
+      graph.RemoveIfUnused(value);
+      if (value != nullptr && value->is_removed()) shared_operands_.erase(value);
+    }
     for (ir::Value* value : outputs) graph.RemoveIfUnused(value);
     return true;
   }
 
  private:
+  struct Operand {
+    runtime::Tensor tensor;
+    int64_t weight;
+  };
+
+  // Reading a constant may copy it, so one that many nodes read is kept.
+  Operand Read(const ir::Value& value) {
+    constexpr size_t kFewReaders = 4;
+    const auto found = shared_operands_.find(&value);
+    if (found != shared_operands_.end()) return found->second;
+    const runtime::Tensor tensor = runtime::FromProto(*value.constant());
+    Operand operand{tensor, WeightOf(tensor)};
+    if (value.uses().size() > kFewReaders) shared_operands_.emplace(&value, operand);
+    return operand;
+  }
+
   // Both return nothing where the node has to stay.
   std::vector<TensorProto> Measure(const ir::Node& node) const {
     const ir::Value* input = node.input(0);
-    if (input == nullptr) return {};
     const bool is_sure = options_.trust_value_info || input->constant() != nullptr ||
                          (input->is_input() && &input->graph() == &model_.graph());
     const std::optional<ir::Shape> shape = is_sure ? input->shape() : std::nullopt;
@@ -100,14 +129,15 @@ class Folder {
     for (int i = 0; i < proto.input_size(); ++i) {
       const ir::Value* input = node.input(i);
       if (input == nullptr) continue;
-      const runtime::Tensor tensor = runtime::FromProto(*input->constant());
+      const Operand operand = Read(*input);
       proto.set_input(i, "in" + std::to_string(i));
-      context_.Set(proto.input(i), tensor);
+      context_.Set(proto.input(i), operand.tensor);
       if (!seen.insert(input).second) continue;
-      read += WeightOf(tensor);
+      read += operand.weight;
       const auto is_here = [&](const ir::Use& use) { return use.node == &node; };
-      if (!input->is_exposed() && std::ranges::all_of(input->uses(), is_here))
-        freed += WeightOf(tensor);
+      if (!input->is_exposed() && std::ranges::all_of(input->uses(), is_here)) {
+        freed += operand.weight;
+      }
     }
     for (int i = 0; i < proto.output_size(); ++i) {
       if (node.output(i) != nullptr) proto.set_output(i, "out" + std::to_string(i));
@@ -140,6 +170,7 @@ class Folder {
   const FoldOptions& options_;
   ir::FunctionTable functions_;
   runtime::RuntimeContext context_;
+  std::unordered_map<const ir::Value*, Operand> shared_operands_;
   int64_t growth_ = 0;
 };
 

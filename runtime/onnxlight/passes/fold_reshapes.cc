@@ -1,79 +1,75 @@
 #include <algorithm>
 #include <optional>
 
-#include "onnxlight/ir/functions.h"
+#include "onnxlight/passes/edit_rules.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 namespace {
 
-using Sizes = std::vector<int64_t>;
+using namespace ir::pattern;
 
-// The elements of a short int64 constant of that rank, or else none.
-Sizes SizesIn(const ir::Value* value, int rank) {
-  constexpr int64_t kMost = 64;
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
-  if (tensor == nullptr || tensor->data_type() != TensorProto::INT64 ||
-      tensor->dims_size() != rank || (rank == 1 && tensor->dims(0) > kMost)) {
-    return {};
-  }
-  return tensors::ReadValues<int64_t>(*tensor);
+Pattern OfRank(const Pattern& constant, int rank) {
+  return constant.If(
+      [rank](const ir::Value& value) { return value.constant()->dims_size() == rank; });
 }
 
-class ShapeReader {
- public:
-  explicit ShapeReader(const ir::Model& model) : functions_(model) {}
+// A list of one element: the size of the axis "axis" of "x".
+Pattern OneSize() {
+  const Pattern shape = Op("Shape", Any("x")) | Op("Shape", Any("x")).With({"start", 0});
+  const auto size = [&](int rank) {
+    return Op("Gather", shape, OfRank(Constant("axis"), rank)).Knowing({"axis"});
+  };
+  return (size(1) | Op("Unsqueeze", size(0), Any().OrSkipped()).Knowing({"axes"})).Shared();
+}
 
-  // The shape that `reshape` is given, if it can be written with 0 for "as in the input".
-  std::optional<Sizes> Read(const ir::Node& reshape) const {
-    const ir::Node* concat = Producer(reshape.input(1), "Concat");
-    if (concat == nullptr || !functions_.IsStandard(reshape)) return std::nullopt;
-    const bool means_zero = reshape.Int("allowzero", 0) != 0;
-    Sizes shape;
-    for (const ir::Value* piece : concat->inputs()) {
-      Sizes sizes = SizesIn(piece, 1);
+Pattern ReshapeToPieces() {
+  const auto is_short = [](const ir::Node& concat) { return concat.inputs().size() <= 64; };
+  const Pattern shape = Op("Concat").WithMoreInputs().Knowing({"axis"}).If(is_short);
+  return Op("Reshape", Any("x"), shape.As("shape").Shared()).Knowing({"allowzero"});
+}
+
+// The shape that the Reshape is given, if it can be written with 0 for "as in the input".
+std::optional<std::vector<int64_t>> ConstantShape(const Match& reshape, const EditRules& rules) {
+  static const Pattern list = OfRank(Constant(), 1);
+  static const Pattern one_size = OneSize();
+  const bool means_zero = reshape.root().Int("allowzero", 0) != 0;
+  std::vector<int64_t> shape;
+  for (ir::Value* piece : reshape.node("shape")->inputs()) {
+    if (const std::vector<int64_t> sizes = IntegersIn(piece); !sizes.empty() && Find(list, piece)) {
       if (means_zero && std::ranges::count(sizes, 0) != 0) return std::nullopt;
-      if (sizes.empty() && !IsSizeOf(piece, reshape.input(0), std::ssize(shape))) return {};
-      if (sizes.empty()) sizes = {0};
       shape.insert(shape.end(), sizes.begin(), sizes.end());
+      continue;
     }
-    return shape;
+    const std::optional<Match> size = Find(one_size, piece, rules.standard_nodes());
+    const std::vector<int64_t> own_axis{std::ssize(shape)};
+    if (!size || (*size)["x"] != reshape["x"] || IntegersIn((*size)["axis"]) != own_axis) {
+      return std::nullopt;
+    }
+    shape.push_back(0);
   }
-
- private:
-  const ir::Node* Producer(const ir::Value* value, std::string_view op_type) const {
-    const ir::Node* node = value != nullptr ? value->producer(op_type) : nullptr;
-    return node != nullptr && functions_.IsStandard(*node) ? node : nullptr;
-  }
-
-  // Whether `piece` is a list of one element: the size of that axis of `x`.
-  bool IsSizeOf(const ir::Value* piece, const ir::Value* x, int64_t axis) const {
-    const ir::Node* unsqueeze = Producer(piece, "Unsqueeze");
-    const ir::Node* gather = Producer(unsqueeze != nullptr ? unsqueeze->input(0) : piece, "Gather");
-    const ir::Node* shape = gather != nullptr ? Producer(gather->input(0), "Shape") : nullptr;
-    return shape != nullptr && shape->input(0) == x && shape->attributes().empty() &&
-           SizesIn(gather->input(1), unsqueeze != nullptr ? 0 : 1) == Sizes{axis};
-  }
-
-  ir::FunctionTable functions_;
-};
+  return shape;
+}
 
 }  // namespace
 
 size_t FoldReshapes(ir::Model& model) {
-  const ShapeReader reader(model);
+  static const Pattern pattern = ReshapeToPieces();
+  const EditRules rules(model);
   size_t folded = 0;
+  const auto fold = [&](const Match& match) {
+    const std::optional<std::vector<int64_t>> shape = ConstantShape(match, rules);
+    if (!shape) return;
+    ir::Node& reshape = match.root();
+    ir::Graph& graph = reshape.graph();
+    reshape.SetInput(1, graph.AddInitializer(tensors::MakeTensor<int64_t>(
+                            match["shape"]->name(), {std::ssize(*shape)}, *shape)));
+    reshape.RemoveAttribute("allowzero");
+    graph.RemoveIfUnused(match["shape"]);
+    ++folded;
+  };
   for (ir::Graph* graph : AllGraphs(model)) {
-    for (ir::Node* node : graph->nodes()) {
-      const std::optional<Sizes> shape = node->Is("Reshape") ? reader.Read(*node) : std::nullopt;
-      if (!shape) continue;
-      ir::Value* computed = node->input(1);
-      node->SetInput(1, graph->AddInitializer(tensors::MakeTensor<int64_t>(
-                            computed->name(), {std::ssize(*shape)}, *shape)));
-      node->RemoveAttribute("allowzero");
-      graph->RemoveIfUnused(computed);
-      ++folded;
-    }
+    ForEachMatch(*graph, pattern, fold, rules.standard_nodes());
   }
   return folded;
 }

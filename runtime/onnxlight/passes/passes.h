@@ -58,6 +58,9 @@ struct FoldOptions {
   bool trust_value_info = false;
   // Nodes for which it returns true stay.
   std::function<bool(const ir::Node&)> keep;
+  // An operator may have changed in an opset that is newer than ours, and a file would keep the
+  // result that we gave it.
+  bool fold_newer_opsets = false;
 };
 
 // Runs the standard nodes whose inputs are all constant, with the kernels that are registered. One
