@@ -21,6 +21,8 @@ constexpr int64_t kPanel = kTileVectors * kLanes;
 // A block of a, of at most these rows and depth, stays in the second-level cache.
 constexpr int64_t kBlockRows = 24 * kTileRows;
 constexpr int64_t kBlockDepth = 512;
+// Few rows need no blocks, but a longer sum in one register would drift.
+constexpr int64_t kLongestSum = 4096;
 constexpr int64_t kScratchDepth = 192;
 
 struct Tile {
@@ -217,7 +219,7 @@ void MultiplyRegion(const Product& p, const Region& region) {
   const int64_t rows = region.end_row - region.first_row;
   const bool is_small = p.k * p.b.stride <= 4096;
   const bool reads_in_place = p.b.layout == RightMatrix::kRows && (rows <= kTileRows || is_small);
-  int64_t most_depth = rows <= kTileRows ? p.k : kBlockDepth;
+  int64_t most_depth = rows <= kTileRows ? kLongestSum : kBlockDepth;
   if (p.b.layout != RightMatrix::kPacked) {
     // The processor prefetches along only so many rows at once.
     most_depth = reads_in_place && p.n > 4 * kPanel && !is_small ? 16 : kScratchDepth;
