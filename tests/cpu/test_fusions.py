@@ -1,6 +1,7 @@
 """What exporters spell out is fused, and what only looks like it is not."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import onnx
@@ -8,9 +9,25 @@ import pytest
 
 from backend import Graph, seeds
 from harness import OWN_MODELS, onnxlight
+from oracle import feeds_of
 from samples import ints
+from sessions import SessionError, assert_same, run_ours, run_reported
 
 ROOT_TWO = math.sqrt(2)
+
+
+def report_of(g, *outputs):
+    report = run_reported(g.model(*outputs), g.feeds, "cpu")[1]
+    assert report.warnings == []
+    return report
+
+
+def check_whole(g, y, fused, **options):
+    """All nodes have become that one, which needed no fallback, and gives the plain result."""
+    g.check(y, runs=fused, **options)
+    (node,) = report_of(g, y).nodes
+    assert (node.op_type, node.handling, node.fallbacks) == (fused, "fused", 0)
+    assert sorted(node.fused_from) == sorted((n.op_type, n.output[0]) for n in g.nodes)
 
 
 def tanh_gelu(g, x, cube, slope=0.044715):
@@ -24,6 +41,13 @@ ACTIVATIONS = {
     "gelu, halved gate": lambda g, x: g.Mul(x, g.Mul(g.Add(g.Erf(g.Mul(x, 0.5**0.5)), 1.0), 0.5)),
     "tanh gelu, power": lambda g, x: tanh_gelu(g, x, g.Pow(x, 3.0)),
     "tanh gelu, products": lambda g, x: tanh_gelu(g, x, g.Mul(x, g.Mul(x, x))),
+    "tanh gelu, factored": lambda g, x: g.Mul(
+        g.Mul(x, 0.5),
+        g.Add(1.0, g.Tanh(g.Mul(g.Mul(x, 0.79788456), g.Add(1.0, g.Mul(g.Mul(x, 0.044715), x))))),
+    ),
+    "tanh gelu, multiplied out": lambda g, x: g.Mul(
+        g.Div(g.Add(g.Tanh(g.Mul(x, g.Add(g.Mul(g.Mul(x, x), 0.0356774), 0.797885))), 1.0), 2.0), x
+    ),
     "silu": lambda g, x: g.Mul(g.Sigmoid(x), x),
     "quick gelu": lambda g, x: g.Mul(x, g.Sigmoid(g.Mul(x, 1.702))),
     "hard swish": lambda g, x: g.Mul(x, g.HardSigmoid(x, alpha=1 / 6)),
@@ -44,13 +68,155 @@ LOOKALIKES = {
 def test_activation(name, dtype):
     g = Graph(dtype=dtype)
     x = g.input(g.spoiled(g.random(3, 37) * 3))
-    g.check(ACTIVATIONS[name](g, x), runs="Activation")
+    check_whole(g, ACTIVATIONS[name](g, x), "Activation")
 
 
 @pytest.mark.parametrize("name", LOOKALIKES)
 def test_lookalike(name):
     g = Graph()
-    g.check(LOOKALIKES[name](g, g.input(g.random(3, 37) * 3)))
+    y = LOOKALIKES[name](g, g.input(g.random(3, 37) * 3))
+    g.check(y)
+    assert "fused" not in {node.handling for node in report_of(g, y).nodes}
+
+
+def test_doubles_are_left_to_the_plain_kernels():
+    g = Graph(dtype=np.float64)
+    y = ACTIVATIONS["gelu"](g, g.input(g.random(5)))
+    assert [node.op_type for node in report_of(g, y).nodes] == [n.op_type for n in g.nodes]
+
+
+def test_the_report_names_the_value_that_stood_in_the_way():
+    g = Graph()
+    x = g.input(g.random(5))
+    gate = g.Sigmoid(x)
+    y = g.Mul(x, gate)
+    g.check(y, gate)
+    reason = report_of(g, y, gate).only("Mul").reason
+    assert reason == f'not fused into an activation: "{gate}" is needed elsewhere'
+
+
+def test_the_report_says_what_was_folded_and_why_nothing_was():
+    def notes(opset):
+        g = Graph(opset=opset)
+        return report_of(g, g.Add(g.Identity(g.input(g.random(2))), g.Neg(g.random(2)))).notes
+
+    assert notes(21) == ["identities removed: 1", "nodes folded to constants: 1"]
+    (note,) = notes(6)
+    assert note.startswith("nothing is folded or fused")
+    assert "before opset 7" in note
+
+
+def image_layers(g):
+    x = g.Conv(g.input(g.random(1, 4, 6, 6)), g.random(4, 4, 1, 1))
+    y = g.BatchNormalization(g.Conv(x, g.random(4, 4, 1, 1)), *[g.random(4) ** 2] * 4)
+    y = g.Clip(g.Add(g.Mul(y, g.random(4, 1, 1)), x), 0.0, 6.0)
+    return g.ReduceMean(g.MaxPool(g.Abs(y), kernel_shape=[2, 2]), ints(2, 3))
+
+
+def attention_layer(g):
+    q, k, v = (g.Transpose(g.input(g.random(1, 3, 2, 4)), perm=[0, 2, 1, 3]) for _ in range(3))
+    scores = g.MatMul(g.Mul(q, 0.5), g.Transpose(k, perm=[0, 1, 3, 2]))
+    return g.MatMul(g.Softmax(g.Cast(scores, to=1)), v)
+
+
+def integer_layers(g):
+    def dequantized(codes):
+        return g.DequantizeLinear(codes, 0.5, np.int8(1))
+
+    x = dequantized(g.input(np.ones((1, 2, 3), np.int8)))
+    y = g.QuantizeLinear(g.Conv(x, dequantized(np.ones((2, 2, 1), np.int8))), 0.5, np.int8(0))
+    return g.MatMul(dequantized(y), dequantized(np.ones((3, 2), np.int8)))
+
+
+LAYERS = {
+    "activation": lambda g: ACTIVATIONS["tanh gelu, power"](g, g.input(g.random(3))),
+    "normalization": lambda g: spell_normalization(g, g.input(g.random(2, 4)), -1, True, 4),
+    "product": lambda g: g.Relu(g.Add(g.Gemm(g.input(g.random(2, 4)), g.random(4, 3)), 1.0)),
+    "attention": attention_layer,
+    "images": image_layers,
+    "integers": integer_layers,
+}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_no_fusion_hides_an_attribute_that_it_does_not_know(name):
+    g = Graph()
+    y = LAYERS[name](g)
+    assert "fused" in {node.handling for node in report_of(g, y).nodes}
+    for index in range(len(g.nodes)):
+        model = g.model(y)
+        model.graph.node[index].attribute.append(onnx.helper.make_attribute("novel", 1))
+        with pytest.raises(SessionError, match="novel"):
+            run_ours(model, g.feeds, "cpu")
+
+
+def test_a_convolution_stands_for_what_it_took_in():
+    g = Graph()
+    y = image_layers(g)
+    g.check(y)
+    nodes = report_of(g, y).nodes
+    assert [(node.op_type, [op for op, _ in node.fused_from]) for node in nodes] == [
+        ("Convolution", ["Conv"]),
+        ("Convolution", ["Conv", "BatchNormalization", "Mul", "Add", "Clip"]),
+        ("Abs", []),
+        ("Pool", ["MaxPool"]),
+        ("Pool", ["ReduceMean"]),
+        ("Transpose", []),
+    ]
+
+
+def test_a_factor_that_would_overflow_the_weights_stays_out():
+    g = Graph()
+    x = g.input(g.random(1, 2, 3, 3) * np.float32(1e-30))
+    y = g.Mul(g.Conv(x, g.random(2, 2, 1, 1) * np.float32(1e25)), 1e25)
+    g.check(y)
+    assert "too large" in report_of(g, y).only("Mul").reason
+
+
+@pytest.mark.parametrize("operator", ["MatMul", "Conv"])
+@pytest.mark.parametrize(("code", "zero"), [(120, 0), (-128, 127), (121, 120), (3, 0)])
+def test_dequantized_sums_do_not_wrap_around(operator, code, zero):
+    """Those that cannot pass 32 bits still run on bytes, however long they are."""
+    g, terms = Graph(), 100_352
+    shapes = {"MatMul": [(1, terms), (terms, 2)], "Conv": [(1, terms, 1), (2, terms, 1)]}[operator]
+    x = g.DequantizeLinear(g.input(np.full(shapes[0], 200, np.uint8)), 0.125, np.uint8(0))
+    w = g.DequantizeLinear(np.full(shapes[1], code, np.int8), 0.125, np.int8(zero))
+    (y,), report = run_reported(g.model(getattr(g, operator)(x, w)), g.feeds, "cpu")
+    np.testing.assert_allclose(y.ravel(), [terms * 25 * (code - zero) / 8] * 2, rtol=1e-3)
+    on_bytes = any(node.op_type.startswith("Integer") for node in report.nodes)
+    assert on_bytes == (abs(code - zero) < 10)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_quantized_products_take_parameters_with_and_without_an_axis(seed):
+    g = Graph(seed)
+
+    def parameters():
+        return np.full(g.pick((), (1,)), 0.25, np.float32), np.full(g.pick((), (1,)), 3, np.uint8)
+
+    a = g.input(np.full(g.pick((4,), (2, 4)), 7, np.uint8))
+    y = g.QLinearMatMul(
+        a, *parameters(), np.full((4, 3), 5, np.uint8), *parameters(), *parameters()
+    )
+    g.check(y, runs="IntegerDense QuantizeLinear", error=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("opset", "axis"), [(11, -1), (13, 0), (21, -1)])
+def test_a_spelled_out_log_softmax_keeps_a_near_certainty(dtype, opset, axis):
+    g = Graph(opset=opset, dtype=dtype)
+
+    def reduce(op, value, since):
+        if opset >= since:
+            return getattr(g, op)(value, ints(axis))
+        return getattr(g, op)(value, axes=[axis])
+
+    x = g.input(np.array([0, -40], dtype))
+    shifted = g.Sub(x, reduce("ReduceMax", x, 18))
+    y = g.Sub(shifted, g.Log(reduce("ReduceSum", g.Exp(shifted), 13)))
+    outputs, report = run_reported(g.model(y), g.feeds, "cpu")
+    assert_same(outputs, [np.array([-math.exp(-40), -40], dtype)], rtol=1e-4, atol=0)
+    assert len(report.only("LogSoftmax").fused_from) == 6
 
 
 def spell_normalization(g, x, axis, centered, length):
@@ -78,7 +244,7 @@ def test_normalization(seed):
     x = g.random(2, g.size(17), length) + 2
     x = g.input(g.spoiled(x) if seed % 4 == 1 else x)
     y = spell_normalization(g, x, g.pick(-1, 2), centered, length)
-    g.check(y, runs="LayerNorm" if centered else "RmsNorm")
+    check_whole(g, y, "LayerNorm" if centered else "RmsNorm")
 
 
 @pytest.mark.parametrize("axis", [0, 1, -2])
@@ -108,7 +274,7 @@ def test_spelled_out_attention(seed):
     weights = g.Softmax(scores, axis=g.pick(-1, 3))
     if g.pick(True, False):
         weights = g.Where(g.IsNaN(weights), 0.0, weights)
-    g.check(g.Transpose(g.MatMul(weights, v), perm=[0, 2, 1, 3]), runs="Attention")
+    check_whole(g, g.Transpose(g.MatMul(weights, v), perm=[0, 2, 1, 3]), "Attention")
 
 
 @pytest.mark.parametrize(
@@ -145,6 +311,30 @@ def test_the_attention_operator(seed):
     inputs += [g.random(items, groups, past, size) for _ in range(2 if past else 0)]
     names = [None if value is None else g.input(value) for value in inputs]
     g.check(*g.Attention(*names, is_causal=g.pick(0, 1), outputs=3, **attrs))
+
+
+FUSED_IN_EXPORTED_MODELS = {
+    "bert_dynamo": {"Dense": 13, "Attention": 2},
+    "bert_int8_dynamic": {"IntegerDense": 13, "Attention": 2, "LayerNorm": 5},
+    "convnext": {"Dense": 6, "Convolution": 5, "Pool": 1},
+    "gru_audio": {"Convolution": 1, "Dense": 1},
+    "llama_kv": {"Attention": 2, "Dense": 6, "RmsNorm": 5},
+    "local_functions": {"Dense": 6},
+    "mobilenet_int8_qdq": {"IntegerConvolution": 15, "Pool": 3},
+    "mobilenet_v3": {"Convolution": 15, "Dense": 1, "Pool": 3},
+    "resnet": {"Convolution": 9, "Pool": 2},
+    "vit_fp16": {"Dense": 9, "Attention": 2, "Convolution": 1},
+}
+
+
+@pytest.mark.parametrize("name", FUSED_IN_EXPORTED_MODELS)
+def test_exported_models_are_fused(name):
+    (path,) = (path for path in OWN_MODELS if path.parent.name == name)
+    report = run_reported(onnx.load(path), feeds_of(path), "cpu")[1]
+    fused = [node for node in report.nodes if node.handling == "fused"]
+    assert Counter(node.op_type for node in fused) == FUSED_IN_EXPORTED_MODELS[name]
+    assert not any(node.fallbacks for node in fused)
+    assert report.warnings == []
 
 
 @pytest.mark.parametrize("path", OWN_MODELS, ids=lambda path: path.parent.name)

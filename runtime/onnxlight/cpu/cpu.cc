@@ -26,6 +26,7 @@ Backend AssembleBackend() {
   RegisterElementwise(backend);
   RegisterMovement(backend);
   RegisterNormalization(backend);
+  RegisterPhase(backend);
   RegisterQuantization(backend);
   RegisterSoftmax(backend);
   return backend;

@@ -7,6 +7,7 @@
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
 #include "onnxlight/cpu/vector/vector.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -14,9 +15,13 @@ namespace {
 
 enum Input : uint8_t { kImage, kWeights, kBias, kAddend };
 
-bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor* bias) {
+// Of the image, the bias and the result.
+DataType TypeBeside(const Tensor& weights, bool widens) { return widens ? kFloat : weights.type(); }
+
+bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor* bias,
+                bool widens = false) {
   return IsFloatOrHalf(weights.type()) && spec.Covers(weights.shape()) &&
-         (bias == nullptr || (bias->type() == weights.type() &&
+         (bias == nullptr || (bias->type() == TypeBeside(weights, widens) &&
                               bias->shape() == Shape{spec.Outputs(weights.shape())}));
 }
 
@@ -29,10 +34,10 @@ struct PackedFilters {
 class Convolver {
  public:
   Convolver(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& weights,
-            const Tensor* bias)
+            const Tensor* bias, bool widens = false)
       : spec_(spec),
         shape_(weights.shape()),
-        type_(weights.type()),
+        type_(TypeBeside(weights, widens)),
         filters_(rt, spec, weights.shape(), bias) {}
 
   // For a factory whose weights are constant. Without it, each run packs them.
@@ -154,7 +159,9 @@ ConvolutionSpec FusedSpec(Attributes& attrs, RuntimeContext& rt) {
   spec.shift = attrs.Floats("shift");
   // A file may name this operator too.
   const Tensor* weights = rt.ConstantInput(kWeights);
-  Require(weights != nullptr && AreCovered(spec, *weights, rt.ConstantInput(kBias)) &&
+  Require(weights != nullptr &&
+              AreCovered(spec, *weights, rt.ConstantInput(kBias),
+                         attrs.Bool(kWidensAttribute, false)) &&
               spec.scale.size() == spec.shift.size() &&
               (spec.scale.empty() || std::ssize(spec.scale) == spec.Outputs(weights->shape())),
           {"the weights do not fit the attributes"});
@@ -167,7 +174,8 @@ class FusedConvolution final : public TunedKernel {
   FusedConvolution(Attributes& attrs, RuntimeContext& rt)
       : spec_(FusedSpec(attrs, rt)),
         is_channels_last_(attrs.Bool(kChannelsLastAttribute, false)),
-        convolver_(rt, spec_, *rt.ConstantInput(kWeights), rt.ConstantInput(kBias)) {
+        convolver_(rt, spec_, *rt.ConstantInput(kWeights), rt.ConstantInput(kBias),
+                   attrs.Bool(kWidensAttribute, false)) {
     job_.after = Activation::Read(attrs);
     if (attrs.Has("leading_slope") && spec_.groups == 1) {
       job_.before = {Activation::kLeakyRelu, attrs.Float("leading_slope")};

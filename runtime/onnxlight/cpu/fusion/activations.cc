@@ -1,120 +1,113 @@
-// GELU, SiLU and HardSwish, in whatever order an exporter spells them out. Each is x times a gate.
-#include <array>
-#include <cmath>
+#include "onnxlight/cpu/fusion/activations.h"
 
+#include <cmath>
+#include <numbers>
+
+#include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-// From the constant term upward.
-using Cubic = std::array<double, 4>;
+Pattern Gelu(const Pattern& x) {
+  return x * 0.5 * (1 + Op("Erf", (x / std::numbers::sqrt2).Shared()));
+}
 
-std::optional<Cubic> Times(const Cubic& a, const Cubic& b) {
-  Cubic product{};
-  for (size_t i = 0; i < a.size(); ++i) {
-    for (size_t j = 0; j < b.size(); ++j) {
-      if (a[i] == 0 || b[j] == 0) continue;
-      if (i + j >= product.size()) return std::nullopt;
-      product[i + j] += a[i] * b[j];
-    }
+Pattern TanhGelu(const Pattern& x) {
+  const double a = std::sqrt(2 / std::numbers::pi);
+  const double b = 0.044715;
+  const auto squared = [&](double factor) { return factor * x * x | factor * Op("Pow", x, 2); };
+  const auto cubed = [&](double factor) { return factor * x * x * x | factor * Op("Pow", x, 3); };
+  // One polynomial, with and without its common factors in front.
+  const Pattern polynomial = a * (x + cubed(b)) | a * x * (1 + squared(b)) |
+                             (a * x + cubed(a * b)) | x * (a + squared(a * b));
+  return x * 0.5 * (1 + Op("Tanh", polynomial.Shared()));
+}
+
+Pattern Sloped(const Pattern& x) {
+  return (x | x * Scalar("factor") | x / Scalar("divisor")).Shared();
+}
+
+float SlopeIn(const Match& match) {
+  if (match.has("divisor")) return static_cast<float>(1 / match.number("divisor"));
+  return match.has("factor") ? static_cast<float>(match.number("factor")) : 1;
+}
+
+bool HasFiniteSlope(const Match& match) { return std::isfinite(SlopeIn(match)); }
+
+Pattern Silu(const Pattern& x) { return (x * Op("Sigmoid", Sloped(x))).If(HasFiniteSlope); }
+
+Pattern HardSwish(const Pattern& x) {
+  const Pattern gate = Op("HardSigmoid", Sloped(x)).Knowing({"alpha", "beta"}).As("gate");
+  return (x * gate).If(HasFiniteSlope);
+}
+
+Activation SpelledOut(const Match& match) {
+  if (match.has("gelu")) return {Activation::kGelu};
+  if (match.has("tanh gelu")) return {Activation::kGeluTanh};
+  if (match.has("silu")) return {Activation::kSilu, SlopeIn(match)};
+  const ir::Node& gate = *match.node("gate");
+  return {Activation::kHardSwish, SlopeIn(match) * gate.Float("alpha", 0.2F),
+          gate.Float("beta", 0.5F)};
+}
+
+void FuseSpelledOut(Rewriter& rewriter, const Match& match) {
+  rewriter.Fuse(match.root(), "Activation", {match["x"]},
+                {{"activation", SpelledOut(match).AsAttribute()}});
+}
+
+Activation BoundsOf(const ir::Node& clip) {
+  if (clip.opset() < 11) {
+    constexpr float kLargest = std::numeric_limits<float>::max();
+    return {Activation::kClamp, clip.Float("min", -kLargest), clip.Float("max", kLargest)};
   }
-  return product;
+  const double low = ir::pattern::NumberIn(clip.input(1)).value_or(-Activation::kInfinity);
+  const double high = ir::pattern::NumberIn(clip.input(2)).value_or(Activation::kInfinity);
+  return {Activation::kClamp, static_cast<float>(low), static_cast<float>(high)};
 }
 
-// `value` as a polynomial in `x`, if a few nodes make it one.
-std::optional<Cubic> CubicIn(const ir::Value* x, const ir::Value* value, int depth = 5) {
-  if (value == x) return Cubic{0, 1};
-  if (const std::optional<float> number = ScalarOf(value, 1)) return Cubic{*number};
-  const ir::Node* node = value != nullptr ? value->producer() : nullptr;
-  if (depth == 0 || node == nullptr || node->inputs().size() != 2) return std::nullopt;
-  std::optional<Cubic> a = CubicIn(x, node->input(0), depth - 1);
-  const std::optional<Cubic> b = a ? CubicIn(x, node->input(1), depth - 1) : std::nullopt;
-  if (!a || !b) return std::nullopt;
-  if (node->Is("Mul")) return Times(*a, *b);
-  if (node->Is("Div") && *b == Cubic{(*b)[0]} && (*b)[0] != 0) return Times(*a, {1 / (*b)[0]});
-  if (node->Is("Pow") && *a == Cubic{0, 1} && *b == Cubic{3}) return Cubic{0, 0, 0, 1};
-  if (!node->Is("Add")) return std::nullopt;
-  for (size_t i = 0; i < a->size(); ++i) (*a)[i] += (*b)[i];
-  return a;
-}
-
-// Exporters round the constants of a float16 model to that type.
-double ToleranceOf(const ir::Value* one) {
-  return one->data_type() == tensors::kFloat16 ? 1e-3 : 2e-6;
-}
-
-bool IsNear(const Cubic& got, const Cubic& wanted, double tolerance) {
-  return std::ranges::equal(
-      got, wanted, [&](double a, double b) { return std::abs(a - b) <= tolerance * std::abs(b); });
-}
-
-// The function that is `factor` times `gate`, both being taken as functions of `x`.
-std::optional<Activation> Recognize(const ir::Node& gate, const ir::Value* x, const Cubic& factor,
-                                    double tolerance) {
-  const std::optional<Cubic> argument = CubicIn(x, gate.input(0));
-  if (!argument) return std::nullopt;
-  if (gate.Is("Sigmoid") || gate.Is("HardSigmoid")) {
-    if (factor != Cubic{0, 1} || *argument != Cubic{0, (*argument)[1]}) return std::nullopt;
-    const auto slope = static_cast<float>((*argument)[1]);
-    if (gate.Is("Sigmoid")) return Activation{Activation::kSilu, slope};
-    return Activation{Activation::kHardSwish, slope * gate.Float("alpha", 0.2F),
-                      gate.Float("beta", 0.5F)};
-  }
-  constexpr double kSlope = 0.7978845608;  // The root of 2 / pi.
-  const Cubic wanted =
-      gate.Is("Erf") ? Cubic{0, std::sqrt(0.5)} : Cubic{0, kSlope, 0, kSlope * 0.044715};
-  if (factor != Cubic{0, 0.5} || !IsNear(*argument, wanted, tolerance)) return std::nullopt;
-  return Activation{gate.Is("Erf") ? Activation::kGelu : Activation::kGeluTanh};
-}
-
-// Follows the products after the gate, of which one has x or a multiple of it.
-void FuseGate(const ir::Node& gate) {
-  const ir::Value* value = gate.output();
-  double tolerance = 0;
-  if (gate.Is("Erf") || gate.Is("Tanh")) {
-    const ir::Node* add = SoleUser(value, "Add");
-    const ir::Value* one = OtherInput(add, value);
-    if (ScalarOf(one, 1) != 1) return;
-    tolerance = ToleranceOf(one);
-    value = add->output();
-  }
-  double constant = 1;
-  ir::Value* multiple = nullptr;
-  for (int step = 0; step < 2; ++step) {
-    ir::Node* mul = SoleUser(value, "Mul");
-    ir::Value* other = OtherInput(mul, value);
-    if (other == nullptr) return;
-    value = mul->output();
-    if (const std::optional<float> number = ScalarOf(other, 1)) {
-      constant *= *number;
-    } else if (std::exchange(multiple, other) != nullptr) {
-      return;
-    }
-    if (multiple == nullptr) continue;
-    std::vector<ir::Value*> candidates{multiple};
-    if (const ir::Node* scaling = multiple->producer("Mul")) {
-      candidates.insert(candidates.end(), scaling->inputs().begin(), scaling->inputs().end());
-    }
-    for (ir::Value* x : candidates) {
-      std::optional<Cubic> factor = CubicIn(x, multiple, 1);
-      if (factor) factor = Times(*factor, {constant});
-      if (const auto found = factor ? Recognize(gate, x, *factor, tolerance) : std::nullopt) {
-        Fuse(*mul, "Activation", {x}, {{"activation", found->AsAttribute()}});
-        return;
-      }
-    }
-  }
+Pattern Clipped(const Pattern& x) {
+  const auto is_old = [](const ir::Node& clip) { return clip.opset() < 11; };
+  const auto is_ordered = [](const ir::Node& clip) {
+    const Activation bounds = BoundsOf(clip);
+    return bounds.alpha <= bounds.beta;
+  };
+  const Pattern bound = Scalar().OrSkipped();
+  return (Op("Clip", x).Knowing({"min", "max"}).If(is_old) |
+          Op("Clip", x, bound, bound).If(std::not_fn(is_old)))
+      .If(is_ordered);
 }
 
 }  // namespace
 
-void FuseActivations(ir::Graph& graph) {
-  for (const ir::Node* node : graph.nodes()) {
-    const bool is_gate =
-        node->Is("Erf") || node->Is("Tanh") || node->Is("Sigmoid") || node->Is("HardSigmoid");
-    if (is_gate) FuseGate(*node);
-  }
+void FuseActivations(Rewriter& rewriter) {
+  if (!rewriter.HasAny({"Erf", "Tanh", "Sigmoid", "HardSigmoid"})) return;
+  static const Pattern x = Any("x");
+  static const Pattern spelled_out =
+      Gelu(x).As("gelu") | TanhGelu(x).As("tanh gelu") | Silu(x).As("silu") | HardSwish(x);
+  rewriter.Apply("an activation", spelled_out, FuseSpelledOut);
+}
+
+Pattern Activated(const Pattern& x) {
+  return (Op("Relu", x) | Op("Sigmoid", x) | Op("Tanh", x) | Op("HardSwish", x) | Op("Erf", x) |
+          Op("Exp", x) | Op("Sqrt", x) | Clipped(x) | Op("LeakyRelu", x).Knowing({"alpha"}) |
+          Op("Swish", x).Knowing({"alpha"}) | Op("HardSigmoid", x).Knowing({"alpha", "beta"}) |
+          Op("Gelu", x).Knowing({"approximate"}) |
+          Op({"Activation", kFusedDomain}, x).Knowing({"activation", kOriginalAttribute}))
+      .As("activation");
+}
+
+Activation ActivationIn(const Match& match) {
+  const ir::Node* node = match.node("activation");
+  if (node == nullptr) return {};
+  if (node->Is("Clip")) return BoundsOf(*node);
+  const NodeProto proto = WithAttributes(*node);
+  Attributes attrs(proto);
+  if (node->domain() == kFusedDomain) return Activation::Read(attrs);
+  const std::optional<Activation> activation = Activation::Of(node->op_type(), attrs);
+  if (!activation) Fail({node->Describe(), " is no activation"});
+  return *activation;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

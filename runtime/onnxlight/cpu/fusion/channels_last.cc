@@ -3,33 +3,38 @@
 #include <algorithm>
 
 #include "onnxlight/cpu/convolution/layout.h"
+#include "onnxlight/cpu/fusion/constants.h"
+#include "onnxlight/cpu/fusion/means.h"
+#include "onnxlight/cpu/fusion/operator_kinds.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-using Integers = std::vector<int64_t>;
-
-bool IsOneOf(const ir::Node& node, std::initializer_list<std::string_view> op_types) {
-  return std::ranges::any_of(op_types, [&](std::string_view type) { return node.Is(type); });
-}
-
 // The same operator, on other inputs.
-ir::Node& InsertCopy(ir::Node& node, const std::vector<ir::Value*>& inputs) {
+ir::Node& InsertCopy(Rewriter& rewriter, ir::Node& node, const std::vector<ir::Value*>& inputs) {
   ir::Node& copy = *node.graph().InsertNode(&node, {node.op_type(), node.domain()}, inputs,
                                             node.attributes(), node.outputs().size());
   copy.set_name(node.name());
+  rewriter.Absorb(copy, node);
   return copy;
 }
 
-// The dimensions of a constant for use with twins, if its elements can stay where they are.
-std::optional<Shape> BroadcastDims(const TensorProto& constant, int rank) {
-  if (constant.dims_size() > rank) return std::nullopt;
+// Whether a constant can be used with twins with its elements where they are.
+bool KeepsItsOrder(const TensorProto& constant, int rank) {
+  if (constant.dims_size() > rank) return false;
+  const Shape dims = DimsOf(constant);
+  const int first_spatial = std::max(0, 2 - (rank - dims.rank()));
+  const bool has_channels = first_spatial > 0 && dims[first_spatial - 1] != 1;
+  return !has_channels || dims.Product(first_spatial, dims.rank()) == 1;
+}
+
+TensorProto ForTwins(TensorProto constant, int rank) {
   Shape dims = Shape::Filled(rank - constant.dims_size(), 1);
-  for (const int64_t dim : constant.dims()) dims.push_back(dim);
-  const bool is_flat = std::count(dims.begin() + 2, dims.end(), 1) == rank - 2;
-  return dims[1] == 1 || is_flat ? std::optional(ChannelsLast(dims)) : std::nullopt;
+  dims.append(DimsOf(constant));
+  constant.clear_dims();
+  for (const int64_t dim : ChannelsLast(dims)) constant.add_dims(dim);
+  return constant;
 }
 
 bool IsSingle(const TensorProto* constant, int most_rank) {
@@ -38,40 +43,36 @@ bool IsSingle(const TensorProto* constant, int most_rank) {
 }
 
 // For an operator whose inputs all broadcast against each other.
-void MoveElementwise(ir::Node& node, int rank) {
-  for (const ir::Value* input : node.inputs()) {
+void MoveElementwise(Rewriter& rewriter, ir::Node& node, int rank) {
+  for (ir::Value* input : node.inputs()) {
     const TensorProto* constant = ConstantOf(input);
-    if (Twin(input).rank != rank && (constant == nullptr || !BroadcastDims(*constant, rank)))
+    if (Twin(input).rank != rank && (constant == nullptr || !KeepsItsOrder(*constant, rank)))
       return;
   }
   std::vector<ir::Value*> inputs = node.inputs();
   for (ir::Value*& input : inputs) {
-    if (const Twin twin(input); twin.rank == rank) {
+    if (const Twin twin(input); twin) {
       input = twin.value;
     } else if (!IsSingle(input->constant(), rank)) {
-      TensorProto constant = *input->constant();
-      const Shape dims = BroadcastDims(constant, rank).value_or(Shape());
-      constant.set_name(input->name());
-      constant.clear_dims();
-      for (const int64_t dim : dims) constant.add_dims(dim);
-      input = node.graph().AddInitializer(std::move(constant));
+      input = rewriter.Derived(*input, "channels-last " + std::to_string(rank),
+                               [&](const TensorProto& planar) { return ForTwins(planar, rank); });
     }
   }
-  ReplaceByPlanar(node, InsertCopy(node, inputs), rank);
+  ReplaceByPlanar(node, InsertCopy(rewriter, node, inputs), rank);
 }
 
 // For a function of each element, whose further inputs are parameters of the whole tensor.
-void MoveUnary(ir::Node& node, const Twin& x) {
+void MoveUnary(Rewriter& rewriter, ir::Node& node, const Twin& x) {
   std::vector<ir::Value*> inputs = node.inputs();
   for (size_t i = 1; i < inputs.size(); ++i) {
     if (inputs[i] != nullptr && !IsSingle(inputs[i]->constant(), 0)) return;
   }
   inputs[0] = x.value;
-  ReplaceByPlanar(node, InsertCopy(node, inputs), x.rank);
+  ReplaceByPlanar(node, InsertCopy(rewriter, node, inputs), x.rank);
 }
 
 // For Concat and Split, whose first `image_count` inputs are images.
-void MoveAlongAxis(ir::Node& node, int rank, size_t image_count) {
+void MoveAlongAxis(Rewriter& rewriter, ir::Node& node, int rank, size_t image_count) {
   const int64_t axis = node.Int("axis", node.Is("Split") ? 0 : rank);
   if (axis < -rank || axis >= rank) return;
   std::vector<ir::Value*> inputs = node.inputs();
@@ -80,14 +81,14 @@ void MoveAlongAxis(ir::Node& node, int rank, size_t image_count) {
     if (twin.rank != rank) return;
     inputs[i] = twin.value;
   }
-  ir::Node& moved = InsertCopy(node, inputs);
+  ir::Node& moved = InsertCopy(rewriter, node, inputs);
   moved.SetAttribute({"axis", ToPlanar(rank)[(axis + rank) % rank]});
   ReplaceByPlanar(node, moved, rank);
 }
 
 void ComposeTransposes(ir::Node& node, const Twin& x) {
-  Integers order = node.Ints("perm");
-  const Integers planar = ToPlanar(x.rank);
+  std::vector<int64_t> order = node.Ints("perm");
+  const std::vector<int64_t> planar = ToPlanar(x.rank);
   if (!std::ranges::is_permutation(order, planar)) return;
   for (int64_t& axis : order) axis = planar[axis];
   ir::Graph& graph = node.graph();
@@ -101,20 +102,44 @@ void ComposeTransposes(ir::Node& node, const Twin& x) {
   }
 }
 
+bool AveragesImages(const ir::Node& mean) {
+  const int rank = Twin(mean.input(0)).rank;
+  std::vector<int64_t> axes = AxesOfMean(mean);
+  for (int64_t& axis : axes) axis += axis < 0 ? rank : 0;
+  std::ranges::sort(axes);
+  return axes == (rank == 3 ? std::vector<int64_t>{2} : std::vector<int64_t>{2, 3});
+}
+
+Pattern PoolOfTwin() {
+  const Pattern x = PlanarOf(Any()).Shared();
+  const auto windowed = [&](const char* op_type, std::string_view own_attribute) {
+    return Op(op_type, x)
+        .Knowing({"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "strides"})
+        .Knowing({own_attribute})
+        .If([](const ir::Node& pool) { return pool.attribute("kernel_shape") != nullptr; });
+  };
+  return (Op("GlobalMaxPool", x) | windowed("MaxPool", "storage_order")).As("maximum") |
+         Op("GlobalAveragePool", x) | windowed("AveragePool", "count_include_pad") |
+         MeanOf(x).If(AveragesImages).As("mean");
+}
+
 // The fused node stands for the pool between two Transposes, for the types that it does not cover.
-void MovePool(ir::Node& node, const Twin& x) {
+void MovePool(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
   ir::Graph& graph = node.graph();
-  std::vector<ir::Attribute> attributes{{"is_max", IsOneOf(node, {"MaxPool", "GlobalMaxPool"})}};
-  const bool is_mean = node.Is("ReduceMean");
-  const bool drops_axes = is_mean && node.Int("keepdims", 1) == 0;
-  if (!is_mean)
-    attributes.insert(attributes.end(), node.attributes().begin(), node.attributes().end());
-  ir::Node& pool = InsertCopy(node, node.inputs());
+  const Twin x(node.input(0));
+  std::vector<ir::Attribute> attributes{{"is_max", match.has("maximum")}};
+  for (const ir::Attribute& attribute : node.attributes()) {
+    // The order only concerns an output that it does not have.
+    if (!match.has("mean") && attribute.name() != "storage_order") attributes.push_back(attribute);
+  }
+  const bool drops_axes = match.has("mean") && node.Int("keepdims", 1) == 0;
+  ir::Node& pool = InsertCopy(rewriter, node, node.inputs());
   if (drops_axes) pool.SetAttribute({"keepdims", 1});
   ir::Node& last =
       *graph.InsertNode(&node, "Transpose", {pool.output()}, {{"perm", ToChannelsLast(x.rank)}});
   last.set_name(node.name());
-  const ir::Node& fused = *Fuse(last, "Pool", {x.value}, std::move(attributes));
+  const ir::Node& fused = rewriter.Fuse(last, "Pool", {x.value}, std::move(attributes));
   if (drops_axes) {
     graph.ReplaceNode(&node, "Flatten", {fused.output()});
   } else {
@@ -122,49 +147,28 @@ void MovePool(ir::Node& node, const Twin& x) {
   }
 }
 
-bool AveragesImages(const ir::Node& mean, int rank) {
-  Integers axes = mean.Ints("axes");
-  if (mean.opset() >= 18) {
-    const TensorProto* given = mean.input(1) != nullptr ? mean.input(1)->constant() : nullptr;
-    if (given == nullptr || given->data_type() != kInt64 || !axes.empty()) return false;
-    axes = tensors::ReadValues<int64_t>(*given);
-  } else if (mean.inputs().size() != 1) {
-    return false;
-  }
-  for (int64_t& axis : axes) axis += axis < 0 ? rank : 0;
-  return std::ranges::is_permutation(axes, rank == 3 ? Integers{2} : Integers{2, 3});
-}
-
-// The plain kernel would reject any other attribute, and so must get to see it.
-bool IsPlainPool(const ir::Node& node) {
-  if (node.inputs().size() != 1) return false;
-  if (IsOneOf(node, {"GlobalAveragePool", "GlobalMaxPool"})) return node.attributes().empty();
-  if (!IsOneOf(node, {"AveragePool", "MaxPool"}) || node.attribute("kernel_shape") == nullptr)
-    return false;
-  const std::string_view known[] = {"auto_pad",
-                                    "ceil_mode",
-                                    "dilations",
-                                    "kernel_shape",
-                                    "pads",
-                                    "strides",
-                                    node.Is("MaxPool") ? "storage_order" : "count_include_pad"};
-  return std::ranges::all_of(node.attributes(), [&](const ir::Attribute& attribute) {
-    return std::ranges::count(known, attribute.name()) != 0;
-  });
-}
-
 }  // namespace
 
-Integers ToPlanar(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 3, 1, 2}; }
-Integers ToChannelsLast(int rank) { return rank == 3 ? Integers{0, 2, 1} : Integers{0, 2, 3, 1}; }
+std::vector<int64_t> ToPlanar(int rank) {
+  if (rank == 3) return {0, 2, 1};
+  return {0, 3, 1, 2};
+}
 
-Twin::Twin(const ir::Value* planar) {
-  const ir::Node* transpose = planar != nullptr ? planar->producer("Transpose") : nullptr;
-  if (transpose == nullptr || transpose->input(0) == nullptr) return;
-  const Integers order = transpose->Ints("perm");
-  if (order != ToPlanar(static_cast<int>(order.size()))) return;
-  value = transpose->input(0);
-  rank = static_cast<int>(order.size());
+std::vector<int64_t> ToChannelsLast(int rank) {
+  if (rank == 3) return {0, 2, 1};
+  return {0, 2, 3, 1};
+}
+
+Pattern PlanarOf(const Pattern& image) {
+  const NodePattern transpose = Op("Transpose", image);
+  return transpose.With({"perm", ToPlanar(4)}) | transpose.With({"perm", ToPlanar(3)});
+}
+
+Twin::Twin(ir::Value* planar) {
+  static const Pattern transposed = PlanarOf(Any());
+  if (!Find(transposed, planar)) return;
+  value = planar->producer()->input(0);
+  rank = planar->producer()->attribute("perm")->proto().ints_size();
 }
 
 void ReplaceByPlanar(ir::Node& node, const ir::Node& moved, int rank) {
@@ -172,6 +176,7 @@ void ReplaceByPlanar(ir::Node& node, const ir::Node& moved, int rank) {
   const std::vector<ir::Value*> inputs = node.inputs();
   const std::vector<ir::Value*> outputs = node.outputs();
   for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr) continue;
     graph.InsertNode(&node, "Transpose", {moved.output(i)}, {{"perm", ToPlanar(rank)}}, 0)
         ->SetOutput(0, outputs[i]);
   }
@@ -179,38 +184,27 @@ void ReplaceByPlanar(ir::Node& node, const ir::Node& moved, int rank) {
   for (ir::Value* input : inputs) graph.RemoveIfUnused(input);
 }
 
-void MoveToChannelsLast(ir::Node& node) {
+void MoveToChannelsLast(Rewriter& rewriter, ir::Node& node) {
   const Twin x(node.input(0));
   const int rank = x ? x.rank : Twin(node.input(1)).rank;
-  if (rank == 0 || node.outputs().empty() || std::ranges::count(node.outputs(), nullptr) != 0)
+  if (rank == 0 || node.outputs().empty() || std::ranges::count(node.outputs(), nullptr) != 0) {
     return;
-  if (x && node.Is("Split")) return MoveAlongAxis(node, rank, 1);
+  }
+  if (x && node.Is("Activation", kFusedDomain)) return MoveUnary(rewriter, node, x);
+  const ops::Operator* op = KnownOperatorOf(node);
+  if (op == nullptr) return;
+  if (x && node.Is("Split")) return MoveAlongAxis(rewriter, node, rank, 1);
   if (node.outputs().size() != 1) return;
-  if (IsOneOf(node, {"Add", "Div", "Max", "Min", "Mul", "Pow", "Sub"}) ||
-      (node.Is("Sum") && node.opset() >= 8) || (x && node.Is("PRelu")) ||
-      node.Is("QLinearAdd", kMicrosoft) || node.Is("QLinearMul", kMicrosoft)) {
-    return MoveElementwise(node, rank);
-  }
+  if (op->Is(ops::kBroadcast)) return MoveElementwise(rewriter, node, rank);
   if (!x) return;
-  if (node.Is("Activation", kFusedDomain) || IsOneOf(node, {"Abs",         "Cast",
-                                                            "Clip",        "DequantizeLinear",
-                                                            "Elu",         "Erf",
-                                                            "Exp",         "Gelu",
-                                                            "HardSigmoid", "HardSwish",
-                                                            "LeakyRelu",   "Mish",
-                                                            "Neg",         "QuantizeLinear",
-                                                            "Relu",        "Selu",
-                                                            "Sigmoid",     "Softplus",
-                                                            "Sqrt",        "Swish",
-                                                            "Tanh"})) {
-    MoveUnary(node, x);
-  } else if (node.Is("Concat")) {
-    MoveAlongAxis(node, rank, node.inputs().size());
-  } else if (node.Is("Transpose")) {
-    ComposeTransposes(node, x);
-  } else if (IsPlainPool(node) || (node.Is("ReduceMean") && AveragesImages(node, rank))) {
-    MovePool(node, x);
+  // With one scale, which MoveUnary insists on, these two are unary too.
+  if (op->Is(ops::kUnary) || node.Is("QuantizeLinear") || node.Is("DequantizeLinear")) {
+    return MoveUnary(rewriter, node, x);
   }
+  if (node.Is("Concat")) return MoveAlongAxis(rewriter, node, rank, node.inputs().size());
+  if (node.Is("Transpose")) return ComposeTransposes(node, x);
+  static const Pattern pool = PoolOfTwin();
+  rewriter.ApplyTo(node, pool, MovePool);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

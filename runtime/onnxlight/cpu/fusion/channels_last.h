@@ -3,7 +3,7 @@
 // itself; those that nothing reads any more go.
 #pragma once
 
-#include "onnxlight/cpu/fusion/fuse.h"
+#include "onnxlight/cpu/fusion/rewriter.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -11,9 +11,12 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 std::vector<int64_t> ToPlanar(int rank);
 std::vector<int64_t> ToChannelsLast(int rank);
 
+// The planar form of a channels-last image.
+Pattern PlanarOf(const Pattern& image);
+
 // The channels-last form of a planar value, if the graph has it.
 struct Twin {
-  explicit Twin(const ir::Value* planar);
+  explicit Twin(ir::Value* planar);
   explicit operator bool() const { return value != nullptr; }
 
   ir::Value* value = nullptr;
@@ -24,6 +27,6 @@ struct Twin {
 void ReplaceByPlanar(ir::Node& node, const ir::Node& moved, int rank);
 
 // Makes the node read twins, if its inputs have them and its operator allows it.
-void MoveToChannelsLast(ir::Node& node);
+void MoveToChannelsLast(Rewriter& rewriter, ir::Node& node);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

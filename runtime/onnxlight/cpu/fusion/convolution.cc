@@ -1,237 +1,295 @@
 // One pass in the order of the nodes. A convolution becomes a fused node, which then takes in what
 // follows it, one node at a time.
+#include "onnxlight/cpu/fusion/convolution.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "onnxlight/cpu/convolution/filters.h"
 #include "onnxlight/cpu/convolution/layout.h"
+#include "onnxlight/cpu/fusion/activations.h"
 #include "onnxlight/cpu/fusion/channels_last.h"
+#include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
-#include "onnxlight/cpu/fusion/quantized_convolution.h"
-#include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
 #include "onnxlight/model/tensor_values.h"
+#include "onnxlight/passes/batch_normalization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
+using passes::Affine;
+
 constexpr char kConvolution[] = "Convolution";
 
-bool IsConvolution(const ir::Node* node) {
-  return node->Is("Conv") || node->Is("ConvTranspose") || node->Is("QLinearConv");
+NodePattern AnyConvolution(const char* op_type, const Pattern& weights, const Pattern& bias) {
+  return Windowed(Op(op_type, Any("x"), weights, bias.OrSkipped()));
 }
 
-void MakeFused(ir::Node& node) {
-  if (node.inputs().size() > 3 || node.input(0) == nullptr) return;
+Pattern ConvolutionWith(const Pattern& weights, const Pattern& bias) {
+  return AnyConvolution("Conv", weights, bias) |
+         AnyConvolution("ConvTranspose", weights, bias).Knowing({"output_padding", "output_shape"});
+}
+
+void FoldWeights(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
   FoldDequantization(node.input(1));
   FoldDequantization(node.input(2));
-  const TensorProto* weights = ConstantOf(node.input(1));
-  if (weights == nullptr || !IsFloatOrHalf(static_cast<DataType>(weights->data_type()))) return;
-  const NodeProto proto = WithAttributes(node);
-  Attributes attrs(proto);
-  const ConvolutionSpec spec(attrs, node.Is("ConvTranspose"));
-  attrs.CheckAllRead();
-  const Shape shape = DimsOf(*weights);
-  if (!spec.Covers(shape)) return;
-  if (const TensorProto* bias = ConstantOf(node.input(2));
-      node.input(2) != nullptr && (bias == nullptr || bias->data_type() != weights->data_type() ||
-                                   DimsOf(*bias) != Shape{spec.Outputs(shape)})) {
-    return;
-  }
-
-  std::vector<ir::Value*> inputs = node.inputs();
-  std::vector<ir::Attribute> attributes = node.attributes();
-  attributes.emplace_back("transposed", spec.is_transposed);
-  if (const Twin twin(inputs[0]); twin.rank == shape.rank()) {
-    inputs[0] = twin.value;
-    attributes.emplace_back(kChannelsLastAttribute, true);
-  }
-  // Vocoders put it first. A kernel of several taps copies its input anyway, to pad it.
-  if (const ir::Node* leaky = inputs[0]->producer("LeakyRelu");
-      leaky != nullptr && leaky->input(0) != nullptr && shape.rank() == 3 && shape[2] > 1 &&
-      spec.groups == 1) {
-    inputs[0] = leaky->input(0);
-    attributes.emplace_back("leading_slope", leaky->Float("alpha", 0.01F));
-  }
-  ir::Node& fused =
-      *node.graph().InsertNode(&node, {kConvolution, kFusedDomain}, inputs, std::move(attributes));
-  fused.set_name(node.name());
-  ReplaceByPlanar(node, fused, shape.rank());
+  FoldWidening(node.input(2));
+  rewriter.Leave(node, "a convolution", "its weights or bias are no float constants that fit");
 }
 
-// A fused convolution without an activation yet, whose result only one node reads.
-struct Producer {
-  Producer(const ir::Node& reader, size_t input) {
-    const ir::Value* planar = reader.input(input);
-    const Twin twin(planar);
-    ir::Node* found = twin ? twin.value->producer(kConvolution, kFusedDomain) : nullptr;
-    if (found == nullptr || twin.value->sole_user() == nullptr || planar->sole_user() != &reader ||
-        found->attribute("activation") != nullptr || ConstantOf(found->input(1)) == nullptr) {
-      return;
-    }
-    const TensorProto& weights = *found->input(1)->constant();
-    if (weights.dims_size() != twin.rank) return;
-    node = found;
-    rank = twin.rank;
-    type = weights.data_type();
-    channels = node->Int("transposed", 0) != 0 ? CheckedMul(weights.dims(1), node->Int("group", 1))
-                                               : weights.dims(0);
+// Lets a fused convolution of that rank read the twin of its image, if there is one.
+void ReadTwin(ir::Node& fused, int rank) {
+  ir::Value* planar = fused.input(0);
+  const Twin twin(planar);
+  if (twin.rank != rank || fused.Int(kChannelsLastAttribute, 0) != 0) return;
+  fused.SetInput(0, twin.value);
+  fused.SetAttribute({kChannelsLastAttribute, true});
+  fused.graph().RemoveIfUnused(planar);
+}
+
+// Vocoders put it first. A kernel of several taps copies its input anyway, to pad it.
+void TakeLeadingSlope(Rewriter& rewriter, ir::Node& fused) {
+  static const Pattern leaky = Op("LeakyRelu", Any("x")).Knowing({"alpha"});
+  ir::Value* activated = fused.input(0);
+  const std::optional<Match> match = Find(leaky, activated);
+  if (!match) return;
+  rewriter.Absorb(fused, *match);
+  fused.SetInput(0, (*match)["x"]);
+  fused.SetAttribute({"leading_slope", match->root().Float("alpha", 0.01F)});
+  fused.graph().RemoveIfUnused(activated);
+}
+
+void MakeFused(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
+  const TensorProto& weights = *match["weights"]->constant();
+  const std::optional<ConvolutionSpec> spec = CoveredSpec(node, weights);
+  if (!spec) return;
+  const Shape shape = DimsOf(weights);
+  if (const TensorProto* bias = ConstantOf(match["bias"])) {
+    const int32_t type = match.has("widened") ? kFloat : weights.data_type();
+    if (bias->data_type() != type || DimsOf(*bias) != Shape{spec->Outputs(shape)}) return;
+  }
+  ir::Node& fused =
+      *node.graph().InsertNode(&node, {kConvolution, kFusedDomain},
+                               {match["x"], match["weights"], match["bias"]}, WindowOf(node));
+  fused.set_name(node.name());
+  fused.SetAttribute({"transposed", spec->is_transposed});
+  if (match.has("widened")) fused.SetAttribute({kWidensAttribute, true});
+  rewriter.Absorb(fused, match);
+  ReplaceByPlanar(node, fused, shape.rank());
+  ReadTwin(fused, shape.rank());
+  if (shape.rank() == 3 && shape[2] > 1 && spec->groups == 1) TakeLeadingSlope(rewriter, fused);
+}
+
+// The type of the result of a fused convolution.
+int32_t ResultTypeOf(const ir::Node& fused) {
+  return fused.Int(kWidensAttribute, 0) != 0 ? kFloat : fused.input(1)->data_type();
+}
+
+// A fused convolution without an activation yet, whose planar result nothing else reads.
+Pattern Convolved(const Pattern& addend) {
+  const auto has_one_rank = [](const ir::Node& planar) {
+    const TensorProto& weights = *planar.input(0)->producer()->input(1)->constant();
+    return weights.dims_size() == std::ssize(planar.Ints("perm"));
+  };
+  const Pattern fused =
+      Windowed(Op({kConvolution, kFusedDomain}, Any(), Constant(), Any().OrSkipped(), addend))
+          .Knowing({"output_padding", "output_shape", "transposed", "leading_slope", "scale",
+                    "shift", kChannelsLastAttribute, kWidensAttribute});
+  return PlanarOf(fused.As("convolution")).If(has_one_rank);
+}
+
+// What Convolved has found.
+struct Layer {
+  explicit Layer(const Match& match) : node(*match.node("convolution")) {
+    const TensorProto& weights = *node.input(1)->constant();
+    rank = weights.dims_size();
+    channels =
+        node.Int("transposed", 0) != 0 ? weights.dims(1) * node.Int("group", 1) : weights.dims(0);
   }
 
-  bool is_linear() const { return node != nullptr && node->input(3) == nullptr; }
-
-  // Lets it give the result of `reader`.
-  bool TakePlaceOf(ir::Node& reader) const {
-    reader.graph().MoveNode(node, &reader);
-    ReplaceByPlanar(reader, *node, rank);
-    return true;
+  // Lets it give the result of the node that reads it.
+  void TakePlaceOf(Rewriter& rewriter, ir::Node& reader) const {
+    rewriter.Absorb(node, reader);
+    reader.graph().MoveNode(&node, &reader);
+    ReplaceByPlanar(reader, node, rank);
   }
 
-  ir::Node* node = nullptr;
+  ir::Node& node;
   int rank = 0;
-  int32_t type = 0;
   int64_t channels = 0;
 };
 
-// x * scale + shift, for each channel.
-struct Affine {
-  std::vector<double> scale;
-  std::vector<double> shift;
-};
-
-// An infinite factor stays out: in the weights it would make NaN of most sums.
-bool Fold(const Affine& step, const Producer& conv, ir::Node& reader) {
-  std::vector<float> scale = conv.node->Floats("scale", std::vector<float>(conv.channels, 1));
-  std::vector<float> shift = conv.node->Floats("shift", std::vector<float>(conv.channels, 0));
-  if (scale.size() != step.scale.size() || shift.size() != step.scale.size()) return false;
+void FoldAffine(Rewriter& rewriter, const Match& match, const Affine& step) {
+  const Layer layer(match);
+  if (std::ssize(step.scale) != layer.channels) return;
+  std::vector<float> scale = layer.node.Floats("scale", std::vector<float>(layer.channels, 1));
+  std::vector<float> shift = layer.node.Floats("shift", std::vector<float>(layer.channels, 0));
+  // A larger factor could make a weight infinite, and so NaN of sums that were finite.
+  constexpr float kLargestScale = 0x1p30F;
   for (size_t i = 0; i < scale.size(); ++i) {
     scale[i] = static_cast<float>(scale[i] * step.scale[i]);
     shift[i] = static_cast<float>(shift[i] * step.scale[i] + step.shift[i]);
-    if (!std::isfinite(scale[i])) return false;
+    if (!(std::abs(scale[i]) <= kLargestScale) || !std::isfinite(shift[i])) {
+      return rewriter.Leave(match.root(), "a convolution", "a factor or term is too large");
+    }
   }
-  conv.node->SetAttribute({"scale", scale});
-  conv.node->SetAttribute({"shift", shift});
-  return conv.TakePlaceOf(reader);
+  layer.node.SetAttribute({"scale", scale});
+  layer.node.SetAttribute({"shift", shift});
+  layer.TakePlaceOf(rewriter, match.root());
 }
 
-std::optional<Affine> AffineOfNormalization(const ir::Node& node) {
-  if (node.inputs().size() != 5 || node.Int("training_mode", 0) != 0 ||
-      node.Int("spatial", 1) != 1) {
-    return std::nullopt;
+void FoldNormalization(Rewriter& rewriter, const Match& match) {
+  if (const std::optional<Affine> affine = passes::AffineOf(match)) {
+    FoldAffine(rewriter, match, *affine);
   }
-  std::vector<double> values[4];  // Scale, bias, mean and variance.
-  for (int i = 0; i < 4; ++i) {
-    const TensorProto* tensor = ConstantOf(node.input(i + 1));
-    if (tensor == nullptr || tensor->dims_size() != 1) return std::nullopt;
-    values[i] = tensors::ReadValues<double>(*tensor);
-    if (values[i].empty() || values[i].size() != values[0].size()) return std::nullopt;
+}
+
+// Whether the constant has no other axis than that of the channels.
+bool IsPerChannel(const Match& match) {
+  const Layer layer(match);
+  const TensorProto& tensor = *match["operand"]->constant();
+  if (tensor.data_type() != ResultTypeOf(layer.node) || tensor.dims_size() > layer.rank)
+    return false;
+  const int channel_axis = tensor.dims_size() - layer.rank + 1;
+  for (int i = 0; i < tensor.dims_size(); ++i) {
+    if (tensor.dims(i) != 1 && (i != channel_axis || tensor.dims(i) != layer.channels))
+      return false;
   }
-  Affine affine{values[0], values[1]};
-  const double epsilon = node.Float("epsilon", 1e-5F);
-  for (size_t i = 0; i < values[0].size(); ++i) {
-    affine.scale[i] /= std::sqrt(values[3][i] + epsilon);
-    affine.shift[i] -= values[2][i] * affine.scale[i];
-  }
-  return affine;
+  return true;
+}
+
+void FoldArithmetic(Rewriter& rewriter, const Match& match) {
+  std::vector<double> values = tensors::ReadValues<double>(*match["operand"]->constant());
+  values.resize(Layer(match).channels, double{values.at(0)});
+  const bool adds = match.root().Is("Add");
+  const std::vector<double> neutral(values.size(), adds ? 1 : 0);
+  FoldAffine(rewriter, match, adds ? Affine{neutral, values} : Affine{values, neutral});
+}
+
+void TakeResidual(Rewriter& rewriter, const Match& match) {
+  const Layer layer(match);
+  const Twin addend(match["residual"]);
+  if (addend.rank != layer.rank) return;
+  layer.node.SetInput(3, addend.value);
+  layer.TakePlaceOf(rewriter, match.root());
+}
+
+void TakeActivation(Rewriter& rewriter, const Match& match) {
+  const Layer layer(match);
+  layer.node.SetAttribute({"activation", ActivationIn(match).AsAttribute()});
+  layer.TakePlaceOf(rewriter, match.root());
 }
 
 // The type of a twin that comes from a convolution in a few steps, or else 0.
-int32_t TypeOf(const ir::Value* twin) {
-  for (int step = 0; step < 256 && twin != nullptr && twin->producer() != nullptr; ++step) {
+int32_t TypeOfTwin(const ir::Value* twin) {
+  constexpr int kMostSteps = 256;
+  for (int step = 0; step < kMostSteps && twin != nullptr && twin->producer() != nullptr; ++step) {
     const ir::Node& node = *twin->producer();
-    if (node.Is(kConvolution, kFusedDomain) && node.input(1) != nullptr)
-      return node.input(1)->data_type();
-    if (!node.Is("Pool", kFusedDomain) && !node.Is("Concat") && !node.Is("Add") && !node.Is("Relu"))
+    if (node.Is(kConvolution, kFusedDomain)) return ResultTypeOf(node);
+    if (!node.Is("Pool", kFusedDomain) && !node.Is("Concat") && !node.Is("Add") &&
+        !node.Is("Relu")) {
       break;
+    }
     twin = node.input(0);
   }
   return 0;
 }
 
 // One that no convolution takes in gets a depthwise one of its own, and so its activation too.
-void FuseNormalization(ir::Node& node) {
+void NormalizeByConvolution(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
   const Twin x(node.input(0));
-  const std::optional<Affine> affine = x ? AffineOfNormalization(node) : std::nullopt;
+  const int32_t type = TypeOfTwin(x.value);
+  const std::optional<Affine> affine = type != 0 ? passes::AffineOf(match) : std::nullopt;
   if (!affine) return;
-  if (const Producer conv(node, 0); conv.is_linear() && Fold(*affine, conv, node)) return;
-  const int32_t type = TypeOf(x.value);
-  if (type == 0) return;
   const auto channels = std::ssize(affine->scale);
   std::vector<int64_t> dims(x.rank, 1);
   dims[0] = channels;
-  TensorProto ones;
-  ones.set_name("ones");
-  tensors::SetValues(ones, dims, std::vector<float>(channels, 1), type);
   ir::Graph& graph = node.graph();
-  ir::Node& fused = *graph.InsertNode(&node, {kConvolution, kFusedDomain},
-                                      {x.value, graph.AddInitializer(std::move(ones))},
+  ir::Value* ones = graph.AddInitializer(
+      tensors::MakeTensor("ones", dims, std::vector<float>(channels, 1), type));
+  ir::Node& fused = *graph.InsertNode(&node, {kConvolution, kFusedDomain}, {x.value, ones},
                                       {{"group", channels},
                                        {kChannelsLastAttribute, true},
                                        {"scale", affine->scale},
                                        {"shift", affine->shift}});
   fused.set_name(node.name());
+  rewriter.Absorb(fused, node);
   ReplaceByPlanar(node, fused, x.rank);
 }
 
-// The value of a constant for each channel, if it has no other axis; or else nothing.
-std::vector<double> PerChannel(const ir::Value* value, const Producer& conv) {
-  const TensorProto* tensor = ConstantOf(value);
-  if (tensor == nullptr || tensor->data_type() != conv.type || tensor->dims_size() > conv.rank)
-    return {};
-  const Shape dims = DimsOf(*tensor);
-  for (int i = 0; i < dims.rank(); ++i) {
-    if (dims[i] != 1 && (dims.rank() - i != conv.rank - 1 || dims[i] != conv.channels)) return {};
-  }
-  std::vector<double> values = tensors::ReadValues<double>(*tensor);
-  const double first = values[0];
-  values.resize(conv.channels, first);
-  return values;
+struct Step {
+  Pattern pattern;
+  Rewriter::Rule rule;
+};
+
+// A node meets these in turn, until one has replaced it.
+std::vector<Step> Steps() {
+  const Pattern linear = Convolved(Skipped());
+  const Pattern operand = Constant("operand");
+  return {
+      {ConvolutionWith(Any(), Any()), FoldWeights},
+      {ConvolutionWith(Weights(), Constant("bias")), MakeFused},
+      {passes::Normalized(linear), FoldNormalization},
+      {passes::Normalized(PlanarOf(Any()).Shared()), NormalizeByConvolution},
+      {(linear * operand | (linear + operand)).If(IsPerChannel), FoldArithmetic},
+      {linear + PlanarOf(Any()).As("residual").Shared(), TakeResidual},
+      {Activated(Convolved(Any().OrSkipped())), TakeActivation},
+  };
 }
 
-// For Add and Mul, where input number `side` may be the convolution.
-bool FuseArithmetic(ir::Node& node, size_t side) {
-  const Producer conv(node, side);
-  if (!conv.is_linear() || node.inputs().size() != 2) return false;
-  const ir::Value* other = node.input(1 - side);
-  if (const std::vector<double> values = PerChannel(other, conv); !values.empty()) {
-    const std::vector<double> neutral(values.size(), node.Is("Add") ? 1 : 0);
-    return Fold(node.Is("Add") ? Affine{neutral, values} : Affine{values, neutral}, conv, node);
+void FuseNode(Rewriter& rewriter, ir::Node& node) {
+  if (node.Is("IntegerConvolution", kFusedDomain)) {
+    return ReadTwin(node, node.input(1)->constant()->dims_size());
   }
-  const Twin addend(other);
-  if (!node.Is("Add") || addend.rank != conv.rank) return false;
-  conv.node->SetInput(3, addend.value);
-  return conv.TakePlaceOf(node);
+  static const std::vector<Step> steps = Steps();
+  for (const Step& step : steps) {
+    rewriter.ApplyTo(node, step.pattern, step.rule);
+    if (node.is_removed()) return;
+  }
+  MoveToChannelsLast(rewriter, node);
 }
 
-bool FuseActivation(ir::Node& node) {
-  const Producer conv(node, 0);
-  const auto found = conv.node != nullptr ? ActivationAfter(node.input(0)) : std::nullopt;
-  if (!found) return false;
-  conv.node->SetAttribute({"activation", found->activation.AsAttribute()});
-  return conv.TakePlaceOf(node);
-}
-
-// Returns false for a node that may yet move to channels-last.
-bool FuseNode(ir::Node& node) {
-  if (node.outputs().size() != 1 || node.output() == nullptr) return false;
-  if (IsConvolution(&node)) {
-    if (!FuseQuantizedConvolution(node) && !node.Is("QLinearConv")) MakeFused(node);
-    return true;
-  }
-  if (node.Is("BatchNormalization")) {
-    FuseNormalization(node);
-    return true;
-  }
-  if (node.Is("Add") || node.Is("Mul")) return FuseArithmetic(node, 0) || FuseArithmetic(node, 1);
-  return FuseActivation(node);
+bool IsConvolution(const ir::Node* node) {
+  return node->Is("Conv") || node->Is("ConvTranspose") ||
+         node->Is("IntegerConvolution", kFusedDomain);
 }
 
 }  // namespace
 
-void FuseConvolutions(ir::Graph& graph) {
-  if (std::none_of(graph.nodes().begin(), graph.nodes().end(), IsConvolution)) return;
-  for (ir::Node* node : graph.nodes()) {
-    if (!FuseNode(*node)) MoveToChannelsLast(*node);
+NodePattern Windowed(const NodePattern& convolution) {
+  return convolution.Knowing({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"});
+}
+
+std::vector<ir::Attribute> WindowOf(const ir::Node& convolution) {
+  std::vector<ir::Attribute> window;
+  for (const char* name : {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides",
+                           "output_padding", "output_shape"}) {
+    if (const ir::Attribute* attribute = convolution.attribute(name)) window.push_back(*attribute);
+  }
+  return window;
+}
+
+std::optional<ConvolutionSpec> CoveredSpec(const ir::Node& convolution,
+                                           const TensorProto& weights) {
+  const NodeProto proto = WithAttributes(convolution);
+  Attributes attrs(proto);
+  ConvolutionSpec spec(attrs, convolution.Is("ConvTranspose"));
+  const Shape shape = DimsOf(weights);
+  if (!spec.Covers(shape) || spec.groups > kMostChannels || shape[1] > kMostChannels ||
+      spec.Outputs(shape) > kMostChannels) {
+    return std::nullopt;
+  }
+  return spec;
+}
+
+void FuseConvolutions(Rewriter& rewriter) {
+  for (const ir::Graph* graph : rewriter.graphs()) {
+    if (std::none_of(graph->nodes().begin(), graph->nodes().end(), IsConvolution)) continue;
+    for (ir::Node* node : graph->nodes()) FuseNode(rewriter, *node);
   }
 }
 

@@ -1,156 +1,152 @@
-#include <array>
-
+// Matrix products with constant weights, and what follows them.
+#include "onnxlight/cpu/fusion/activations.h"
+#include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/fusion/quantized.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/support/weights.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-bool HasOneOutput(const ir::Node& node) {
-  return node.outputs().size() == 1 && node.output() != nullptr;
+// A product that has no term of its own may take a bias.
+Pattern MaybeBiased(const Pattern& product) { return Op("Add", product, Any("bias")).Optional(); }
+
+Pattern WithTail(const Pattern& biased) {
+  const Pattern sum = Op("Add", biased, Any("residual")).Optional();
+  return Activated(sum) | sum;
 }
 
-bool IsFloatMatrix(const ir::Value* value) {
-  const TensorProto* tensor = ConstantOf(value);
-  return tensor != nullptr && tensor->dims_size() == 2 &&
-         (tensor->data_type() == kFloat || tensor->data_type() == kFloat16);
-}
-
-// What follows a product, up to its node `last`.
-struct Tail {
-  Tail(ir::Node& product, ir::Value* first_term) : last(&product), terms{first_term} {
-    for (ir::Value*& term : terms) {
-      ir::Node* add = SoleUser(last->output(), "Add");
-      if (term != nullptr || OtherInput(add, last->output()) == nullptr) continue;
-      term = OtherInput(add, last->output());
-      last = add;
-    }
-    if (const std::optional<FoundActivation> found = ActivationAfter(last->output())) {
-      attributes.emplace_back("activation", found->activation.AsAttribute());
-      last = found->node;
-    }
+// The inputs and attributes of the fused node, to which this adds those of the tail.
+ir::Node& FuseWithTail(Rewriter& rewriter, const Match& match, std::string_view op_type,
+                       std::vector<ir::Value*> inputs, std::vector<ir::Attribute> attributes = {}) {
+  for (const char* term : {"bias", "residual"}) {
+    if (match.has(term)) inputs.push_back(match[term]);
   }
+  if (match.has("activation")) {
+    attributes.emplace_back("activation", ActivationIn(match).AsAttribute());
+  }
+  return rewriter.Fuse(match.root(), op_type, std::move(inputs), std::move(attributes));
+}
 
-  ir::Node* last;
-  std::array<ir::Value*, 2> terms;
+bool IsMatrix(const ir::Value& value) { return value.constant()->dims_size() == 2; }
+
+bool HasMatrixOfWeights(const Match& match) { return IsMatrix(*match["weights"]); }
+
+NodePattern GemmOf(const Pattern& a, const Pattern& b, const Pattern& c) {
+  return Op("Gemm", a, b, c).Knowing({"alpha", "beta", "transA", "transB"});
+}
+
+Pattern FloatProduct() {
+  const auto swaps_axes = [](const ir::Node& transpose) {
+    return transpose.Ints("perm", {1, 0}) == std::vector<int64_t>{1, 0};
+  };
+  const Pattern weights = Weights().If(HasMatrixOfWeights);
+  const Pattern transposed = Op("Transpose", weights).Knowing({"perm"}).If(swaps_axes);
+  const Pattern product = Op("MatMul", Any("a"), transposed.As("transposed").Shared() | weights);
+  const auto gemm = [&](const Pattern& bias) {
+    return GemmOf(Any("a"), weights, bias).With({"beta", 1.0}).As("gemm");
+  };
+  return WithTail(MaybeBiased(product | gemm(Skipped())) | gemm(Any("bias")));
+}
+
+void FuseFloatProduct(Rewriter& rewriter, const Match& match) {
+  // A product alone does as well under its own name.
+  if (match.nodes().size() == 1 && !IsMisaligned(*match["weights"])) return;
   std::vector<ir::Attribute> attributes;
-};
-
-void FuseWithWeights(ir::Value* a, ir::Value* b, Tail& tail) {
-  ir::Node* dense =
-      Fuse(*tail.last, "Dense", {a, b, tail.terms[0], tail.terms[1]}, std::move(tail.attributes));
-  ReadAsBytes(*dense, 1);
-}
-
-// The DequantizeLinear that makes the value of a constant matrix of bytes, or null.
-const ir::Node* ByteWeightsOf(const ir::Value* value) {
-  const ir::Node* node = value->producer("DequantizeLinear");
-  const TensorProto* codes = node != nullptr ? ConstantOf(node->input(0)) : nullptr;
-  const bool is_bytes = codes != nullptr && codes->dims_size() == 2 &&
-                        (codes->data_type() == kInt8 || codes->data_type() == kUint8);
-  return is_bytes ? node : nullptr;
-}
-
-// With one scale for a, and one for b or for each of its columns.
-bool FuseDequantizedFactors(ir::Node& product) {
-  const ir::Node* a = product.input(0)->producer("DequantizeLinear");
-  const ir::Node* b = ByteWeightsOf(product.input(1));
-  if (!HasOnlyAxis(a) || !HasOnlyAxis(b) || a->input(0) == nullptr || !ScalarOf(a->input(1), 1) ||
-      (!ScalarOf(b->input(1), 1) && b->Int("axis", 1) != 1)) {
-    return false;
+  if (const ir::Node* gemm = match.node("gemm")) {
+    attributes = {{"is_gemm", true},
+                  {"alpha", gemm->Float("alpha", 1)},
+                  {"transA", gemm->Int("transA", 0)},
+                  {"transB", gemm->Int("transB", 0)}};
+  } else {
+    attributes = {{"transB", match.has("transposed")}};
   }
-  Tail tail(product, nullptr);
-  Fuse(*tail.last, "IntegerDense",
-       {a->input(0), b->input(0), a->input(2), b->input(2), a->input(1), b->input(1), tail.terms[0],
-        tail.terms[1]},
-       std::move(tail.attributes));
-  return true;
+  if (match.has("widened")) attributes.emplace_back(kWidensAttribute, true);
+  ir::Node& dense =
+      FuseWithTail(rewriter, match, "Dense", {match["a"], match["weights"]}, std::move(attributes));
+  ReadAsBytes(rewriter, dense, 1);
 }
 
-void FuseMatMul(ir::Node& product) {
-  if (FuseDequantizedFactors(product)) return;
-  if (ByteWeightsOf(product.input(1)) != nullptr) FoldDequantization(product.input(1));
-  ir::Value* b = product.input(1);
-  const ir::Node* transpose = b->producer("Transpose");
-  const bool is_transposed = transpose != nullptr && IsTransposedWeight(*transpose);
-  if (is_transposed) b = transpose->input(0);
-  if (!IsFloatMatrix(b)) return;
-  Tail tail(product, nullptr);
-  if (tail.last == &product && !is_transposed && !IsMisaligned(b)) return;
-  tail.attributes.emplace_back("transB", is_transposed);
-  FuseWithWeights(product.input(0), b, tail);
-}
-
-void FuseGemm(ir::Node& gemm) {
-  if (ByteWeightsOf(gemm.input(1)) != nullptr) FoldDequantization(gemm.input(1));
-  if (!IsFloatMatrix(gemm.input(1)) || gemm.Float("beta", 1) != 1) return;
-  Tail tail(gemm, gemm.input(2));
-  if (tail.last == &gemm && !IsMisaligned(gemm.input(1))) return;
-  tail.attributes.emplace_back("is_gemm", true);
-  tail.attributes.insert(tail.attributes.end(), gemm.attributes().begin(), gemm.attributes().end());
-  FuseWithWeights(gemm.input(0), gemm.input(1), tail);
+// The codes of both factors are multiplied as they are, with one scale for a, and one for b or for
+// each of its columns.
+Pattern ProductOfDequantized() {
+  const auto scales_columns = [](const ir::Node& b) {
+    const int64_t axis = b.Int("axis", 1);
+    return axis == 1 || axis == -1 || ir::pattern::NumberIn(b.input(1));
+  };
+  const Pattern a = Dequantized(Any("a"), OneScale().As("a scale"), Any("a zero").OrSkipped());
+  const Pattern b =
+      Dequantized(Bytes().If(IsMatrix).As("b"), Any("b scale"), Any("b zero").OrSkipped());
+  // The model adds floats, which do not wrap around.
+  const auto cannot_overflow = [](const Match& match) {
+    return SumsFitInt32(*match["b"], match["b zero"], Outputs::kColumns);
+  };
+  return Op("MatMul", a, b.If(scales_columns)).If(cannot_overflow);
 }
 
 // The integers become floats, and are multiplied by a scale or by the product of two.
-void FuseMatMulInteger(ir::Node& product) {
-  const ir::Node* cast = SoleUser(product.output(), "Cast");
-  if (cast == nullptr || cast->Int("to", 0) != kFloat) return;
-  ir::Node* mul = SoleUser(cast->output(), "Mul");
-  std::array<ir::Value*, 2> scales{OtherInput(mul, cast->output())};
-  if (scales[0] == nullptr) return;
-  if (const ir::Node* both = scales[0]->producer("Mul"); both != nullptr) {
-    scales = {both->input(0), both->input(1)};
-  }
-  Tail tail(*mul, nullptr);
-  Fuse(*tail.last, "IntegerDense",
-       {product.input(0), product.input(1), product.input(2), product.input(3), scales[0],
-        scales[1], tail.terms[0], tail.terms[1]},
-       std::move(tail.attributes));
+Pattern ScaledIntegerProduct() {
+  const Pattern sums =
+      Op("MatMulInteger", Any("a"), Any("b"), Any("a zero").OrSkipped(), Any("b zero").OrSkipped());
+  const Pattern scale = (Any("a scale") * Any("b scale")).Shared() | Any("a scale");
+  return Op("Mul", CastToFloat(sums), scale);
 }
 
-void FuseMatMulIntegerToFloat(ir::Node& product) {
-  if (product.input(2) == nullptr || product.input(3) == nullptr) return;
-  Tail tail(product, product.input(6));
-  Fuse(*tail.last, "IntegerDense",
-       {product.input(0), product.input(1), product.input(4), product.input(5), product.input(2),
-        product.input(3), tail.terms[0], tail.terms[1]},
-       std::move(tail.attributes));
+Pattern IntegerProduct() {
+  const auto to_float = [](const Pattern& bias) {
+    return Op({"MatMulIntegerToFloat", ops::kMicrosoftDomain}, Any("a"), Any("b"), Any("a scale"),
+              Any("b scale"), Any("a zero").OrSkipped(), Any("b zero").OrSkipped(), bias);
+  };
+  return WithTail(
+      MaybeBiased(ProductOfDequantized() | ScaledIntegerProduct() | to_float(Skipped())) |
+      to_float(Any("bias")));
+}
+
+void FuseIntegerProduct(Rewriter& rewriter, const Match& match) {
+  FuseWithTail(rewriter, match, "IntegerDense",
+               {match["a"], match["b"], match["a zero"], match["b zero"], match["a scale"],
+                match["b scale"]});
+}
+
+// Bytes that no integer product has taken become floats once, and not in each run.
+void DequantizeWeights(Rewriter& rewriter) {
+  static const Pattern weights = CastToFloat(Op("DequantizeLinear", Bytes().If(IsMatrix))
+                                                 .WithMoreInputs()
+                                                 .Knowing({"axis", "block_size", "output_dtype"}))
+                                     .Optional()
+                                     .As("weights")
+                                     .Shared();
+  static const Pattern product =
+      Op("MatMul", Any(), weights) | GemmOf(Any(), weights, Any().OrSkipped());
+  for (ir::Graph* graph : rewriter.graphs()) {
+    ForEachMatch(*graph, product, [](const Match& match) { FoldDequantization(match["weights"]); });
+  }
+}
+
+void FuseEmbedding(Rewriter& rewriter, const Match& match) {
+  ir::Node& fused = rewriter.Fuse(match.root(), "Embedding", {match["table"], match["indices"]});
+  ReadAsBytes(rewriter, fused, 0);
 }
 
 }  // namespace
 
-bool IsTransposedWeight(const ir::Node& node) {
-  if (!node.Is("Transpose") || !HasOneOutput(node) || !IsFloatMatrix(node.input(0)) ||
-      node.Ints("perm", {1, 0}) != std::vector<int64_t>{1, 0} || node.output()->is_exposed()) {
-    return false;
+void FuseDense(Rewriter& rewriter) {
+  if (rewriter.HasAny({"DequantizeLinear", "MatMulInteger", "MatMulIntegerToFloat"})) {
+    static const Pattern integer_product = IntegerProduct();
+    rewriter.Apply("an integer product", integer_product, FuseIntegerProduct);
+    DequantizeWeights(rewriter);
   }
-  return std::ranges::all_of(node.output()->uses(), [](const ir::Use& use) {
-    return use.node->Is("MatMul") && use.index == 1;
-  });
+  if (!rewriter.HasAny({"MatMul", "Gemm"})) return;
+  static const Pattern float_product = FloatProduct();
+  rewriter.Apply("a product", float_product, FuseFloatProduct);
 }
 
-void FuseEmbeddings(ir::Graph& graph) {
-  for (ir::Node* node : graph.nodes()) {
-    if (node->Is("Gather") && HasOneOutput(*node) && node->inputs().size() == 2 &&
-        node->input(1) != nullptr && node->Int("axis", 0) == 0 && IsMisaligned(node->input(0))) {
-      ReadAsBytes(*Fuse(*node, "Embedding", node->inputs()), 0);
-    }
-  }
-}
-
-void FuseDense(ir::Graph& graph) {
-  for (ir::Node* node : graph.nodes()) {
-    if (!HasOneOutput(*node) || node->input(0) == nullptr || node->input(1) == nullptr) continue;
-    if (node->Is("MatMul")) {
-      FuseMatMul(*node);
-    } else if (node->Is("Gemm")) {
-      FuseGemm(*node);
-    } else if (node->Is("MatMulInteger")) {
-      FuseMatMulInteger(*node);
-    } else if (node->Is("MatMulIntegerToFloat", kMicrosoft)) {
-      FuseMatMulIntegerToFloat(*node);
-    }
-  }
+void FuseEmbeddings(Rewriter& rewriter) {
+  if (!rewriter.HasAny({"Gather"})) return;
+  static const Pattern lookup =
+      Op("Gather", Any("table").If(IsMisaligned), Any("indices")).With({"axis", 0});
+  rewriter.Apply("a lookup", lookup, FuseEmbedding);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,32 +1,44 @@
-// Turns what onnxruntime's optimizer and quantizer write back into nodes that the fusions know.
+// Turns the convolutions that onnxruntime's optimizer writes back into nodes that the fusions know.
 #include "onnxlight/cpu/fusion/channels_last.h"
+#include "onnxlight/cpu/fusion/convolution.h"
 #include "onnxlight/cpu/fusion/fusions.h"
-#include "onnxlight/cpu/fusion/quantized_convolution.h"
-#include "onnxlight/cpu/fusion/quantized_products.h"
-#include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-void ExpandFusedConv(ir::Node& node) {
-  const TensorProto* weights = ConstantOf(node.input(1));
+bool HasKnownActivation(const ir::Node& node) {
+  const std::string_view op = node.String("activation");
+  const size_t parameters = node.Floats("activation_params").size();
+  if (op == "LeakyRelu") return parameters == 1;
+  if (op == "Clip" || op == "HardSigmoid") return parameters == 2;
+  return op.empty() || op == "Relu" || op == "Sigmoid" || op == "Tanh";
+}
+
+Pattern FusedConv() {
+  const auto is_float = [](const ir::Value& value) {
+    return value.data_type() == TensorProto::FLOAT;
+  };
+  return Windowed(Op({"FusedConv", ops::kMicrosoftDomain}, Any("x"),
+                     Constant("weights").If(is_float), Any("bias").OrSkipped(),
+                     Any("residual").OrSkipped()))
+      .Knowing({"activation", "activation_params"})
+      .If(HasKnownActivation);
+}
+
+void ExpandFusedConv(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
+  ir::Graph& graph = node.graph();
+  ir::Node& conv = *graph.InsertNode(&node, "Conv", {match["x"], match["weights"], match["bias"]},
+                                     WindowOf(node));
+  conv.set_name(node.name());
+  rewriter.Absorb(conv, node);
+  std::vector<ir::Value*> inputs{conv.output()};
+  if (match.has("residual")) {
+    inputs = {graph.InsertNode(&node, "Add", {conv.output(), match["residual"]})->output()};
+  }
   const std::string op(node.String("activation"));
   const std::vector<float> parameters = node.Floats("activation_params");
-  const bool is_known = op.empty() || op == "Relu" || op == "Sigmoid" || op == "Tanh" ||
-                        (op == "LeakyRelu" && parameters.size() == 1) ||
-                        ((op == "Clip" || op == "HardSigmoid") && parameters.size() == 2);
-  if (weights == nullptr || weights->data_type() != kFloat || !is_known || node.inputs().size() > 4)
-    return;
-  ir::Graph& graph = node.graph();
-  ir::Node& conv = *graph.InsertNode(&node, "Conv", {node.input(0), node.input(1), node.input(2)},
-                                     node.attributes());
-  conv.set_name(node.name());
-  conv.RemoveAttribute("activation");
-  conv.RemoveAttribute("activation_params");
-  std::vector<ir::Value*> inputs{conv.output()};
-  if (node.input(3) != nullptr)
-    inputs = {graph.InsertNode(&node, "Add", {inputs[0], node.input(3)})->output()};
   std::vector<ir::Attribute> attributes;
   if (op == "LeakyRelu") attributes = {{"alpha", parameters[0]}};
   if (op == "HardSigmoid") attributes = {{"alpha", parameters[0]}, {"beta", parameters[1]}};
@@ -40,37 +52,38 @@ void ExpandFusedConv(ir::Node& node) {
   graph.ReplaceNode(&node, op.empty() ? "Identity" : op.c_str(), inputs, std::move(attributes));
 }
 
-// Returns the standard node, or null.
-ir::Node* ExpandQLinearConv(ir::Node& node) {
-  const TensorProto* weights = ConstantOf(node.input(3));
-  const int rank = weights != nullptr ? weights->dims_size() : 0;
+Pattern ChannelsLastQLinearConv() {
+  const auto has_standard_form = [](const ir::Node& node) {
+    const int rank = node.input(3)->constant()->dims_size();
+    return (rank == 3 || rank == 4) && node.graph().opset() >= 10;
+  };
+  return Windowed(Op({"QLinearConv", ops::kMicrosoftDomain}, Any(), Any(), Any(), Constant()))
+      .WithMoreInputs()
+      .With({"channels_last", 1})
+      .If(has_standard_form);
+}
+
+void ExpandQLinearConv(Rewriter& rewriter, const Match& match) {
+  ir::Node& node = match.root();
   ir::Graph& graph = node.graph();
-  if ((rank != 3 && rank != 4) || graph.opset() < 10 || node.Int("channels_last", 0) == 0)
-    return nullptr;
+  const int rank = node.input(3)->constant()->dims_size();
   std::vector<ir::Value*> inputs = node.inputs();
   inputs[0] =
       graph.InsertNode(&node, "Transpose", {inputs[0]}, {{"perm", ToPlanar(rank)}})->output();
-  ir::Node* conv = graph.InsertNode(&node, "QLinearConv", inputs, node.attributes());
-  conv->set_name(node.name());
-  conv->RemoveAttribute("channels_last");
-  graph.ReplaceNode(&node, "Transpose", {conv->output()}, {{"perm", ToChannelsLast(rank)}});
-  return conv;
+  ir::Node& conv = *graph.InsertNode(&node, "QLinearConv", inputs, WindowOf(node));
+  conv.set_name(node.name());
+  rewriter.Absorb(conv, node);
+  graph.ReplaceNode(&node, "Transpose", {conv.output()}, {{"perm", ToChannelsLast(rank)}});
 }
 
 }  // namespace
 
-void ExpandOperators(ir::Graph& graph) {
-  for (ir::Node* node : graph.nodes()) {
-    if (node->outputs().size() != 1 || node->output() == nullptr) continue;
-    if (node->Is("FusedConv", kMicrosoft)) {
-      ExpandFusedConv(*node);
-    } else if (node->op_type() == "QLinearConv") {
-      if (node->Is("QLinearConv", kMicrosoft)) node = ExpandQLinearConv(*node);
-      if (node != nullptr && node->Is("QLinearConv")) DequantizeGroupedConvolution(*node);
-    } else {
-      ExpandQuantizedProduct(*node);
-    }
-  }
+void ExpandConvolutions(Rewriter& rewriter) {
+  if (!rewriter.HasAny({"FusedConv", "QLinearConv"})) return;
+  static const Pattern fused = FusedConv();
+  static const Pattern channels_last = ChannelsLastQLinearConv();
+  rewriter.Apply("a convolution", fused, ExpandFusedConv);
+  rewriter.Apply("a convolution", channels_last, ExpandQLinearConv);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,22 +1,27 @@
-// Each rewrites one graph, whose nodes are in order, and not its subgraphs.
+// The steps of the rewrite, of which each covers all graphs of the model. Shapes are not known yet,
+// so a fused kernel checks them when it runs.
 #pragma once
 
-#include "onnxlight/cpu/fusion/fuse.h"
+#include "onnxlight/cpu/fusion/rewriter.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-void FuseActivations(ir::Graph& graph);
-void FuseAttention(ir::Graph& graph);
-void FuseNormalizations(ir::Graph& graph);
-// Only those whose table a session would have to copy.
-void FuseEmbeddings(ir::Graph& graph);
-// A matrix product with the terms and the activation that follow it.
-void FuseDense(ir::Graph& graph);
-// Whether it transposes a constant matrix that FuseDense will read as it is.
-bool IsTransposedWeight(const ir::Node& node);
+// PyTorch's atan2, where it gives the phase of a spectrum.
+void FusePhases(Rewriter& rewriter);
+bool IsFourierTransform(const ir::Node& node);
+void FuseActivations(Rewriter& rewriter);
+void FuseLogSoftmax(Rewriter& rewriter);
+void FuseNormalizations(Rewriter& rewriter);
+void FuseAttention(Rewriter& rewriter);
 // The opposite of a fusion, for the products and convolutions that no fusion could take in.
-void ExpandOperators(ir::Graph& graph);
+void ExpandConvolutions(Rewriter& rewriter);
+void ExpandQuantizedProducts(Rewriter& rewriter);
+// A matrix product with the terms and the activation that follow it.
+void FuseDense(Rewriter& rewriter);
+// Only those whose table a session would have to copy.
+void FuseEmbeddings(Rewriter& rewriter);
+void FuseQuantizedConvolutions(Rewriter& rewriter);
 // Convolutions with what follows them, and a channels-last layout from one to the next.
-void FuseConvolutions(ir::Graph& graph);
+void FuseConvolutions(Rewriter& rewriter);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,18 +1,65 @@
 #include "onnxlight/cpu/fusion/quantized.h"
 
+#include <algorithm>
 #include <cmath>
 
-#include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
 
-std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count) {
-  const TensorProto* tensor = ConstantOf(value);
-  if (tensor == nullptr || tensor->data_type() != type || tensor->dims_size() > 1) return {};
-  std::vector<float> values = tensors::ReadValues<float>(*tensor);
-  if (values.size() == 1) values.resize(count, float{values[0]});
-  return std::ssize(values) == count ? values : std::vector<float>();
+bool HasByteElements(const ir::Value& value) {
+  return value.data_type() == TensorProto::UINT8 || value.data_type() == TensorProto::INT8;
+}
+
+}  // namespace
+
+Pattern OneScale() {
+  return Scalar().If([](const ir::Value& scale) {
+    const auto number = static_cast<float>(ir::pattern::NumberIn(&scale).value_or(0));
+    return scale.data_type() == TensorProto::FLOAT && std::isnormal(number);
+  });
+}
+
+Pattern OneZero() { return Scalar().If(HasByteElements); }
+
+Pattern Bytes() { return Constant().If(HasByteElements); }
+
+Pattern Dequantized(const Pattern& codes, const Pattern& scale, const Pattern& zero) {
+  const auto is_plain = [](const ir::Node& node) {
+    const int64_t type = node.Int("output_dtype", 0);
+    return node.Int("block_size", 0) == 0 && (type == 0 || type == TensorProto::FLOAT);
+  };
+  return Op("DequantizeLinear", codes, scale, zero)
+      .Knowing({"axis", "block_size", "output_dtype"})
+      .If(is_plain)
+      .Shared();
+}
+
+bool SumsFitInt32(const ir::Value& weights, const ir::Value* zero, Outputs outputs) {
+  constexpr int64_t kWidestStep = 255;  // Between a byte and its zero point.
+  constexpr int64_t kMostWeight = INT32_MAX / kWidestStep;
+  const TensorProto& tensor = *weights.constant();
+  const int64_t size = DimsOf(tensor).ElementCount();
+  if (size == 0) return true;
+  const int64_t count = tensor.dims(outputs == Outputs::kRows ? 0 : 1);
+  const int64_t depth = size / count;
+  if (depth <= kMostWeight / kWidestStep) return true;
+
+  const utils::ByteSpan bytes = tensors::RawBytes(tensor);
+  const std::vector<float> zeros =
+      zero != nullptr ? ForChannels(zero, tensor.data_type(), count) : std::vector<float>(count);
+  if (zeros.empty()) return false;
+  const bool is_signed = tensor.data_type() == TensorProto::INT8;
+  const auto* codes = reinterpret_cast<const uint8_t*>(bytes.data());
+  std::vector<int64_t> totals(count);
+  for (int64_t i = 0; i < size; ++i) {
+    const int64_t output = outputs == Outputs::kRows ? i / depth : i % count;
+    const int code = is_signed ? static_cast<int8_t>(codes[i]) : int{codes[i]};
+    totals[output] += std::abs(code - static_cast<int>(zeros[output]));
+  }
+  return std::ranges::max(totals) <= kMostWeight;
 }
 
 Quantized::Quantized(const ir::Node* node, size_t first) {
@@ -22,16 +69,9 @@ Quantized::Quantized(const ir::Node* node, size_t first) {
   zero = node->input(first + 2);
 }
 
-bool Quantized::has_one_scale() const {
-  const auto scales = ForChannels(scale, kFloat, 1);
-  return !scales.empty() && std::isnormal(scales[0]) &&
-         (!ForChannels(zero, kUint8, 1).empty() || !ForChannels(zero, kInt8, 1).empty());
-}
-
-ir::Value* Quantized::DequantizedBefore(ir::Node& node,
-                                        std::vector<ir::Attribute> attributes) const {
-  ir::Node& added = *node.graph().InsertNode(&node, "DequantizeLinear", {codes, scale, zero},
-                                             std::move(attributes));
+ir::Value* Quantized::DequantizedBefore(ir::Node& node, int axis) const {
+  ir::Node& added = *node.graph().InsertNode(&node, "DequantizeLinear", {codes, scale, zero});
+  if (!ir::pattern::NumberIn(scale)) added.SetAttribute({"axis", axis});
   added.set_name(node.name());
   return added.output();
 }

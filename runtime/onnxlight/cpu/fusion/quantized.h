@@ -1,24 +1,29 @@
-// The parameters of quantized values, as the fusions read them.
+// Quantized values, as the fusions find them.
 #pragma once
 
-#include "onnxlight/cpu/fusion/fuse.h"
+#include "onnxlight/cpu/fusion/rewriter.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// The most that a fusion takes, since dimensions are not yet checked against the data.
-inline constexpr int64_t kMostChannels = 1 << 20;
+// The parameters of a whole tensor, as constants: one float, and one zero point of 8 bits.
+Pattern OneScale();
+Pattern OneZero();
+// A constant of 8 bits.
+Pattern Bytes();
+// A DequantizeLinear that works along one axis at most, and may stay for its other readers.
+Pattern Dequantized(const Pattern& codes, const Pattern& scale, const Pattern& zero);
 
-// The elements of a constant of that type for each of `count` channels, if it has one or as many.
-std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count);
+// Along which axis of a tensor of weights its outputs lie: the first, or the second of two.
+enum class Outputs : uint8_t { kRows, kColumns };
+// Whether no input of 8 bits can make a sum with these Bytes pass 32 bits. `zero` may be null.
+bool SumsFitInt32(const ir::Value& weights, const ir::Value* zero, Outputs outputs);
 
 struct Quantized {
   // Those of a node that starts with these three, or has them from `first` on.
   explicit Quantized(const ir::Node* node = nullptr, size_t first = 0);
 
-  // Whether they are constant: one float, and one zero point of 8 bits.
-  bool has_one_scale() const;
-  // Inserts a DequantizeLinear of them, and returns its output.
-  ir::Value* DequantizedBefore(ir::Node& node, std::vector<ir::Attribute> attributes = {}) const;
+  // Inserts a DequantizeLinear of them, and returns its output. Several scales go along `axis`.
+  ir::Value* DequantizedBefore(ir::Node& node, int axis = 1) const;
 
   ir::Value* codes = nullptr;
   ir::Value* scale = nullptr;

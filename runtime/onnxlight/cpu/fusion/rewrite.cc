@@ -1,20 +1,25 @@
 #include "onnxlight/cpu/fusion/rewrite.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
-#include "onnxlight/core/registry.h"
+#include "onnxlight/analysis/shapes.h"
+#include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/fusion/half_precision.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-// A fusion takes what it finds, so the order matters.
-constexpr void (*kFusions[])(ir::Graph&) = {
-    FuseActivations, FuseNormalizations, FuseAttention,    ExpandOperators,
-    FuseDense,       FuseEmbeddings,     FuseConvolutions,
+// A fusion takes what it finds, so the order matters. These come first, while the constants in
+// their formulas still have the type that they were rounded to.
+constexpr void (*kFormulas[])(Rewriter&) = {FusePhases, FuseActivations, FuseLogSoftmax};
+constexpr void (*kLayers[])(Rewriter&) = {
+    FuseNormalizations, FuseAttention,  ExpandConvolutions,        ExpandQuantizedProducts,
+    FuseDense,          FuseEmbeddings, FuseQuantizedConvolutions, FuseConvolutions,
 };
 
 // Past it the session expands the functions, which it does more cheaply.
@@ -54,59 +59,114 @@ ModelProto WorkingCopy(const ModelProto& model) {
   return copy;
 }
 
-bool IsKnownDomain(std::string_view domain) {
-  return ir::NormalDomain(domain).empty() || domain == "ai.onnx.ml" || domain == kMicrosoft ||
-         domain == kFusedDomain;
-}
-
-// Whether the operators that a rewrite may touch mean what it takes them to mean.
-bool HasBuiltInOperators(ir::Model& model, const RuntimeContext& rt) {
+// Why the operators of a model may not mean what the fusions take them to mean; empty if they do.
+std::string ObstacleIn(ir::Model& model, const RuntimeContext& rt) {
   for (const ir::Function* function : model.functions()) {
-    if (IsKnownDomain(function->domain())) return false;
+    if (ops::FindDomain(function->domain()) != nullptr || function->domain() == kFusedDomain) {
+      return function->Describe() + " may take the place of an operator";
+    }
   }
   std::set<std::pair<std::string_view, std::string_view>> seen;
   for (const ir::Graph* graph : model.graph().graphs()) {
     for (const ir::Node* node : graph->nodes()) {
-      if (!IsKnownDomain(node->domain()) || !seen.emplace(node->domain(), node->op_type()).second) {
-        continue;
+      if (!seen.emplace(node->domain(), node->op_type()).second) continue;
+      if (node->domain() == kFusedDomain) return "the model has fused nodes already";
+      const ops::Operator* op = ops::FindOperator(node->domain(), node->op_type());
+      if (op == nullptr || op->Is(ops::kControlFlow)) continue;
+      if (!IsBuiltIn(rt, node->domain(), node->op_type())) {
+        return "the kernel of " + utils::Printable(node->op_type()) + " is not the built-in one";
       }
-      const bool is_control_flow =
-          node->Is("If") || node->Is("Loop") || node->Is("Scan") || node->Is("SequenceMap");
-      if (!is_control_flow && !IsBuiltIn(rt, node->domain(), node->op_type())) return false;
     }
   }
-  return true;
+  return {};
 }
 
-void Simplify(ir::Model& model) {
-  passes::LiftConstants(model);
-  passes::RemoveIdentities(model);
+void NoteCount(RuntimeContext& rt, std::string_view what, size_t count) {
+  if (count != 0) AddNote(rt, wire::Concat({what, ": ", count}));
+}
+
+passes::FoldOptions FoldingAllBut(std::function<bool(const ir::Node&)> keep) {
   passes::FoldOptions options;
+  options.fold_newer_opsets = true;  // A run would give the same.
   // The product reads transposed weights as they are.
-  options.keep = IsTransposedWeight;
-  passes::FoldConstants(model, options);
-  if (passes::FoldBranches(model) != 0) passes::FoldConstants(model, options);
-  passes::FoldReshapes(model);
-  passes::RemoveDeadNodes(model);
+  options.keep = [keep = std::move(keep)](const ir::Node& node) {
+    return IsTransposedWeight(node) || keep(node);
+  };
+  return options;
+}
+
+bool HasArcTangent(ir::Model& model) {
+  return std::ranges::any_of(model.graph().graphs(), [](const ir::Graph* graph) {
+    return std::any_of(graph->nodes().begin(), graph->nodes().end(),
+                       [](const ir::Node* node) { return node->Is("Atan"); });
+  });
+}
+
+void Simplify(ir::Model& model, RuntimeContext& rt) {
+  passes::LiftConstants(model);
+  NoteCount(rt, "identities removed", passes::RemoveIdentities(model));
+  // What the backend computes otherwise than the plain kernels is not theirs to fold.
+  const bool may_have_phases = HasArcTangent(model);
+  const passes::FoldOptions options = FoldingAllBut([&](const ir::Node& node) {
+    return ComputesOnHalves(node) || (may_have_phases && IsFourierTransform(node));
+  });
+  size_t folded = passes::FoldConstants(model, options);
+  const size_t branches = passes::FoldBranches(model);
+  if (branches != 0) folded += passes::FoldConstants(model, options);
+  NoteCount(rt, "nodes folded to constants", folded);
+  NoteCount(rt, "constant branches taken", branches);
+  NoteCount(rt, "shapes of Reshape made constant", passes::FoldReshapes(model));
+  NoteCount(rt, "dead nodes and initializers removed", passes::RemoveDeadNodes(model));
+}
+
+// Only models with float16 need types, and only they pay for inference.
+std::optional<analysis::Shapes> TypesIfHalves(ir::Model& model) {
+  if (!UsesHalves(model)) return std::nullopt;
+  analysis::InferenceOptions options = analysis::InferenceOptions::ForEveryRun();
+  options.follows_values = false;
+  return analysis::Shapes(model, options);
+}
+
+void Fuse(ir::Model& model, RuntimeContext& rt) {
+  const std::optional<analysis::Shapes> types = TypesIfHalves(model);
+  model.SetOpset(kFusedDomain, 1);
+  Rewriter rewriter(model, rt);
+  for (const auto fuse : kFormulas) fuse(rewriter);
+  std::vector<ir::Value*> widened_weights;
+  if (types) {
+    widened_weights = KeepFloatBetweenHalves(rewriter, *types);
+    const std::set<const ir::Value*> kept(widened_weights.begin(), widened_weights.end());
+    const auto widens_weights = [&](const ir::Node& node) { return kept.contains(node.output()); };
+    NoteCount(rt, "float16 nodes folded to constants",
+              passes::FoldConstants(model, FoldingAllBut(widens_weights)));
+  }
+  for (const auto fuse : kLayers) fuse(rewriter);
+  for (ir::Value* weights : widened_weights) FoldWidening(weights);
+  rewriter.Finish();
+}
+
+std::nullptr_t Skip(RuntimeContext& rt, std::string_view cause) {
+  AddNote(rt, wire::Concat({"nothing is folded or fused, and each node runs as written: ", cause}));
+  return nullptr;
 }
 
 }  // namespace
 
 std::unique_ptr<ModelProto> RewriteModel(const ModelProto& source, RuntimeContext& rt) {
-  if (!core::symbolic::IsHost(rt.device())) return nullptr;
+  if (!core::symbolic::IsHost(rt.device())) return Skip(rt, "the device is not the host");
+  const int64_t opset = ops::ImportedOpset(source.opset_import(), "");
+  if (opset < 7) {
+    return Skip(rt, opset == 0 ? "the model imports no standard operators"
+                               : "before opset 7, operators broadcast by other rules");
+  }
   ir::Model model = ir::decode_model(WorkingCopy(source));
-  // Before 7, operators broadcast by other rules.
-  if (model.graph().opset() < 7) return nullptr;
   // Before IR version 4 each initializer had to be listed as an input, and was constant still.
   if (source.ir_version() < 4) passes::FreezeDefaults(model);
-  passes::InlineFunctions(model, kMostInlinedNodes);
-  if (!HasBuiltInOperators(model, rt)) return nullptr;
+  NoteCount(rt, "function calls inlined", passes::InlineFunctions(model, kMostInlinedNodes));
+  if (const std::string cause = ObstacleIn(model, rt); !cause.empty()) return Skip(rt, cause);
   model.graph().SortTopologically();
-  Simplify(model);
-  model.SetOpset(kFusedDomain, 1);
-  for (const auto fuse : kFusions) {
-    for (ir::Graph* graph : model.graph().graphs()) fuse(*graph);
-  }
+  Simplify(model, rt);
+  Fuse(model, rt);
   return std::make_unique<ModelProto>(ir::encode_model_proto(std::move(model)));
 }
 

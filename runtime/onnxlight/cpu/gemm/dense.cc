@@ -86,13 +86,14 @@ class Dense final : public TunedKernel {
         alpha_(attrs.Float("alpha", 1)),
         activation_(Activation::Read(attrs)) {
     attrs.Ignore("beta");  // It is 1, or has no term to scale.
+    const bool widens = attrs.Bool(kWidensAttribute, false);
     const std::optional<StoredWeights> b = StoredWeights::Of(attrs, rt, 1);
     if (!b || !IsFloatOrHalf(b->type()) || b->shape().rank() != 2 || b->shape().ElementCount() == 0)
       return;
     // A single column would be padded to a whole vector.
     const int64_t n = b->shape()[transposes_b_ ? 0 : 1];
-    if (n == 1 && !b->is_bytes()) return;
-    weights_ = {.type = b->type(), .k = b->shape().ElementCount() / n, .n = n};
+    if (n == 1 && !b->is_bytes() && !widens) return;
+    weights_ = {.type = widens ? kFloat : b->type(), .k = b->shape().ElementCount() / n, .n = n};
     const Packing packing{.inputs = {1},
                           .form = wire::Concat({"matrix ", b->type() + 0, " ", n,
                                                 transposes_b_ ? " transposed" : ""}),
@@ -106,7 +107,7 @@ class Dense final : public TunedKernel {
  private:
   // A right factor that is constant.
   struct Weights {
-    DataType type;
+    DataType type;  // Of the other inputs.
     int64_t k;
     int64_t n;
     PackedForm<PackedMatrix> packed = {};

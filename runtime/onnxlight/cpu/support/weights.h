@@ -8,6 +8,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+// Set on a fused node whose float16 weights go with float inputs, and so a float result.
+inline constexpr char kWidensAttribute[] = "widens";
+
 // A constant input. Most tensors in a mapped model file lie at odd addresses, and a session would
 // copy them whole; ReadAsBytes gives a fused node their bytes instead, and this reads either form.
 class StoredWeights {

@@ -20,6 +20,8 @@ void RegisterElementwise(core::runtime::Backend& backend);
 void RegisterMovement(core::runtime::Backend& backend);
 // The normalizations, sums and means, and the fused "LayerNorm" and "RmsNorm".
 void RegisterNormalization(core::runtime::Backend& backend);
+// The fused "Atan2".
+void RegisterPhase(core::runtime::Backend& backend);
 void RegisterQuantization(core::runtime::Backend& backend);
 void RegisterSoftmax(core::runtime::Backend& backend);
 
