@@ -1,5 +1,8 @@
 onnxlight_require("the tests of the passes" "they need onnxlight::kernels" TARGET onnxlight::kernels)
 add_runtime_test(passes_test passes_test.cc LIBRARIES onnxlight::passes onnxlight::kernels)
+if(TARGET onnxlight::cpu)
+  add_runtime_test(scale_test scale_test.cc LIBRARIES onnxlight::passes onnxlight::cpu)
+endif()
 
 # Python hands what it writes to onnxruntime.
 onnxlight_add_program(write_ep_context write_ep_context.cc)

@@ -285,6 +285,93 @@ def test_functions_without_end_are_refused(tmp_path, count, calls, message):
     assert message in said
 
 
+def test_a_search_still_finds_its_decoder_by_name(tmp_path):
+    text = """<ir_version: 10, opset_import: ["": 17, "com.microsoft": 1]>
+    main (int32[1,2] input_ids) => (int32[1,?] y) {
+      most = Constant<value = int32[1] {5}>()
+      y = com.microsoft.GreedySearch<eos_token_id = 3, pad_token_id = 3, model_type = 0,
+        decoder = decoder (int32[b,s] input_ids, int32[b,s] position_ids,
+                           int32[b,t] attention_mask, float[2,b,1,p,2] past_0)
+          => (float[b,s,4] logits, float[2,b,1,p,2] present_0) {
+          table = Constant<value = float[4,4] {0,1,0,0, 0,0,1,0, 1,0,0,0, 0,0,0,1}>()
+          found = Gather(table, input_ids)
+          logits = Identity(found)
+          present_0 = Identity(past_0)
+        }>(input_ids, most) }"""
+    optimized, _ = optimize(tmp_path, parser.parse_model(text))
+    assert operators(optimized.graph) == "GreedySearch{Gather Identity}"
+    feeds = {"input_ids": np.array([[0, 1]], np.int32)}
+    want = run_in_onnxruntime(tmp_path / "in.onnx", feeds)
+    assert_same_outputs(run_in_onnxruntime(tmp_path / "out.onnx", feeds), want)
+
+
+# What must come through with its names, between nodes that the passes would take away.
+FOREIGN_NODES = {
+    "a subgraph whose input has the name behind what it captures": """
+        q = local.Run<body = g (float[2] x) => (float[2] y) { y = Add(x, p) }>(w)""",
+    "a compiled blob": 'q = com.microsoft.EPContext<source = "any">(p, w)',
+    "a gradient": """t = Mul(p, w) u = Identity(t)
+        q = ai.onnx.preview.training.Gradient<xs = ["w"], zs = ["p"], y = "u">(x, x)""",
+}
+
+
+@pytest.mark.parametrize("name", FOREIGN_NODES)
+def test_names_that_another_operator_depends_on_stay(tmp_path, name):
+    imports = '"": 21, "local": 1, "com.microsoft": 1, "ai.onnx.preview.training": 1'
+    model = parser.parse_model(
+        f"""<ir_version: 10, opset_import: [{imports}]> main (float[2] x) => (float[2] y, float z)
+        <float v = {{1}}, float w = {{1}}> {{ p = Identity(x) {FOREIGN_NODES[name]} y = Identity(q)
+        z = Identity(v) }}"""
+    )
+    optimized, _ = optimize(tmp_path, model)
+    ((before,), (after,)) = ([n for n in m.graph.node if n.domain] for m in (model, optimized))
+    assert (after.input, after.attribute) == (before.input, before.attribute)
+    defined = {name for node in optimized.graph.node for name in node.output}
+    defined |= {tensor.name for tensor in optimized.graph.initializer}
+    assert {"p", "w", "u" if name == "a gradient" else "q"} <= defined
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = Identity<novel = 1>(x) y = Neg(a)",
+        "a = Transpose<perm = [0], novel = 1>(x) y = Neg(a)",
+        "s = Shape<novel = 1>(x) y = Reshape(x, s)",
+    ],
+)
+def test_a_node_with_an_unknown_attribute_stays(tmp_path, body):
+    model = parser.parse_model(f"{HEADER}main (float[2] x) => (float[2] y) {{ {body} }}")
+    assert optimize(tmp_path, model)[0].graph.node == model.graph.node
+
+
+def test_nothing_of_a_newer_opset_is_folded_into_a_file(tmp_path):
+    text = "main () => (float[4] y) <int64 n = {4}> { y = HammingWindow(n) }"
+    for opset, left in ((21, ""), (99, "HammingWindow")):
+        model = parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> {text}')
+        assert operators(optimize(tmp_path, model)[0].graph) == left
+
+
+def test_shared_or_overflowing_weights_keep_their_normalization(tmp_path):
+    def normalizations_left(weights, scale, readers):
+        layers = " ".join(
+            f"a{i} = Conv(x, w) y{i} = BatchNormalization(a{i}, s{i}, b, b, b)"
+            for i in range(readers)
+        )
+        outputs = ", ".join(f"float[1,1,1] y{i}" for i in range(readers))
+        scales = "".join(f", float[1] s{i} = {{{scale + i}}}" for i in range(readers))
+        model = parser.parse_model(
+            f"""{HEADER}main (float[1,1,?] x) => ({outputs}) <float[1] b = {{1}}{scales}>
+            {{ {layers} }}"""
+        )
+        model.graph.initializer.append(numpy_helper.from_array(weights, "w"))
+        return operators(optimize(tmp_path, model)[0].graph).count("BatchNormalization")
+
+    assert normalizations_left(np.full((1, 1, 1), 1e30, "f"), 1e5, 1) == 0
+    assert normalizations_left(np.full((1, 1, 1), 1e30, "f"), 1e15, 1) == 1
+    # Four copies of 8 MiB are as much as the model may grow.
+    assert normalizations_left(np.ones((1, 1, 1 << 21), "f"), 1.0, 7) == 3
+
+
 def test_nodes_out_of_order(tmp_path):
     model = parser.parse_model(
         HEADER + "main (float[2] x) => (float[2] y) { y = Neg(a) a = Abs(x) }"
