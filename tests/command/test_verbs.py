@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import numpy as np
@@ -90,9 +89,8 @@ def test_convert_through_pipes_and_deep_models(save, tmp_path):
 
 
 def test_check_accepts_every_real_model():
-    with ThreadPoolExecutor(2) as pool:
-        answers = pool.map(lambda path: onnxlight("check", path), PACKAGE_MODELS + OWN_MODELS)
-        assert all(answer.endswith(": ok\n") for answer in answers)
+    models = PACKAGE_MODELS + OWN_MODELS
+    assert onnxlight("check", *models).startswith("".join(f"{path}: ok\n" for path in models))
 
 
 FAULTS = {
@@ -106,7 +104,7 @@ FAULTS = {
     "but holds FLOAT": lambda m: setattr(m.graph.node[0].attribute[0], "f", 1),
     "its shape needs 512": lambda m: m.graph.initializer[0].dims.append(2),
     "negative": lambda m: m.graph.initializer[0].dims.append(-1),
-    "has no type": lambda m: m.graph.output[0].ClearField("type"),
+    "has no type": lambda m: m.graph.input.add(name="x"),
     "index outside": lambda m: m.graph.sparse_initializer.append(
         helper.make_sparse_tensor(floats("s", 1), numpy_helper.from_array(np.array([6])), [6])
     ),
@@ -162,6 +160,17 @@ def test_draw_picks_a_part_and_puts_shapes_on_edges(save, tmp_path):
     assert any(text.strip().startswith("float[") for text in texts_in(svg))
     assert "no node" in onnxlight("draw", path, "-o", svg, "--match", "nowhere", status=1)
     assert "--around" in onnxlight("draw", path, "-o", svg, "--max-nodes", "3", status=1)
+
+
+def test_draw_names_values_and_infers_their_shapes(save, tmp_path):
+    header = '<ir_version: 10, opset_import: ["" : 21]> main (float[n, 3] x) => (y)'
+    model = onnx.parser.parse_model(header + "{ twice = Concat<axis = 0>(x, x) y = Relu(twice) }")
+    onnxlight("draw", save(model), "-o", tmp_path / "m.svg")
+    texts = [text.replace(" ", "") for text in texts_in(tmp_path / "m.svg")]
+    assert texts[texts.index("twice") + 1] in ("float[2*n,3]", "float[n*2,3]")
+    model.graph.node[0].input[1] = "ghost"
+    onnxlight("draw", save(model), "-o", tmp_path / "m.svg")
+    assert {"ghost", "twice"} <= {text.strip() for text in texts_in(tmp_path / "m.svg")}
 
 
 def test_text_from_a_model_stays_text(save, tmp_path):

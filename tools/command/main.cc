@@ -59,6 +59,14 @@ void AddOutputModel(CLI::App* verb, std::string& path) {
       ->check(RefuseForeignName);
 }
 
+void AddCheckOptions(CLI::App* verb, CheckSettings& settings) {
+  verb->add_option("MODEL", settings.paths, "One or more .onnx, .ort or .textproto files, or -")
+      ->required()
+      ->transform(DashIs("/dev/stdin"));
+  verb->add_flag("--strict", settings.strict, "Give the verdict of ONNX's full check");
+  verb->add_flag("--runnable", settings.runnable, "Also ask whether every node has a kernel");
+}
+
 void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
   SerializeOptions& save = settings.save;
   AddOutputModel(verb, settings.output);
@@ -214,7 +222,10 @@ int Main(int argc, char** argv) {
   info->add_flag("--json", flag, "Write JSON");
   CLI::App* dump = add_verb("dump", "Print the model in protobuf's text format");
   dump->add_flag("--full", flag, "Do not shorten long payloads");
-  CLI::App* check = add_verb("check", "Load everything, and report structural faults");
+  CheckSettings checking;
+  CLI::App* check =
+      add_verb("check", "Report faults of structure, operators, types and shapes", nullptr);
+  AddCheckOptions(check, checking);
   CLI::App* convert = add_verb("convert", "Rewrite a model; its layout is kept unless told", "IN");
   AddConvertOptions(convert, converting);
   CLI::App* diff =
@@ -265,7 +276,7 @@ int Main(int argc, char** argv) {
   }
   if (*info) return Info(input, flag);
   if (*dump) return Dump(input, flag);
-  if (*check) return Check(input);
+  if (*check) return Check(input, checking);
   if (*convert) return Convert(input, converting);
   if (*diff) return Diff(input, other, flag);
   if (*draw) return Draw(input, drawing);

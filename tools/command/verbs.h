@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/analysis/check.h"
 #include "onnxlight/analysis/draw.h"
 #include "onnxlight/wire/options.h"
 
@@ -20,6 +21,11 @@ struct Input {
   int max_depth = 100;  // As in protobuf, so that what other tools read is read.
   int64_t max_memory = 0;
   bool in_place = false;  // For whatever the verb writes.
+};
+
+struct CheckSettings : analysis::CheckOptions {
+  std::vector<std::string> paths;
+  bool runnable = false;
 };
 
 struct ConvertSettings {
@@ -67,7 +73,7 @@ struct DrawSettings : analysis::DrawOptions {
 
 ExitStatus Info(const Input& input, bool as_json);
 ExitStatus Dump(const Input& input, bool full);
-ExitStatus Check(const Input& input);
+ExitStatus Check(const Input& input, const CheckSettings& settings);
 ExitStatus Convert(const Input& input, const ConvertSettings& settings);
 ExitStatus Diff(const Input& input, const std::string& other_path, bool all);
 ExitStatus Draw(const Input& input, const DrawSettings& settings);

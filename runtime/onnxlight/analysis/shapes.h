@@ -35,6 +35,8 @@ struct ShapeFault {
   bool is_conditional = false;
 };
 
+class RuleContext;
+
 struct InferenceOptions {
   // What to believe of `value_info` and of the declared outputs, which go stale when a model is
   // edited. What is inferred always wins, and a conflict is always a fault.
@@ -85,6 +87,8 @@ struct InferenceOptions {
   // Called after each node. A node of a function is seen once for each different call, and one in
   // a loop perhaps several times, with types that grow more general.
   Observer observer = nullptr;
+  // Called after each rule, and may change what that has set.
+  std::function<void(RuleContext&)> after_rule = nullptr;
 };
 
 class Engine;

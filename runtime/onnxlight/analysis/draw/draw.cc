@@ -3,14 +3,32 @@
 #include <cstring>
 
 #include "onnxlight/analysis/draw/dot_graph.h"
+#include "onnxlight/analysis/shapes.h"
+#include "onnxlight/ir/ir.h"
 #include "onnxlight/system/os.h"
 #include "onnxlight/system/process.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
+namespace {
+
+// With the inferred types as declarations. Nothing for a model that is no sound graph, which is
+// when a picture helps most.
+std::optional<ModelProto> WithInferredTypes(const ModelProto& model) {
+  try {
+    ir::Model decoded = ir::decode_model(model);
+    WriteValueInfo(Shapes(decoded), decoded);
+    return ir::encode_model_proto(std::move(decoded));
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 Drawing DrawModel(const ModelProto& model, const DrawOptions& options) {
-  const GraphProto& graph = model.graph();
+  const std::optional<ModelProto> inferred = WithInferredTypes(model);
+  const GraphProto& graph = inferred ? inferred->graph() : model.graph();
   const drawing::Selection chosen = drawing::ChooseNodes(graph, options);
   if (chosen.empty() && !graph.node().empty()) {
     wire::Fail(wire::kBadInput, {"no node matches the selection"});

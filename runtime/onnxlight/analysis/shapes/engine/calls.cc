@@ -67,8 +67,10 @@ Engine::Argument Engine::Resolve(const ir::Node& node, std::string_view name, co
 
 // A call like an earlier one has its result, so a tree of calls takes no exponential time.
 void Engine::InferCall(RuleContext& c, const ir::Function& function) {
-  c.Require(c.input_count() <= function.body().inputs().size(),
-            {function.Describe(), " has only ", function.body().inputs().size(), " inputs"});
+  if (c.input_count() > function.body().inputs().size()) {
+    return c.RequireToRun(
+        false, {function.Describe(), " has only ", function.body().inputs().size(), " inputs"});
+  }
   for (const Call* call = running_; call != nullptr; call = call->running) {
     if (call->function != &function) continue;
     return Report(c, ShapeFault::kLimit, {function.Describe(), " is called from within itself"});

@@ -172,6 +172,7 @@ bool Engine::ApplyRule(RuleContext& c) {
     }
     if (!entry.rule) return false;
     entry.rule(c);
+    if (options_.after_rule) options_.after_rule(c);
   } catch (const RuleEnded&) {
     return true;
   } catch (const std::bad_alloc&) {

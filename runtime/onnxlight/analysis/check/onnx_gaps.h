@@ -1,0 +1,11 @@
+#pragma once
+
+#include "onnxlight/analysis/shapes/rule.h"
+
+namespace ONNX_LIGHT_NAMESPACE::analysis::checking {
+
+// Makes what our rule has found out about a node's outputs what ONNX's rule finds, which is mostly
+// less. The strict check then holds declarations to the same shapes as ONNX does.
+void AdjustToOnnx(RuleContext& c);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::analysis::checking
