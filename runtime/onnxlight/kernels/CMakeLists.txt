@@ -8,7 +8,7 @@ onnxlight_add_library(kernels kernels.cc ${sources})
 # Without contraction, results are the same whether or not the CPU has fused multiply-add.
 target_compile_options(onnxlight_kernels PRIVATE -ffp-contract=off -fno-math-errno
   $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
-target_link_libraries(onnxlight_kernels PUBLIC onnxlight::core PRIVATE absl::strings)
+target_link_libraries(onnxlight_kernels PUBLIC onnxlight::core PRIVATE absl::int128 absl::strings)
 add_library(onnx_kernels ALIAS onnxlight_kernels)
 
 file(GLOB dependency_files CONFIGURE_DEPENDS */dependencies.cmake)

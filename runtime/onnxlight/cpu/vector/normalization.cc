@@ -242,6 +242,8 @@ class SumOrMean final : public TunedKernel {
       (in.data() + begin * length, y.MutableData<float>() + begin, end - begin, length,
        is_mean_ ? static_cast<float>(length) : 1);
     });
+    // A sum may overflow a float on its way to a result that does not.
+    if (!AreFinite(y.Data<float>(), y.size())) return false;
     SetFloatOutput(rt, std::move(y), x.type());
     return true;
   }

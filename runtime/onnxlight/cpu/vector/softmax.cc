@@ -94,9 +94,8 @@ void Softmaxes(const float* in, float* out, int64_t rows, int64_t length, ZeroRo
 HWY_INLINE float LogOfSum(const float* x, int64_t length, Floats top) {
   const auto term = [&](Floats v) HWY_ATTR { return ExpOfNegative(v - top); };
   // The peak's own term is 1, and in one sum with it the others could be rounded away.
-  const float rest = SumOver(x, length, [&](Floats v) HWY_ATTR {
-    return hn::IfThenZeroElse(hn::Eq(v - top, Zeros()), term(v));
-  });
+  const float rest = SumOver(
+      x, length, [&](Floats v) HWY_ATTR { return hn::IfThenZeroElse(hn::Eq(v, top), term(v)); });
   const float peaks = SumOver(
       x, length, [&](Floats v) HWY_ATTR { return hn::IfThenElseZero(hn::Eq(v, top), Splat(1)); });
   return std::log1p(rest + (peaks - 1));

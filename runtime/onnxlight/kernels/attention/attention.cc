@@ -14,12 +14,15 @@ class Attention final : public KernelBase {
   Attention(Attributes& attrs, int opset)
       : query_heads_(attrs.Int("q_num_heads", 0)),
         key_heads_(attrs.Int("kv_num_heads", 0)),
-        is_causal_(attrs.Bool("is_causal", false)),
+        keys_before_(ReadWindowSize(attrs, "left_window_size")),
+        keys_after_(ReadWindowSize(attrs, "right_window_size")),
         pads_mask_(opset >= 24) {
+    if (attrs.Bool("is_causal", false)) keys_after_ = 0;
     if (attrs.Has("scale")) options_.scale = attrs.Float("scale");
     options_.softcap = attrs.Float("softcap", 0);
     const int64_t mode = attrs.Int("qk_matmul_output_mode", 0);
-    Require(mode >= 0 && mode <= 3, {"qk_matmul_output_mode is ", mode, "; expected 0 to 3"});
+    Require((mode >= 0 && mode <= 3) || attrs.output_count() < 4,
+            {"qk_matmul_output_mode is ", mode, "; expected 0 to 3"});
     stage_ = static_cast<DotProductAttention::Stage>(mode);
     attrs.Ignore("softmax_precision");  // It is at least float, with sums in double.
   }
@@ -34,13 +37,16 @@ class Attention final : public KernelBase {
     const int64_t keys = key.dim(2);
     const int64_t past = keys - recent.dim(2);
     const int64_t* lengths = rt.HasInput(6) ? ReadLengths(rt.Input(6), key) : nullptr;
+    // In such a cache, the queries stand for the last of the filled keys.
+    const bool has_static_cache = rt.HasInput(6) && !rt.HasInput(4);
 
     DotProductAttention attention = options_;
     if (rt.HasInput(3)) attention.bias = MaskAsBias(rt, rt.Input(3), keys);
     if (rt.HasOutput(3)) attention.kept_stage = stage_;
     const auto result = attention.Apply(rt, query, key, value, [&](int64_t item, int64_t row) {
-      const int64_t end = lengths != nullptr ? lengths[item] : keys;
-      return IndexRange{0, is_causal_ ? std::min(end, past + row + 1) : end};
+      const int64_t filled = lengths != nullptr ? lengths[item] : keys;
+      const int64_t position = row + (has_static_cache ? filled - query.dim(2) : past);
+      return IndexRange{position - keys_before_, std::min(filled, position + keys_after_ + 1)};
     });
     SetOutputAs(rt, 0, rt.Input(0).rank() == 3 ? MergeHeads(rt, result.y) : result.y, query.type());
     rt.SetOutput(1, key);
@@ -49,17 +55,25 @@ class Attention final : public KernelBase {
   }
 
  private:
+  static int64_t ReadWindowSize(Attributes& attrs, const char* name) {
+    // More keys than any tensor has, and few enough to add to a position.
+    constexpr int64_t kUnbounded = int64_t{1} << 60;
+    const int64_t size = attrs.Int(name, -1);
+    Require(size >= -1, {name, " is ", size, "; expected -1 or more"});
+    return size < 0 ? kUnbounded : std::min(size, kUnbounded);
+  }
+
   static Tensor WithHeads(RuntimeContext& rt, int index, int64_t heads, const char* what) {
     const Tensor& x = rt.Input(index);
     if (x.rank() == 3) return SplitHeads(rt, x, heads, what);
     RequireRank(x, 4, what);
-    Require(heads == 0 || heads == x.dim(1), {what, " has ", x.dim(1), " heads; expected ", heads});
+    Require(heads <= 0 || heads == x.dim(1), {what, " has ", x.dim(1), " heads; expected ", heads});
     return x;
   }
 
   static const int64_t* ReadLengths(const Tensor& lengths, const Tensor& key) {
     RequireType(lengths, kInt64, "nonpad_kv_seqlen");
-    RequireShape(lengths, {key.dim(0)}, "nonpad_kv_seqlen");
+    RequireSize(lengths, key.dim(0), "nonpad_kv_seqlen");
     for (const int64_t length : lengths.Values<int64_t>()) {
       Require(length >= 0 && length <= key.dim(2),
               {"nonpad_kv_seqlen has ", length, ", which is outside [0, ", key.dim(2), "]"});
@@ -84,7 +98,9 @@ class Attention final : public KernelBase {
   DotProductAttention::Stage stage_;
   int64_t query_heads_;
   int64_t key_heads_;
-  bool is_causal_;
+  // How far a query sees, to either side of its own position.
+  int64_t keys_before_;
+  int64_t keys_after_;
   bool pads_mask_;  // A mask of one key hides the others, where it was broadcast before.
 };
 

@@ -71,6 +71,10 @@ class Blocks {
  private:
   static constexpr T kHidden = -std::numeric_limits<T>::infinity();
 
+  static bool AreHidden(const T* scores, int64_t count) {
+    return std::all_of(scores, scores + count, [](T score) { return score == kHidden; });
+  }
+
   static IndexRange Within(IndexRange range, IndexRange bounds) {
     const int64_t begin = std::clamp(range.begin, bounds.begin, bounds.end);
     return {begin, std::clamp(range.end, begin, bounds.end)};
@@ -110,12 +114,14 @@ class Blocks {
       const T* bias = bias_.Data<T>() + head / heads_ * bias_strides_[0] +
                       head % heads_ * bias_strides_[1] + row * bias_strides_[2];
       for (int64_t i = 0; i < count; ++i) shown[i] += bias[visible.begin + i];
+      // The bias alone decides that a row is hidden, whatever NaN its padding holds.
+      if (AreHidden(bias + visible.begin, count)) std::fill_n(shown, count, kHidden);
     }
     std::fill(scores, shown, kHidden);
     std::fill(shown + count, scores + width, kHidden);
     keep(Stage::kMasked);
 
-    if (std::all_of(shown, shown + count, [](T score) { return score == kHidden; })) {
+    if (AreHidden(shown, count)) {
       std::fill_n(scores, width, T{0});
     } else {
       SoftmaxRow(scores, width, scores, options_.sinks ? sinks_.Data<T>()[head % heads_] : kHidden);

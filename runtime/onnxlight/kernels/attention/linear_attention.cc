@@ -40,6 +40,10 @@ struct Recurrence {
         add_recalled(query.Data<float>() + row * key_size, scale,
                      y.MutableData<float>() + row * size);
       }
+      if (!history.empty()) {
+        std::copy_n(memory, key_size * size,
+                    history.MutableData<float>() + token * key_size * size);
+      }
     }
   }
 
@@ -57,6 +61,7 @@ struct Recurrence {
   }
 
   Tensor query, key, value, decay, beta, state, y;
+  Tensor history;  // The state after each token: [batch, heads, length, key size, size].
   float scale = 1;
 };
 
@@ -68,6 +73,14 @@ class LinearAttention final : public KernelBase {
         rule_(attrs.Choice<Rule>("update_rule", {"gated_delta", "gated", "delta", "linear"})) {
     if (const float scale = attrs.Float("scale", 0); scale != 0) scale_ = scale;
     attrs.Ignore("chunk_size");
+    value_heads_ = attrs.Int("v_num_heads", 0);
+    if (value_heads_ == 0) {
+      value_heads_ = key_heads_;
+      return;
+    }
+    Require(query_heads_ == key_heads_, {"v_num_heads needs q_num_heads to equal kv_num_heads"});
+    Require(value_heads_ > 0 && key_heads_ > 0 && value_heads_ % key_heads_ == 0,
+            {value_heads_, " value heads cannot share ", key_heads_, " key heads"});
   }
 
   void Run(RuntimeContext& rt) override {
@@ -86,17 +99,29 @@ class LinearAttention final : public KernelBase {
       });
     }
     SetOutputAs(rt, 0, MergeHeads(rt, recurrence.y), type);
-    SetOutputAs(rt, 1, state, rt.HasInput(3) ? rt.Input(3).type() : type);
+    const DataType state_type = rt.HasInput(3) ? rt.Input(3).type() : type;
+    SetOutputAs(rt, 1, state, state_type);
+    if (rt.HasOutput(2)) {
+      SetOutputAs(rt, 2, Transposed(rt, recurrence.history, {0, 2, 1, 3, 4}), state_type);
+    }
   }
 
  private:
   enum class Rule : uint8_t { kGatedDelta, kGated, kDelta, kLinear };
 
+  // Repeats each head of the queries or keys for the value heads that share it.
+  Tensor ForEachValueHead(RuntimeContext& rt, const Tensor& x) const {
+    if (value_heads_ == key_heads_) return x;
+    const Shape repeated{x.dim(0), key_heads_, value_heads_ / key_heads_, x.dim(2), x.dim(3)};
+    return Expanded(rt, x.Reshaped({x.dim(0), key_heads_, 1, x.dim(2), x.dim(3)}), repeated)
+        .Reshaped({x.dim(0), value_heads_, x.dim(2), x.dim(3)});
+  }
+
   Recurrence ReadInputs(RuntimeContext& rt) const {
     Recurrence in;
-    in.query = SplitHeads(rt, InputAs<float>(rt, 0), query_heads_, "query");
-    in.key = SplitHeads(rt, InputAs<float>(rt, 1), key_heads_, "key");
-    in.value = SplitHeads(rt, InputAs<float>(rt, 2), key_heads_, "value");
+    in.value = SplitHeads(rt, InputAs<float>(rt, 2), value_heads_, "value");
+    in.query = ForEachValueHead(rt, SplitHeads(rt, InputAs<float>(rt, 0), query_heads_, "query"));
+    in.key = ForEachValueHead(rt, SplitHeads(rt, InputAs<float>(rt, 1), key_heads_, "key"));
     CheckHeads(in.query, in.key, in.value);
     const int64_t batch = in.key.dim(0);
     const int64_t length = in.key.dim(2);
@@ -111,34 +136,38 @@ class LinearAttention final : public KernelBase {
     Require(rt.HasInput(5) == is_delta,
             {"this update_rule ", is_delta ? "needs" : "takes no", " beta"});
     if (is_gated) {
-      in.decay = SplitHeads(rt, InputAs<float>(rt, 4), key_heads_, "decay");
-      RequireShape(rt.Input(4), {batch, length, key_heads_ * (in.decay.dim(3) == 1 ? 1 : key_size)},
-                   "decay");
+      in.decay = SplitHeads(rt, InputAs<float>(rt, 4), value_heads_, "decay");
+      RequireShape(rt.Input(4),
+                   {batch, length, value_heads_ * (in.decay.dim(3) == 1 ? 1 : key_size)}, "decay");
     }
     if (is_delta) {
       RequireRank(rt.Input(5), 3, "beta");
-      in.beta = SplitHeads(rt, Expanded(rt, InputAs<float>(rt, 5), {batch, length, key_heads_}),
-                           key_heads_, "beta");
+      in.beta = SplitHeads(rt, Expanded(rt, InputAs<float>(rt, 5), {batch, length, value_heads_}),
+                           value_heads_, "beta");
     }
 
-    in.state = rt.Zeros(kFloat, {batch, key_heads_, key_size, in.value.dim(3)});
+    in.state = rt.Zeros(kFloat, {batch, value_heads_, key_size, in.value.dim(3)});
     if (rt.HasInput(3)) {
       RequireShape(rt.Input(3), in.state.shape(), "past_state");
       CopyElements(InputAs<float>(rt, 3), 0, in.state, 0, in.state.size());
     }
-    in.y = rt.Zeros(kFloat, {batch, query_heads_, length, in.value.dim(3)});
+    in.y = rt.Zeros(kFloat, {batch, in.query.dim(1), length, in.value.dim(3)});
+    if (rt.HasOutput(2)) {
+      in.history = rt.Allocate(kFloat, {batch, value_heads_, length, key_size, in.value.dim(3)});
+    }
     in.scale = static_cast<float>(ScaleOrDefault(scale_, key_size));
     return in;
   }
 
   int64_t query_heads_;
   int64_t key_heads_;
+  int64_t value_heads_;  // Those of the state, too.
   Rule rule_;
   std::optional<float> scale_;
 };
 
 }  // namespace
 
-void RegisterLinearAttention() { Register<LinearAttention>("LinearAttention", {3, 6, 2}); }
+void RegisterLinearAttention() { Register<LinearAttention>("LinearAttention", {3, 6, 3}); }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -11,7 +11,10 @@ namespace {
 class CausalConvWithState final : public KernelBase {
  public:
   explicit CausalConvWithState(Attributes& attrs)
-      : has_silu_(attrs.Choice("activation", {"none", "silu", "swish"}) != 0) {}
+      : has_silu_(attrs.Choice("activation", {"none", "silu", "swish"}) != 0),
+        dilation_(attrs.Int("dilation", 1)) {
+    Require(dilation_ > 0, {"dilation is ", dilation_, ", and must be positive"});
+  }
 
   void Run(RuntimeContext& rt) override {
     const DataType type = rt.Input(0).type();
@@ -22,9 +25,10 @@ class CausalConvWithState final : public KernelBase {
     RequireRank(weights, 3, "weight");
     const int64_t channels = x.dim(1);
     const int64_t length = x.dim(2);
-    const int64_t kept = weights.dim(2) - 1;
-    Require(kept >= 0, {"the kernel is empty"});
-    RequireShape(weights, {channels, 1, kept + 1}, "weight");
+    const int64_t taps = weights.dim(2);
+    Require(taps > 0, {"the kernel is empty"});
+    RequireShape(weights, {channels, 1, taps}, "weight");
+    const int64_t kept = CheckedMul(taps - 1, dilation_);
     const Shape state_shape{x.dim(0), channels, kept};
     const Tensor past = rt.HasInput(3) ? InputAs<float>(rt, 3) : rt.Zeros(kFloat, state_shape);
     RequireShape(past, state_shape, "past_state");
@@ -40,7 +44,7 @@ class CausalConvWithState final : public KernelBase {
         std::copy_n(past.Data<float>() + row * kept, kept, history);
         std::copy_n(x.Data<float>() + row * length, length, history + kept);
         std::copy_n(history + length, kept, present.MutableData<float>() + row * kept);
-        Filter(history, weights.Data<float>() + row % channels * (kept + 1), kept + 1,
+        Filter(history, weights.Data<float>() + row % channels * taps, taps,
                y.MutableData<float>() + row * length, length);
       }
     });
@@ -52,13 +56,15 @@ class CausalConvWithState final : public KernelBase {
   void Filter(const float* history, const float* taps, int64_t tap_count, float* y,
               int64_t length) const {
     for (int64_t tap = 0; tap < tap_count; ++tap) {
-      for (int64_t i = 0; i < length; ++i) y[i] += taps[tap] * history[i + tap];
+      const float* samples = history + tap * dilation_;
+      for (int64_t i = 0; i < length; ++i) y[i] += taps[tap] * samples[i];
     }
     if (!has_silu_) return;
     for (int64_t i = 0; i < length; ++i) y[i] /= 1 + std::exp(-y[i]);
   }
 
   bool has_silu_;
+  int64_t dilation_;
 };
 
 }  // namespace

@@ -7,11 +7,12 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 Tensor StartFromBias(RuntimeContext& rt, DataType type, const Shape& shape, const Tensor* bias) {
   if (bias == nullptr) return rt.Zeros(type, shape);
-  RequireShape(*bias, {shape[1]}, "the bias");
+  // Some exporters write one value for all channels, which ONNX's reference spreads.
+  if (bias->size() != 1) RequireShape(*bias, {shape[1]}, "the bias");
   Tensor y = rt.Allocate(type, shape);
   if (y.empty()) return y;
   Layout along_channels{Shape::Filled(shape.rank(), 0)};
-  along_channels.strides[1] = 1;
+  along_channels.strides[1] = bias->size() == 1 ? 0 : 1;
   CopyStrided(rt, shape, Convert(rt, *bias, type), along_channels, y, {StridesOf(shape)});
   return y;
 }

@@ -1,4 +1,5 @@
 // The pools whose window is the whole image.
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -53,9 +54,13 @@ class GlobalLpPool final : public KernelBase {
 
   void Run(RuntimeContext& rt) override {
     PoolImages(rt, [&](auto image) {
+      // In units of the largest value, no power overflows, and not all of them vanish.
+      double unit = 0;
+      for (const double value : image) unit = std::max(unit, std::abs(value));
+      if (unit == 0 || std::isinf(unit)) unit = 1;
       double sum = 0;
-      for (const double value : image) sum += std::pow(std::abs(value), p_);
-      return std::pow(sum, 1 / p_);
+      for (const double value : image) sum += std::pow(std::abs(value) / unit, p_);
+      return unit * std::pow(sum, 1 / p_);
     });
   }
 

@@ -1,7 +1,6 @@
 // MaxPool and MaxUnpool.
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -90,7 +89,11 @@ class MaxUnpool final : public KernelBase {
     filter.append(window_.kernel_shape);
     Require(filter.rank() == x.rank(),
             {"the input has rank ", x.rank(), "; kernel_shape calls for ", filter.rank()});
-    const Shape shape = window_.SlideTransposed(x.shape(), filter).ImageShape(x.dim(0), x.dim(1));
+    const Shape shape =
+        rt.HasInput(2) ? ReadInts(rt.Input(2), "output_shape")
+                       : window_.SlideTransposed(x.shape(), filter).ImageShape(x.dim(0), x.dim(1));
+    Require(shape.rank() == x.rank(),
+            {"output_shape has ", shape.rank(), " entries; expected ", x.rank()});
     Dispatch(Reals(), x.type(), [&]<class T>() {
       const Tensor wide = InputAs<T>(rt, 0);
       Tensor y = rt.Zeros(kTypeOf<T>, shape);
@@ -100,23 +103,11 @@ class MaxUnpool final : public KernelBase {
         if (index < 0 || index >= y.size()) Fail({"index ", index, " is outside ", y.Describe()});
         out[index] = *in++;
       }
-      if (rt.HasInput(2)) y = Enlarged(rt, y, ReadInts(rt.Input(2), "output_shape"));
       SetOutputAs(rt, 0, y, x.type());
     });
   }
 
  private:
-  // ONNX's own test has the indices count in the shape that the attributes give, and output_shape
-  // add zeros after it.
-  static Tensor Enlarged(RuntimeContext& rt, const Tensor& y, const Shape& shape) {
-    if (!std::ranges::equal(shape, y.shape(), std::greater_equal<>())) {
-      Fail({"output_shape ", shape.ToString(), " does not hold ", y.shape().ToString()});
-    }
-    Tensor larger = rt.Zeros(y.type(), shape);
-    CopyStrided(rt, y.shape(), y, {StridesOf(y.shape())}, larger, {StridesOf(shape)});
-    return larger;
-  }
-
   WindowAttributes window_;
 };
 

@@ -86,9 +86,12 @@ void CountSizes(Window& window) {
 int64_t CountPositions(const WindowAxis& axis, bool ceil_mode) {
   const int64_t padded = axis.image + axis.pad_begin + axis.pad_end;
   const int64_t room = padded - Extent(axis) + (ceil_mode ? axis.stride - 1 : 0);
-  Require(room >= -axis.stride,
+  // As in onnxruntime, the quotient is truncated, so a window that overhangs a small image by less
+  // than its stride still counts.
+  const bool truncates = !ceil_mode && axis.image > 0;
+  const int64_t count = truncates ? room / axis.stride + 1 : (room + axis.stride) / axis.stride;
+  Require(truncates ? count >= 0 : room >= -axis.stride,
           {"a window of ", Extent(axis), " does not fit a padded input of ", padded});
-  const int64_t count = (room + axis.stride) / axis.stride;
   // Rounding up never adds a window that starts past the image.
   const bool starts_past = count > 0 && axis.Pixel(count - 1, 0) >= axis.image;
   return ceil_mode && starts_past ? count - 1 : count;
@@ -157,7 +160,13 @@ WindowAttributes WindowAttributes::OfPool(Attributes& attrs) {
 }
 
 Window WindowAttributes::Slide(const Shape& x, const Shape& weights) const {
-  return SlideKernel(*this, x, KernelOf(x, weights, kernel_shape));
+  Window window = SlideKernel(*this, x, KernelOf(x, weights, kernel_shape));
+  // To a convolution, what a window overhangs is padding.
+  for (WindowAxis& axis : window.axes) {
+    if (axis.positions != 1) continue;
+    axis.pad_end = std::max(axis.pad_end, Extent(axis) - axis.pad_begin - axis.image);
+  }
+  return window;
 }
 
 Window WindowAttributes::Slide(const Shape& x) const { return SlideKernel(*this, x, kernel_shape); }

@@ -104,14 +104,15 @@ class NonMaxSuppression final : public KernelBase {
 
  private:
   static Limits ReadLimits(const RuntimeContext& rt, int64_t boxes) {
+    const auto is_given = [&](int input) { return rt.HasInput(input) && !rt.Input(input).empty(); };
     Limits limits{};
-    if (rt.HasInput(2)) {
+    if (is_given(2)) {
       limits.most =
           std::clamp<int64_t>(ReadInt(rt.Input(2), "max_output_boxes_per_class"), 0, boxes);
     }
-    if (rt.HasInput(3)) limits.overlap = static_cast<float>(ReadReal(rt.Input(3), "iou_threshold"));
+    if (is_given(3)) limits.overlap = static_cast<float>(ReadReal(rt.Input(3), "iou_threshold"));
     Require(limits.overlap >= 0 && limits.overlap <= 1, {"iou_threshold is outside [0, 1]"});
-    if (rt.HasInput(4)) limits.score = static_cast<float>(ReadReal(rt.Input(4), "score_threshold"));
+    if (is_given(4)) limits.score = static_cast<float>(ReadReal(rt.Input(4), "score_threshold"));
     return limits;
   }
 

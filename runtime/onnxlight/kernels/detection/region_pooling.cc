@@ -80,8 +80,10 @@ class RoiAlign final : public KernelBase {
           attrs.Choice("coordinate_transformation_mode", {"half_pixel", "output_half_pixel"}) == 0;
     }
     Require(height_ > 0 && width_ > 0, {"output_height and output_width must be positive"});
-    Require(ratio_ >= 0 && ratio_ <= kMaxSamplingRatio,
-            {"sampling_ratio ", ratio_, " is outside [0, ", kMaxSamplingRatio, "]"});
+    if (ratio_ < 0 || ratio_ > kMaxSamplingRatio) {
+      Fail(ratio_ < 0 ? wire::kBadModel : wire::kUnsupported,
+           {"sampling_ratio ", ratio_, " is outside [0, ", kMaxSamplingRatio, "]"});
+    }
   }
 
   void Run(RuntimeContext& rt) override {

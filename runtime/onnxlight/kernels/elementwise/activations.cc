@@ -1,4 +1,4 @@
-// Activation functions, and Clip. Each is written so that NaN gives NaN.
+// Activation functions, their gated forms, and Clip. Each is written so that NaN gives NaN.
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -37,6 +37,59 @@ T TanhGelu(T x) {
   constexpr T kScale = 2 * std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
   return x * Sigmoid(kScale * (x + static_cast<T>(0.044715) * x * x * x));
 }
+
+class GeluFormula {
+ public:
+  explicit GeluFormula(Attributes& attrs)
+      : is_exact_(attrs.Choice("approximate", {"none", "tanh"}) == 0) {}
+  template <class T>
+  T operator()(T x) const {
+    return is_exact_ ? Gelu(x) : TanhGelu(x);
+  }
+
+ private:
+  bool is_exact_;
+};
+
+class SwishFormula {
+ public:
+  explicit SwishFormula(Attributes& attrs) : alpha_(attrs.Float("alpha", 1)) {}
+  template <class T>
+  T operator()(T x) const {
+    return x * Sigmoid(alpha_ * x);
+  }
+
+ private:
+  float alpha_;
+};
+
+// The activation of the first input, times the second.
+template <class Formula>
+class GatedUnit final : public KernelBase {
+ public:
+  explicit GatedUnit(Attributes& attrs) : formula_(attrs) {}
+
+  void Run(RuntimeContext& rt) override {
+    const Tensor& a = rt.Input(0);
+    RequireType(rt.Input(1), a.type(), "B");
+    RequireShape(rt.Input(1), a.shape(), "B");
+    Dispatch(Reals(), a.type(), [&]<class T>() {
+      const Tensor gates = InputAs<T>(rt, 0);
+      const Tensor values = InputAs<T>(rt, 1);
+      Tensor y = rt.Allocate(kTypeOf<T>, a.shape());
+      rt.ParallelFor(y.size(), 8, [&](int64_t begin, int64_t end) {
+        const T* gate = gates.Data<T>();
+        const T* value = values.Data<T>();
+        T* out = y.MutableData<T>();
+        for (int64_t i = begin; i < end; ++i) out[i] = formula_(gate[i]) * value[i];
+      });
+      SetOutputAs(rt, 0, y, a.type());
+    });
+  }
+
+ private:
+  Formula formula_;
+};
 
 class Clip final : public KernelBase {
  public:
@@ -100,13 +153,10 @@ void RegisterActivationKernels() {
   RegisterUnary<Reals>("HardSwish",
                        []<class T>(T x) { return x * Clamp<T>(x / 6 + T{0.5}, 0, 1); });
 
-  RegisterUnaryWith<Reals>("Gelu", [](Attributes& attrs, int) {
-    const bool exact = attrs.Choice("approximate", {"none", "tanh"}) == 0;
-    return [exact](auto x) { return exact ? Gelu(x) : TanhGelu(x); };
-  });
-  RegisterUnaryWith<Reals>("Swish", [](Attributes& attrs, int) {
-    return [alpha = attrs.Float("alpha", 1)](auto x) { return x * Sigmoid(alpha * x); };
-  });
+  RegisterUnaryWith<Reals>("Gelu", [](Attributes& attrs, int) { return GeluFormula(attrs); });
+  RegisterUnaryWith<Reals>("Swish", [](Attributes& attrs, int) { return SwishFormula(attrs); });
+  Register<GatedUnit<GeluFormula>>("GeGLU", {2, 2});
+  Register<GatedUnit<SwishFormula>>("SwiGLU", {2, 2});
   RegisterUnaryWith<Reals>("LeakyRelu", [](Attributes& attrs, int) {
     return [alpha = attrs.Float("alpha", 0.01F)](auto x) { return x * (x < 0 ? alpha : 1); };
   });

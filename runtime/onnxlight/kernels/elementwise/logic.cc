@@ -8,20 +8,25 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-// A shift by the width of the type, or more, leaves no bits.
+// Any other shift leaves only copies of the sign bit, or zeros.
 template <class T>
 bool IsInWidth(T count) {
-  return count < 8 * sizeof(T);
+  return static_cast<uint64_t>(+count) < 8 * sizeof(T);
 }
 
+constexpr auto kShiftLeft = [](auto a, auto b) { return IsInWidth(b) ? Modular(a) << b : 0; };
+
+constexpr auto kShiftRight = []<class T>(T a, T b) {
+  if (IsInWidth(b)) return static_cast<T>(a >> b);
+  return static_cast<T>(IsNegative(a) ? -1 : 0);
+};
+
 KernelBase* NewBitShift(Attributes& attrs, RuntimeContext& rt) {
-  using Unsigned = Types<uint8_t, uint16_t, uint32_t, uint64_t>;
   Require(attrs.Has("direction"), {"attribute \"direction\" is missing"});
+  const bool is_left = attrs.Choice("direction", {"LEFT", "RIGHT"}) == 0;
   return NewBinaryKernel(
-      attrs.Choice("direction", {"LEFT", "RIGHT"}) == 0
-          ? TableOf<Unsigned>([](auto a, auto b) { return IsInWidth(b) ? Modular(a) << b : 0; })
-          : TableOf<Unsigned>([](auto a, auto b) { return IsInWidth(b) ? Modular(a) >> b : 0; }),
-      attrs, rt);
+      is_left ? TableOf<Signless<Integers>>(kShiftLeft) : TableOf<Integers>(kShiftRight), attrs,
+      rt);
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ void RegisterMathKernels() {
   RegisterUnary<Reals>("Sqrt", [](auto x) { return std::sqrt(x); });
   RegisterUnary<Reals>("Exp", [](auto x) { return std::exp(x); });
   RegisterUnary<Reals>("Log", [](auto x) { return std::log(x); });
+  RegisterUnary<Reals>("Expm1", [](auto x) { return std::expm1(x); });
+  RegisterUnary<Reals>("Log1p", [](auto x) { return std::log1p(x); });
   RegisterUnary<Numbers>("Erf", [](auto x) { return std::erf(x); });
 
   RegisterUnary<Reals>("Sin", [](auto x) { return std::sin(x); });

@@ -49,7 +49,9 @@ void CheckClaimedSize(Bytes file) {
   const int64_t down = CeilDiv(bottom - field(7), field(5));
   Expect(across <= std::ssize(file) / kSmallestTile / down);
   const int64_t components = BigEndian(file, start + 40, 2);
-  Require(components <= 4, {"the image has ", components, " components, and 4 are supported"});
+  if (components > 4) {
+    Fail(wire::kUnsupported, {"the image has ", components, " components, and 4 are supported"});
+  }
 }
 
 struct MemoryFile {

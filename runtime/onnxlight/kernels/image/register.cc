@@ -11,7 +11,8 @@ namespace {
 using namespace std::string_view_literals;
 
 [[maybe_unused, noreturn]] void FailLeftOut(const char* format, const char* library) {
-  Fail({"the image is in the ", format, " format, and this build was made without ", library});
+  Fail(wire::kUnsupported,
+       {"the image is in the ", format, " format, and this build was made without ", library});
 }
 
 Tensor Decode(RuntimeContext& rt, Bytes file) {

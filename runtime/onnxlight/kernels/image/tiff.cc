@@ -108,7 +108,8 @@ Tensor DecodeTiff(RuntimeContext& rt, Bytes file) {
   Expect(TIFFIsTiled(tiff.get()) == 0 ||
          TIFFTileSize64(tiff.get()) <= std::max<uint64_t>(1 << 26, uint64_t{height} * width * 16));
   if (char reason[1024] = ""; TIFFRGBAImageOK(tiff.get(), reason) == 0) {
-    Fail({"the image is a kind of TIFF that is not supported: ", utils::Printable(reason)});
+    Fail(wire::kUnsupported,
+         {"the image is a kind of TIFF that is not supported: ", utils::Printable(reason)});
   }
   KeepColoursUnderAlpha(tiff.get());
   Tensor stored = rt.Allocate(kUint32, {height, width});

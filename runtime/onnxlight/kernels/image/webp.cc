@@ -8,7 +8,9 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 Tensor DecodeWebp(RuntimeContext& rt, Bytes file) {
   WebPBitstreamFeatures features;
   Expect(WebPGetFeatures(file.data(), file.size(), &features) == VP8_STATUS_OK);
-  Require(features.has_animation == 0, {"the image is an animated WebP, which is not supported"});
+  if (features.has_animation != 0) {
+    Fail(wire::kUnsupported, {"the image is an animated WebP, which is not supported"});
+  }
   Tensor image = AllocateImage(rt, features.height, features.width);
   Expect(WebPDecodeRGBInto(file.data(), file.size(), image.MutableData<uint8_t>(),
                            image.byte_size(), features.width * 3) != nullptr);

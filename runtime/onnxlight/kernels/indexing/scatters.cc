@@ -7,15 +7,16 @@
 
 #include "onnxlight/kernels/indexing/indices.h"
 #include "onnxlight/kernels/indexing/parts.h"
+#include "onnxlight/kernels/indexing/row_means.h"
 #include "onnxlight/kernels/toolkit/slices.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin };
+enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin, kMean };
 
 Reduction ReadReduction(Attributes& attrs) {
-  return attrs.Choice<Reduction>("reduction", {"none", "add", "mul", "max", "min"});
+  return attrs.Choice<Reduction>("reduction", {"none", "add", "mul", "max", "min", "mean"});
 }
 
 template <class T>
@@ -33,7 +34,7 @@ T Reduced(Reduction reduction, T a, T b) {
     if (std::is_floating_point_v<T> && std::isnan(b)) return b;
     return reduction == Reduction::kMax ? std::max(a, b) : std::min(a, b);
   } else {
-    Fail({"complex numbers have no maximum or minimum"});
+    Fail(wire::kUnsupported, {"complex numbers have no maximum or minimum"});
   }
 }
 
@@ -58,7 +59,7 @@ void ReduceRows(Tensor& y, std::span<const int64_t> rows, const Tensor& updates,
   if (y.type() == kComplex64) return reduce.operator()<std::complex<float>>();
   if (y.type() == kComplex128) return reduce.operator()<std::complex<double>>();
   if (y.type() != kString) return Dispatch(Numbers::With<bool>(), y.type(), reduce);
-  Fail({"strings allow no reduction"});
+  Fail(wire::kUnsupported, {"strings allow no reduction"});
 }
 
 void AssignRows(Tensor& y, std::span<const int64_t> rows, const Tensor& updates) {
@@ -90,6 +91,8 @@ void Scatter(RuntimeContext& rt, const Tensor& rows, const Tensor& given, Reduct
   }
   if (assigns) {
     AssignRows(y, rows.Values<int64_t>(), updates);
+  } else if (reduction == Reduction::kMean) {
+    AverageRows(rt, y, rows.Values<int64_t>(), updates);
   } else {
     ReduceRows(y, rows.Values<int64_t>(), updates, reduction);
   }

@@ -5,6 +5,7 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 void RegisterProductKernels();
+void RegisterGroupedProductKernel();
 void RegisterEinsumKernel();
 void RegisterDetKernel();
 

@@ -1,4 +1,6 @@
 // MatMul and Gemm.
+#include <utility>
+
 #include "onnxlight/kernels/linalg/linalg.h"
 #include "onnxlight/kernels/toolkit/arithmetic.h"
 #include "onnxlight/kernels/toolkit/matrix.h"
@@ -34,28 +36,35 @@ class Gemm final : public KernelBase {
       : alpha_(attrs.Float("alpha", 1)),
         beta_(attrs.Float("beta", 1)),
         transposes_a_(attrs.Bool("transA", false)),
-        transposes_b_(attrs.Bool("transB", false)) {
+        transposes_b_(attrs.Bool("transB", false)),
+        takes_any_rank_(opset >= 29) {
     if (opset < 7) attrs.Ignore("broadcast");
   }
 
   void Run(RuntimeContext& rt) override {
     const Tensor& a = rt.Input(0);
     const Tensor& b = rt.Input(1);
-    RequireRank(a, 2, "A");
+    if (!takes_any_rank_) RequireRank(a, 2, "A");
+    Require(a.rank() > 0, {"A is a scalar"});
     RequireRank(b, 2, "B");
     RequireType(b, a.type(), "B");
-    const int64_t m = a.dim(transposes_a_ ? 1 : 0);
-    const int64_t k = a.dim(transposes_a_ ? 0 : 1);
+    const bool transposes_a = transposes_a_ && a.rank() > 1;
+    Shape shape = a.shape();
+    if (transposes_a) std::swap(shape[a.rank() - 2], shape[a.rank() - 1]);
     const int64_t b_rows = b.dim(transposes_b_ ? 1 : 0);
     const int64_t n = b.dim(transposes_b_ ? 0 : 1);
+    const int64_t k = std::exchange(shape[a.rank() - 1], n);
     Require(k == b_rows, {"the inner dimensions differ: ", k, " and ", b_rows});
     Dispatch(Reals::With<int32_t, int64_t, uint32_t, uint64_t>(), a.type(), [&]<class T>() {
       const Tensor wide_a = InputAs<T>(rt, 0);
       const Tensor wide_b = InputAs<T>(rt, 1);
-      Tensor y = rt.Zeros(kTypeOf<T>, {m, n});
-      if (!y.empty() && k > 0) {
-        AddProduct(rt, m, n, k, View<T>(wide_a, transposes_a_), View<T>(wide_b, transposes_b_),
-                   y.MutableData<T>(), n);
+      Tensor y = rt.Zeros(kTypeOf<T>, shape);
+      // Unless they are transposed, all rows of A make one matrix.
+      const int64_t rows = y.empty() || k == 0 ? 0 : y.size() / n;
+      const int64_t m = transposes_a ? a.dim(-1) : rows;
+      for (int64_t row = 0; row < rows; row += m) {
+        AddProduct(rt, m, n, k, View<T>(wide_a, row * k, transposes_a),
+                   View<T>(wide_b, 0, transposes_b_), y.MutableData<T>() + row * n, n);
       }
       ScaleAndAddBias<T>(rt, y);
       SetOutputAs(rt, 0, y, a.type());
@@ -64,8 +73,8 @@ class Gemm final : public KernelBase {
 
  private:
   template <class T>
-  static MatrixView<T> View(const Tensor& x, bool transposed) {
-    const MatrixView<T> view{x.Data<T>(), x.dim(1)};
+  static MatrixView<T> View(const Tensor& x, int64_t first, bool transposed) {
+    const MatrixView<T> view{x.Data<T>() + first, x.dim(-1)};
     return transposed ? view.Transposed() : view;
   }
 
@@ -81,21 +90,22 @@ class Gemm final : public KernelBase {
     const Tensor c = InputAs<T>(rt, 2);
     const Shape strides = BroadcastStrides(c.shape(), y.shape());
     if (y.empty()) return;
-    const int64_t n = y.dim(1);
-    const int64_t step = strides[1];
-    const float alpha = alpha_;
-    const float beta = beta_;
-    for (int64_t i = 0; i < y.dim(0); ++i) {
-      T* row = y.MutableData<T>() + i * n;
-      const T* bias = c.Data<T>() + i * strides[0];
-      for (int64_t j = 0; j < n; ++j) row[j] = Blend(alpha, row[j], beta, bias[j * step]);
-    }
+    const StridedLoop walk(y.shape(), {StridesOf(y.shape()), strides});
+    walk.Run(0, walk.size(), [&](const StridedLoop::Offsets& at, int64_t count) {
+      const float alpha = alpha_;
+      const float beta = beta_;
+      const int64_t step = walk.step(1);
+      T* row = y.MutableData<T>() + at[0];
+      const T* bias = c.Data<T>() + at[1];
+      for (int64_t j = 0; j < count; ++j) row[j] = Blend(alpha, row[j], beta, bias[j * step]);
+    });
   }
 
   float alpha_;
   float beta_;
   bool transposes_a_;
   bool transposes_b_;
+  bool takes_any_rank_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 void RegisterLinalgKernels() {
   RegisterProductKernels();
+  RegisterGroupedProductKernel();
   RegisterEinsumKernel();
   RegisterDetKernel();
 }

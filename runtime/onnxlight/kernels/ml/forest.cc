@@ -33,8 +33,9 @@ Forest::Forest(ForestDescription description)
       roots_(description.roots.begin(), description.roots.end()),
       sets_(std::move(description.sets)) {
   const int64_t count = description.leaves + std::ssize(description.branches);
-  Require(count <= kMaxCount && std::ssize(description.votes) <= kMaxCount,
-          {"the trees have over ", kMaxCount, " nodes or weights"});
+  if (count > kMaxCount || std::ssize(description.votes) > kMaxCount) {
+    Fail(wire::kUnsupported, {"the trees have over ", kMaxCount, " nodes or weights"});
+  }
   Require(targets_ > 0, {"n_targets must be positive, not ", targets_});
   for (std::vector<double>& set : sets_) std::ranges::sort(set);
 

@@ -52,7 +52,7 @@ class LinearRegressor final : public KernelBase {
 
   void Run(RuntimeContext& rt) override {
     Tensor scores = map_.Apply(rt, Batch(rt.Input(0)), targets_);
-    TransformTargets(transform_, scores);
+    TransformRows(transform_, scores);
     rt.SetOutput(0, std::move(scores));
   }
 

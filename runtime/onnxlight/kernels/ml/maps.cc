@@ -99,8 +99,10 @@ class CastMap final : public KernelBase {
     std::ranges::fill(places, -1);
     int64_t entry = 0;
     for (const int64_t key : keys) {
-      Require(key >= 0 && key < length_, {"key ", key, " is outside [0, ", length_ - 1, "]"});
-      places[key] = entry++;
+      Require(key >= 0, {"key ", key, " is negative"});
+      // As in onnxruntime, max_map cuts the map short.
+      if (key < length_) places[key] = entry;
+      ++entry;
     }
     return order;
   }

@@ -70,18 +70,11 @@ void TransformRows(Transform transform, Tensor& scores) {
   });
 }
 
-void TransformTargets(Transform transform, Tensor& scores) {
-  if (scores.dim(1) > 1 || transform == Transform::kProbit) TransformRows(transform, scores);
-}
-
 void WriteBothScores(Transform transform, BinaryScore meaning, float score, float* both) {
-  const bool is_margin = meaning == BinaryScore::kMargin || transform == Transform::kLogistic;
+  const bool is_margin = meaning == BinaryScore::kMargin || TakesMargins(transform);
   both[0] = is_margin ? -score : 1 - score;
   both[1] = score;
-  // onnxruntime applies no softmax to such a pair.
-  if (transform == Transform::kLogistic || transform == Transform::kProbit) {
-    TransformRow(transform, std::span(both, 2));
-  }
+  if (transform != Transform::kNone) TransformRow(transform, std::span(both, 2));
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::ml

@@ -24,11 +24,13 @@ enum class Transform : uint8_t { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProb
 Transform ReadTransform(Attributes& attrs);
 // In place, on each row of a float or double matrix.
 void TransformRows(Transform transform, Tensor& scores);
-// The same, but as in onnxruntime a single target is changed only by PROBIT.
-void TransformTargets(Transform transform, Tensor& scores);
 
 // What the only score of a binary classifier stands for.
 enum class BinaryScore : uint8_t { kProbability, kMargin };
+// Whether the transform makes probabilities, so that the score before it can only be a margin.
+inline bool TakesMargins(Transform transform) {
+  return transform != Transform::kNone && transform != Transform::kProbit;
+}
 // From that score, the transformed scores of both classes.
 void WriteBothScores(Transform transform, BinaryScore meaning, float score, float* both);
 

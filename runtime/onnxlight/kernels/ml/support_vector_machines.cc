@@ -120,7 +120,7 @@ class SvmRegressor final : public KernelBase {
         out[row] = static_cast<float>(!is_one_class_ ? score : score > 0 ? 1 : -1);
       }
     });
-    if (!is_one_class_) TransformTargets(transform_, y);
+    if (!is_one_class_) TransformRows(transform_, y);
   }
 
  private:
@@ -181,7 +181,7 @@ class SvmClassifier final : public KernelBase {
             is_linear_ ? ClassifyLinear(in, out) : ClassifyByPairs(in, workspace, out);
       }
     });
-    if (!scores_pairs || pairs_ > 1) TransformTargets(transform_, scores);
+    if (!scores_pairs || pairs_ > 1) TransformRows(transform_, scores);
     rt.SetOutput(0, Pick(rt, labels_, winners));
     rt.SetOutput(1, std::move(scores));
   }

@@ -65,7 +65,7 @@ class TreeEnsembleRegressor final : public KernelBase {
   void Run(RuntimeContext& rt) override {
     Tensor scores = forest_.Score(rt, rt.Input(0), aggregate_);
     AddBases(bases_, scores);
-    TransformTargets(transform_, scores);
+    TransformRows(transform_, scores);
     SetOutputAs(rt, 0, scores, kFloat);
   }
 
@@ -80,10 +80,11 @@ class TreeEnsembleRegressor final : public KernelBase {
 };
 
 // Converters give a binary classifier weights for one class only, mostly the first. Their sum
-// speaks for the second label all the same: as a probability if no weight is negative, and else
-// as a margin.
+// speaks for the second label all the same: as a margin if a weight is negative or the transform
+// takes margins, and else as a probability.
 struct BinaryForm {
-  explicit BinaryForm(const ForestDescription& forest) {
+  BinaryForm(const ForestDescription& forest, Transform transform) {
+    if (TakesMargins(transform)) meaning = BinaryScore::kMargin;
     if (forest.targets != 2 || forest.votes.empty()) return;
     column = forest.votes[0].target;
     for (const ForestDescription::Vote& vote : forest.votes) {
@@ -120,14 +121,14 @@ class TreeEnsembleClassifier final : public KernelBase {
     });
     rt.SetOutput(0, Pick(rt, labels_, winners));
 
-    if (binary_.column == 0 && bases_.size() < 2) {
+    if (binary_.column == 0) {
       scores = Convert(rt, scores, kFloat);
       float* all = scores.MutableData<float>();
       for (int64_t at = 0; at < scores.size(); at += 2) {
         WriteBothScores(transform_, binary_.meaning, all[at], all + at);
       }
     } else {
-      TransformTargets(transform_, scores);
+      TransformRows(transform_, scores);
     }
     SetOutputAs(rt, 1, scores, kFloat);
   }
@@ -138,7 +139,7 @@ class TreeEnsembleClassifier final : public KernelBase {
 
   TreeEnsembleClassifier(Attributes& attrs, Tensor labels, ForestDescription forest)
       : labels_(std::move(labels)),
-        binary_(forest),
+        binary_(forest, ReadTransform(attrs)),
         forest_(std::move(forest)),
         bases_(ReadReals(attrs, "base_values")),
         transform_(ReadTransform(attrs)) {

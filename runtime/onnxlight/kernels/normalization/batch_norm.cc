@@ -15,27 +15,30 @@ class BatchNormalization final : public KernelBase {
     } else if (opset < 7) {
       training_ = !attrs.Bool("is_test", false);
     } else {
-      training_ = attrs.output_count() > 1;
+      outputs_mean_training_ = true;
     }
   }
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
     Require(x.rank() >= 1, {"the input is a scalar"});
-    // With `spatial` off, each element of an item has statistics of its own.
-    const int last = spatial_ ? std::min(2, x.rank()) : x.rank();
+    // With `spatial` off, each element of an item has statistics of its own. MXNet's exporter
+    // turned it off and still wrote them for each channel.
+    const bool is_by_channel = spatial_ || (x.rank() > 2 && rt.Input(1).size() == x.dim(1));
+    const int last = is_by_channel ? std::min(2, x.rank()) : x.rank();
     const Shape view{x.dim(0), x.shape().Product(1, last), x.shape().Product(last, x.rank())};
     RequireSize(rt.Input(1), view[1], "scale");
     RequireSize(rt.Input(2), view[1], "B");
     RequireSize(rt.Input(3), view[1], "the mean");
     RequireSize(rt.Input(4), view[1], "the variance");
-    for (int i = 1; i < rt.output_count(); ++i) {
-      Require(training_ || !rt.HasOutput(i), {"statistics are outputs of training mode only"});
-    }
+    bool gives_statistics = false;
+    for (int i = 1; i < rt.output_count(); ++i) gives_statistics |= rt.HasOutput(i);
+    const bool is_training = outputs_mean_training_ ? gives_statistics : training_;
+    Require(is_training || !gives_statistics, {"statistics are outputs of training mode only"});
     Dispatch(Reals(), x.type(), [&]<class T>() {
       const Tensor wide = InputAs<T>(rt, 0).Reshaped(view);
       Statistics statistics{InputAs<double>(rt, 3), InputAs<double>(rt, 4)};
-      if (training_) {
+      if (is_training) {
         statistics = Measure<T>(rt, wide);
         SetStatistic(rt, 1, statistics.mean);
         SetStatistic(rt, 2, statistics.variance);
@@ -100,7 +103,8 @@ class BatchNormalization final : public KernelBase {
   double epsilon_;
   double momentum_;
   bool spatial_;
-  bool training_;
+  bool training_ = false;
+  bool outputs_mean_training_ = false;  // Where the operator has no attribute for it.
 };
 
 }  // namespace

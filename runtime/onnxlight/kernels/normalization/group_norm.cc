@@ -65,7 +65,9 @@ class GroupNormalization final : public KernelBase {
     const int64_t channels = ChannelCount(rt.Input(0));
     Require(groups_ > 0 && channels % groups_ == 0,
             {channels, " channels do not split into ", groups_, " groups"});
-    NormalizeGroups(rt, groups_, scales_groups_ ? groups_ : channels, epsilon_);
+    // Exporters wrote a scale for each channel before opset 21 said so.
+    const bool is_by_group = scales_groups_ && rt.Input(1).size() != channels;
+    NormalizeGroups(rt, groups_, is_by_group ? groups_ : channels, epsilon_);
   }
 
  private:

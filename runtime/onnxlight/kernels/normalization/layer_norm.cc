@@ -34,15 +34,16 @@ class RowParameter {
 
 class LayerNormalization final : public KernelBase {
  public:
-  explicit LayerNormalization(Attributes& attrs)
+  LayerNormalization(Attributes& attrs, int opset)
       : norm_{true, attrs.Int("axis", -1), attrs.Float("epsilon", 1e-5F)},
-        stash_type_(attrs.Type("stash_type", kFloat)) {
+        stash_type_(attrs.Type("stash_type", kFloat)),
+        has_type_of_scale_(opset < 17) {
     Require(IsReal(stash_type_), {"stash_type must be a floating-point type"});
   }
 
   void Run(RuntimeContext& rt) override {
     const LayerNorm::Result result = norm_.Apply(rt, rt.Input(0), rt.Input(1), rt.OptionalInput(2));
-    SetOutputAs(rt, 0, result.y, rt.Input(0).type());
+    SetOutputAs(rt, 0, result.y, rt.Input(has_type_of_scale_ ? 1 : 0).type());
     SetOutputAs(rt, 1, result.mean, stash_type_);
     SetOutputAs(rt, 2, result.inverse_deviation, stash_type_);
   }
@@ -50,6 +51,7 @@ class LayerNormalization final : public KernelBase {
  private:
   LayerNorm norm_;
   DataType stash_type_;
+  bool has_type_of_scale_;  // In onnxruntime's own operator, which came before ONNX's.
 };
 
 class RmsNormalization final : public KernelBase {

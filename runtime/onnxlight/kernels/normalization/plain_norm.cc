@@ -5,6 +5,15 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
+// A divisor after which the squares of a row neither overflow nor all vanish in a double.
+constexpr double SafeUnit(const float* /*x*/, int64_t /*count*/) { return 1; }
+
+double SafeUnit(const double* x, int64_t count) {
+  double largest = 0;
+  for (int64_t i = 0; i < count; ++i) largest = std::max(largest, std::abs(x[i]));
+  return largest == 0 || std::isinf(largest) ? 1 : largest;
+}
+
 class LpNormalization final : public KernelBase {
  public:
   explicit LpNormalization(Attributes& attrs)
@@ -15,13 +24,16 @@ class LpNormalization final : public KernelBase {
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
     const auto normalize = [&]<class T>(const T* in, int64_t count, T* out) {
-      double norm = 0;
-      if (p_ == 2) {
-        norm = std::sqrt(SquaredDistance(in, count, 0));
-      } else {
-        for (int64_t i = 0; i < count; ++i) norm += std::abs(in[i]);
+      const double unit = SafeUnit(in, count);
+      double sum = 0;
+      for (int64_t i = 0; i < count; ++i) {
+        const double value = in[i] / unit;
+        sum += p_ == 2 ? value * value : std::abs(value);
       }
-      for (int64_t i = 0; i < count; ++i) out[i] = norm == 0 ? 0 : static_cast<T>(in[i] / norm);
+      const double norm = p_ == 2 ? std::sqrt(sum) : sum;
+      for (int64_t i = 0; i < count; ++i) {
+        out[i] = norm == 0 ? 0 : static_cast<T>(in[i] / unit / norm);
+      }
     };
     SetOutputAs(rt, 0, MapRows(rt, x, {Axis(axis_, x.rank())}, normalize), x.type());
   }
@@ -33,7 +45,8 @@ class LpNormalization final : public KernelBase {
 
 class MeanVarianceNormalization final : public KernelBase {
  public:
-  MeanVarianceNormalization(Attributes& attrs, int opset) {
+  MeanVarianceNormalization(Attributes& attrs, int opset)
+      : epsilon_(attrs.Float("epsilon", 1e-9F)) {
     if (attrs.Has("axes")) axes_ = attrs.Ints("axes");
     // The experimental form, which onnxruntime still runs.
     if (opset >= 9) return;
@@ -48,13 +61,14 @@ class MeanVarianceNormalization final : public KernelBase {
     for (int axis = 0; axes_.empty() && axis < x.rank(); ++axis) axes.push_back(axis);
     const auto normalize = [&]<class T>(const T* in, int64_t count, T* out) {
       const Moments moments = MomentsOf(in, count);
-      const double factor = divides_ ? 1 / (std::sqrt(moments.variance) + 1e-9) : 1;
+      const double factor = divides_ ? 1 / (std::sqrt(moments.variance) + epsilon_) : 1;
       Rescale(in, count, moments.mean, factor, T{0}, out);
     };
     SetOutputAs(rt, 0, MapRows(rt, x, axes, normalize), x.type());
   }
 
  private:
+  double epsilon_;
   Shape axes_{0, 2, 3};
   bool divides_ = true;
 };

@@ -63,11 +63,14 @@ void SoftmaxRow(const T* x, int64_t count, T* y, T sink = -std::numeric_limits<T
   for (int64_t i = 0; i < count; ++i) y[i] /= sum;
 }
 
+// The row must not be empty.
 template <class T>
 void LogSoftmaxRow(const T* x, int64_t count, T* y) {
-  const T peak = Maximum(x, count);
-  for (int64_t i = 0; i < count; ++i) y[i] = std::exp(x[i] - peak);
-  const auto log_sum = static_cast<T>(std::log(Sum(y, count)));
+  const T* top = std::max_element(x, x + count);
+  const T peak = *top;
+  // The peak's own term is 1, and a sum with it would round the small ones away.
+  for (int64_t i = 0; i < count; ++i) y[i] = x + i == top ? 0 : std::exp(x[i] - peak);
+  const auto log_sum = static_cast<T>(std::log1p(Sum(y, count)));
   for (int64_t i = 0; i < count; ++i) y[i] = x[i] - peak - log_sum;
 }
 

@@ -86,7 +86,9 @@ class QuantizeLinear final : public KernelBase {
     }
     Tensor zeros = ZeroPoints(rt, kFloat);
     // Only -0 can be added to every value, -0 too, without changing it.
-    if (BitsOf(type) == 8) std::ranges::replace(zeros.MutableValues<float>(), 0.0F, -0.0F);
+    if (BitsOf(type) == 8 || !rt.HasInput(2)) {
+      std::ranges::replace(zeros.MutableValues<float>(), 0.0F, -0.0F);
+    }
     const Tensor shifted = granularity.Map<T, T, T, float>(
         rt, x, scales, zeros, kTypeOf<T>,
         [divide](T value, T scale, float zero) { return divide(value, scale) + zero; });

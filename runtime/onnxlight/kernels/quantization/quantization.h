@@ -39,5 +39,7 @@ class IntegerRounder {
 
 void RegisterLinearQuantizationKernels();
 void RegisterQuantizedProductKernels();
+void RegisterPackingKernels();
+void RegisterDequantizePackedKernel();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -45,6 +45,8 @@ RecurrentLayer::RecurrentLayer(Attributes& attrs, CellKind kind)
               ? Direction::kForward
               : attrs.Choice<Direction>("direction", {"forward", "reverse", "bidirectional"})),
       batch_first_(attrs.Bool("layout", false)) {
+  // The RNN of onnxruntime takes a negative one for none.
+  if (kind == CellKind::kRnn && options_.clip < 0) options_.clip = INFINITY;
   Require(options_.clip > 0, {"clip must be positive"});
   if (kind == CellKind::kGru)
     options_.linear_before_reset = attrs.Bool("linear_before_reset", false);

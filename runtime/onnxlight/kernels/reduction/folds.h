@@ -1,11 +1,13 @@
 // What each Reduce operator computes. A fold lifts every element to a State, joins the states in
-// any order starting from Empty(), and finishes with the result for `count` elements.
+// any order starting from Empty(), and finishes with the result for `count` elements. Where the
+// state of doubles can leave their range though the result does not, a Careful fold takes over.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 #include <limits>
 
+#include "absl/numeric/int128.h"
 #include "onnxlight/kernels/reduction/lanes.h"
 #include "onnxlight/kernels/toolkit/arithmetic.h"
 
@@ -26,16 +28,28 @@ struct ProductFold : SumFold<T> {
   static Accumulator<T> Join(Accumulator<T> a, Accumulator<T> b) { return Times(a, b); }
 };
 
+struct ScaledMeanFold : SumFold<double> {
+  // No tensor has so many elements that a sum of such parts overflows.
+  static constexpr double kPart = 0x1p-64;
+  static double Lift(double x) { return x * kPart; }
+  static double Finish(double total, int64_t count) {
+    return total / static_cast<double>(count) / kPart;
+  }
+};
+
 template <class T>
 struct MeanFold {
   // No sum of integers overflows this.
-  using State = std::conditional_t<std::is_integral_v<T>, __int128_t, double>;
+  using State = std::conditional_t<std::is_integral_v<T>, absl::int128, double>;
   static State Empty() { return 0; }
   static State Lift(T x) { return x; }
   static State Join(State a, State b) { return a + b; }
   static T Finish(State total, int64_t count) {
     return count == 0 ? T{0} : static_cast<T>(total / static_cast<State>(count));
   }
+
+  using Careful = ScaledMeanFold;
+  static bool NeedsCare(double mean) { return !std::isfinite(mean); }
 };
 
 template <class T>
@@ -48,9 +62,17 @@ struct SquareSumFold : SumFold<T> {
   static Accumulator<T> Lift(T x) { return Times<Accumulator<T>>(x, x); }
 };
 
+struct HypotenuseFold : SumFold<double> {
+  static double Join(double a, double b) { return std::hypot(a, b); }
+};
+
 template <class T>
 struct L2Fold : SquareSumFold<T> {
   static T Finish(double total, int64_t /*count*/) { return static_cast<T>(std::sqrt(total)); }
+
+  using Careful = HypotenuseFold;
+  // Under this norm, squares that matter may have been subnormal.
+  static bool NeedsCare(double norm) { return norm < 1e-140 || std::isinf(norm); }
 };
 
 template <class T>
@@ -60,20 +82,21 @@ struct LogSumFold : SumFold<T> {
 
 template <class T>
 struct LogSumExpFold {
-  // Stands for sum * exp(peak), which itself may overflow.
+  // Stands for (1 + rest) * exp(peak), which itself may overflow. The 1 is kept apart, as it would
+  // round a small rest away.
   struct State {
     T peak;
-    double sum;
+    double rest;
   };
-  static State Empty() { return {-std::numeric_limits<T>::infinity(), 0}; }
-  static State Lift(T x) { return {x, 1}; }
+  static State Empty() { return {-std::numeric_limits<T>::infinity(), -1}; }
+  static State Lift(T x) { return {x, 0}; }
   static State Join(State a, State b) {
-    if (a.peak == b.peak) return {a.peak, a.sum + b.sum};
-    if (a.peak < b.peak) return {b.peak, b.sum + a.sum * std::exp(a.peak - b.peak)};
-    return {a.peak, a.sum + b.sum * std::exp(b.peak - a.peak)};
+    if (a.peak == b.peak) return {a.peak, a.rest + (b.rest + 1)};
+    if (a.peak < b.peak) return {b.peak, b.rest + (a.rest + 1) * std::exp(a.peak - b.peak)};
+    return {a.peak, a.rest + (b.rest + 1) * std::exp(b.peak - a.peak)};
   }
   static T Finish(State total, int64_t /*count*/) {
-    return static_cast<T>(total.peak + std::log(total.sum));
+    return static_cast<T>(total.peak + std::log1p(total.rest));
   }
 };
 

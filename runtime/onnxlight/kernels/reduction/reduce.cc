@@ -47,6 +47,13 @@ void FoldTile(const T* x, const AroundAxis& around, int64_t width, T* y) {
   for (int64_t j = 0; j < width; ++j) y[j] = Fold::Finish(states[j], around.length);
 }
 
+template <class Fold>
+void RefoldWithCare(const double* x, const AroundAxis& around, int64_t width, double* y) {
+  for (int64_t lane = 0; lane < width; ++lane) {
+    if (Fold::NeedsCare(y[lane])) FoldTile<typename Fold::Careful>(x + lane, around, 1, y + lane);
+  }
+}
+
 template <template <class> class Fold, class List>
 void FoldLanes(RuntimeContext& rt, const Tensor& x, const AroundAxis& around, Tensor& y) {
   Dispatch(List(), x.type(), [&]<class T>() {
@@ -56,6 +63,10 @@ void FoldLanes(RuntimeContext& rt, const Tensor& x, const AroundAxis& around, Te
     ForEachTile(rt, around, [&](Tile tile) {
       FoldTile<Fold<T>>(in + (x.empty() ? 0 : tile.offset), around, tile.width,
                         out + tile.first_lane);
+      if constexpr (std::is_same_v<T, double> && requires { typename Fold<T>::Careful; }) {
+        if (x.empty()) return;
+        RefoldWithCare<Fold<T>>(in + tile.offset, around, tile.width, out + tile.first_lane);
+      }
     });
   });
 }

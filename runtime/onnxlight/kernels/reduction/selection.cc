@@ -26,11 +26,12 @@ class ArgExtreme final : public KernelBase {
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    const int axis = Axis(axis_, x.rank());
-    const AroundAxis around(x.shape(), axis);
-    Shape shape = x.shape();
+    // As in onnxruntime, a scalar has the one axis that PyTorch gives it.
+    Shape shape = x.rank() == 0 ? Shape{1} : x.shape();
+    const int axis = Axis(axis_, shape.rank());
+    const AroundAxis around(shape, axis);
     shape[axis] = 1;
-    if (!keeps_dims_) shape.erase(axis);
+    if (!keeps_dims_ || x.rank() == 0) shape.erase(axis);
     const bool has_lanes = around.outer != 0 && around.inner != 0;
     Require(around.length > 0 || !has_lanes, {"axis ", axis, " is empty"});
     auto* out = rt.Output<int64_t>(0, shape);

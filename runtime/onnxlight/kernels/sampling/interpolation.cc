@@ -7,7 +7,9 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 DataType MixingType(DataType type) {
-  Require(type != kString, {"strings can only be sampled in mode \"nearest\""});
+  if (type == kString) {
+    Fail(wire::kUnsupported, {"strings can only be sampled in mode \"nearest\""});
+  }
   return Widened(type) == kFloat || type == kComplex64 ? kFloat : kDouble;
 }
 

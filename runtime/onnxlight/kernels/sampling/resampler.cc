@@ -26,7 +26,7 @@ T SourceCoordinate(CoordinateMode mode, const ResizedAxis& axis, int64_t index) 
     case CoordinateMode::kPytorchHalfPixel:
       return axis.output > 1 ? (x + half) / scale - half : 0;
     case CoordinateMode::kAlignCorners:
-      return axis.output > 1 ? x * (input - 1) / (static_cast<T>(axis.extent) - 1) : 0;
+      return axis.output > 1 ? x * (input - 1) / (output - 1) : 0;
     case CoordinateMode::kAsymmetric:
       return x / scale;
     case CoordinateMode::kTfHalfPixelForNn:

@@ -26,8 +26,6 @@ struct ResizedAxis {
   int64_t input = 0;
   int64_t output = 0;
   double scale = 1;
-  // The output length as align_corners sees it, which need not be whole.
-  double extent = 0;
   double roi_start = 0;
   double roi_end = 1;
 };

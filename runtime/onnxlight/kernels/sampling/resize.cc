@@ -33,8 +33,6 @@ void ApplyScales(const Tensor& scales, ResizedAxes& axes) {
     const double exact = axis.scale * static_cast<double>(axis.input);
     // Rounded to float first, so that 10 * 0.7f is 7, as in onnxruntime.
     axis.output = NumberCast<int64_t>(exact < 0x1p23 ? static_cast<float>(exact) : exact);
-    // ONNX's test cases shrink with the fractional length; all else uses the whole one.
-    axis.extent = scale < 1 ? exact : static_cast<double>(axis.output);
   }
 }
 
@@ -52,12 +50,10 @@ void ApplySizes(const Tensor& given, AspectPolicy policy, ResizedAxes& axes) {
     common = policy == AspectPolicy::kNotLarger ? std::min(common, axis.scale)
                                                 : std::max(common, axis.scale);
   }
+  if (policy == AspectPolicy::kStretch) return;
   for (ResizedAxis& axis : axes) {
-    if (policy != AspectPolicy::kStretch) {
-      axis.scale = common;
-      axis.output = NumberCast<int64_t>(common * static_cast<double>(axis.input) + 0.5);
-    }
-    axis.extent = static_cast<double>(axis.output);
+    axis.scale = common;
+    axis.output = NumberCast<int64_t>(common * static_cast<double>(axis.input) + 0.5);
   }
 }
 
@@ -108,6 +104,13 @@ class Upsample final : public KernelBase {
   Tensor scales_;
 };
 
+Rounding ReadRounding(Attributes& attrs) {
+  // onnxruntime takes "" for the rule of opset 10.
+  if (attrs.String("nearest_mode", "unset").empty()) return Rounding::kByDirection;
+  return attrs.Choice<Rounding>("nearest_mode",
+                                {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+}
+
 class Resize final : public KernelBase {
  public:
   explicit Resize(Attributes& attrs)
@@ -116,9 +119,7 @@ class Resize final : public KernelBase {
                        "coordinate_transformation_mode",
                        {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
                         "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
-                   .rounding = attrs.Choice<Rounding>(
-                       "nearest_mode",
-                       {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+                   .rounding = ReadRounding(attrs),
                    .antialias = attrs.Bool("antialias", false),
                    .exclude_outside = attrs.Bool("exclude_outside", false),
                    .cubic_a = attrs.Float("cubic_coeff_a", -0.75F),

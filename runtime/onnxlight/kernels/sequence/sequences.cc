@@ -94,6 +94,7 @@ class SplitToSequence final : public KernelBase {
     const int axis = Axis(axis_, x.rank());
     const int64_t total = x.dim(axis);
     const Tensor* split = rt.OptionalInput(1);
+    if (split != nullptr && split->empty()) split = nullptr;
     const bool is_listed = split != nullptr && split->rank() > 0;
     const Shape lengths = split != nullptr ? ReadInts(*split, "split") : Shape{1};
     if (is_listed) {

@@ -26,9 +26,9 @@ class Split final : public KernelBase {
   Split(Attributes& attrs, int opset)
       : axis_(attrs.Int("axis", 0)),
         lengths_(attrs.Ints("split")),
-        may_be_uneven_(attrs.Has("num_outputs")),
+        may_be_uneven_(attrs.Int("num_outputs", kUnset) != kUnset),
         has_real_lengths_(opset < 2) {
-    const int64_t count = attrs.Int("num_outputs", attrs.output_count());
+    const int64_t count = may_be_uneven_ ? attrs.Int("num_outputs") : attrs.output_count();
     Require(count == attrs.output_count() && count > 0,
             {"cannot make ", count, " parts for ", attrs.output_count(), " outputs"});
   }
@@ -60,6 +60,8 @@ class Split final : public KernelBase {
   }
 
  private:
+  static constexpr int64_t kUnset = -1;  // As onnxruntime reads it.
+
   int64_t axis_;
   Shape lengths_;
   bool may_be_uneven_;

@@ -78,10 +78,12 @@ int64_t BlockSize(Attributes& attrs) {
   return size;
 }
 
+bool IsChannelFirst(Attributes& attrs) { return attrs.Choice("mode", {"DCR", "CRD"}) == 1; }
+
 class DepthToSpace final : public KernelBase {
  public:
   explicit DepthToSpace(Attributes& attrs)
-      : block_(BlockSize(attrs)), channel_first_(attrs.Choice("mode", {"DCR", "CRD"}) == 1) {}
+      : block_(BlockSize(attrs)), channel_first_(IsChannelFirst(attrs)) {}
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
@@ -103,7 +105,8 @@ class DepthToSpace final : public KernelBase {
 
 class SpaceToDepth final : public KernelBase {
  public:
-  explicit SpaceToDepth(Attributes& attrs) : block_(BlockSize(attrs)) {}
+  explicit SpaceToDepth(Attributes& attrs)
+      : block_(BlockSize(attrs)), channel_first_(IsChannelFirst(attrs)) {}
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
@@ -111,12 +114,14 @@ class SpaceToDepth final : public KernelBase {
     Require(x.dim(2) % block_ == 0 && x.dim(3) % block_ == 0,
             {"height and width must be multiples of blocksize ", block_});
     const int64_t n = x.dim(0), c = x.dim(1), h = x.dim(2) / block_, w = x.dim(3) / block_;
-    const Tensor y = Transposed(rt, x.Reshaped({n, c, h, block_, w, block_}), {0, 3, 5, 1, 2, 4});
+    const Shape order = channel_first_ ? Shape{0, 1, 3, 5, 2, 4} : Shape{0, 3, 5, 1, 2, 4};
+    const Tensor y = Transposed(rt, x.Reshaped({n, c, h, block_, w, block_}), order);
     rt.SetOutput(0, y.Reshaped({n, c * block_ * block_, h, w}));
   }
 
  private:
   int64_t block_;
+  bool channel_first_;
 };
 
 class ReverseSequence final : public KernelBase {

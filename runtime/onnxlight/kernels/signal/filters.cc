@@ -11,15 +11,23 @@ namespace {
 
 // The factors of 1, cos(t) and cos(2t).
 using CosineSum = std::array<double, 3>;
-constexpr CosineSum kHann = {0.5, -0.5, 0};
-constexpr CosineSum kHamming = {25.0 / 46, -21.0 / 46, 0};
-constexpr CosineSum kBlackman = {0.42, -0.5, 0.08};
 
-template <const CosineSum& kFactors>
+CosineSum Hann(Attributes& /*attrs*/, int /*opset*/) { return {0.5, -0.5, 0}; }
+
+CosineSum Blackman(Attributes& /*attrs*/, int /*opset*/) { return {0.42, -0.5, 0.08}; }
+
+CosineSum Hamming(Attributes& attrs, int opset) {
+  if (opset < 29) return {25.0 / 46, -21.0 / 46, 0};
+  return {attrs.Float("alpha", 0.54F), -attrs.Float("beta", 0.46F), 0};
+}
+
+template <CosineSum (*kReadFactors)(Attributes&, int)>
 class Window final : public KernelBase {
  public:
-  explicit Window(Attributes& attrs)
-      : type_(attrs.Type("output_datatype", kFloat)), is_periodic_(attrs.Bool("periodic", true)) {}
+  Window(Attributes& attrs, int opset)
+      : factors_(kReadFactors(attrs, opset)),
+        type_(attrs.Type("output_datatype", kFloat)),
+        is_periodic_(attrs.Bool("periodic", true)) {}
 
   void Run(RuntimeContext& rt) override {
     const int64_t size = ReadInt(rt.Input(0), "size");
@@ -29,12 +37,13 @@ class Window final : public KernelBase {
     const auto period = static_cast<double>(is_periodic_ ? size : size - 1);
     for (int64_t i = 0; i < size; ++i) {
       const double angle = 2 * std::numbers::pi * static_cast<double>(i) / period;
-      out[i] = kFactors[0] + kFactors[1] * std::cos(angle) + kFactors[2] * std::cos(2 * angle);
+      out[i] = factors_[0] + factors_[1] * std::cos(angle) + factors_[2] * std::cos(2 * angle);
     }
     SetOutputAs(rt, 0, y, type_);
   }
 
  private:
+  CosineSum factors_;
   DataType type_;
   bool is_periodic_;
 };
@@ -87,9 +96,9 @@ class MelWeightMatrix final : public KernelBase {
 }  // namespace
 
 void RegisterFilters() {
-  Register<Window<kBlackman>>("BlackmanWindow", {1, 1});
-  Register<Window<kHamming>>("HammingWindow", {1, 1});
-  Register<Window<kHann>>("HannWindow", {1, 1});
+  Register<Window<Blackman>>("BlackmanWindow", {1, 1});
+  Register<Window<Hamming>>("HammingWindow", {1, 1});
+  Register<Window<Hann>>("HannWindow", {1, 1});
   Register<MelWeightMatrix>("MelWeightMatrix", {5, 5});
 }
 

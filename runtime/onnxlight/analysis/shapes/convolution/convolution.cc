@@ -47,7 +47,11 @@ class Window {
     const int64_t stride = strides_[axis];
     if (keeps_size_) return CeilDiv(image, stride);
     const Size room = image + Padding(axis) - Extent(axis);
-    if (!rounds_up_) return FloorDiv(room, stride) + 1;
+    if (!rounds_up_) {
+      // The quotient is truncated, so a window may overhang a small image.
+      const bool overhangs = room.is_number() && room.number() < 0 && image != 0;
+      return (overhangs ? CeilDiv(room, stride) : FloorDiv(room, stride)) + 1;
+    }
     // Rounding up adds no window that starts past the image.
     const Size count = CeilDiv(room, stride) + 1;
     return Max(count - 1, Min(count, CeilDiv(image + pads_[axis], stride)));
