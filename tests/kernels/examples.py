@@ -1,4 +1,4 @@
-"""Models that run, with their inputs: the onnx package's cases, and ours for what those lack."""
+"""Models that run, with their inputs: the onnx packages' cases, and ours for what those lack."""
 
 from collections import defaultdict
 from functools import cache
@@ -11,6 +11,7 @@ from onnx import TensorProto, helper
 
 from contrib_cases import CASES as CONTRIB_CASES
 from harness import PACKAGE_DATA
+from newest_onnx import node_cases
 from sessions import node_model, to_message
 
 
@@ -180,7 +181,9 @@ def read_feed(path, port):
 
 
 def package_examples():
-    for path in sorted(PACKAGE_DATA.glob("*/*/model.onnx")):
+    """The newest package has the cases of single nodes, and only the older one has the others."""
+    others = [path for path in PACKAGE_DATA.glob("*/*/model.onnx") if path.parts[-3] != "node"]
+    for path in [*(case / "model.onnx" for case in node_cases()), *sorted(others)]:
         model = onnx.load(path)
         stored = {tensor.name for tensor in model.graph.initializer}
         feeds = [

@@ -9,6 +9,8 @@ import onnx
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
+from newest_schemas import newest_schemas
+
 MOST_ELEMENTS = 20_000
 SMALL = [0, 0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 17, 33]
 LARGE = [255, 4096, 2**16, 2**24, 2**31 - 1, 2**31, 2**32, 2**32 + 1, 2**40, 2**57, 2**62]
@@ -17,7 +19,9 @@ INTEGERS += [2**63 - 1, 2**63 - 2, -(2**63), 1 - 2**63] * 2
 FLOATS = [0.0, -0.0, 0.5, 1.0, -1.0, 2.5, 1e-3, 1e-40, 300.0, 3e9, -3e9, 1e19, 3e38, -3e38]
 FLOATS += [math.inf, -math.inf, math.nan, math.nan]
 TEXTS = [b"", b" ", b"a", b"-1", b"1e999", b"nan", b"\xff\xfe", b"\0", "é ß".encode(), b"(", b"..."]
-BITS = {TensorProto.STRING: 0}
+# The onnx that the tests import does not know these types.
+FLOAT6 = {"float6e2m3": 27, "float6e3m2": 28}
+BITS = {TensorProto.STRING: 0} | dict.fromkeys(FLOAT6.values(), 6)
 for number in helper.get_all_tensor_dtypes() - {TensorProto.STRING}:
     eight = np.zeros(8, helper.tensor_dtype_to_np_dtype(number))
     BITS[number] = len(numpy_helper.from_array(eight).raw_data)
@@ -31,7 +35,7 @@ BRANCH_GT BRANCH_EQ LEAF IDF TFIDF bilinear tf_half_pixel_for_nn"""
 def attribute_types():
     """For each operator, the attributes that any of its versions has."""
     found = {}
-    for schema in get_all_operator_schema() + onnx.defs.get_all_schemas_with_history():
+    for schema in get_all_operator_schema() + newest_schemas():
         types = {name: int(attribute.type) for name, attribute in schema.attributes.items()}
         found.setdefault((schema.domain, schema.name), {}).update(types)
     return {key: sorted(types.items()) for key, types in found.items()}
@@ -52,7 +56,10 @@ def tensors_of(feed):
 
 
 def make_raw(tensor):
-    if tensor.data_type != TensorProto.STRING and not tensor.HasField("raw_data"):
+    if tensor.data_type in FLOAT6.values() and not tensor.HasField("raw_data"):
+        tensor.ClearField("int32_data")
+        resize(tensor, list(tensor.dims))
+    elif tensor.data_type != TensorProto.STRING and not tensor.HasField("raw_data"):
         tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor), tensor.name))
 
 
@@ -194,6 +201,8 @@ class Mutator:
 
     def element(self):
         """The bytes of an extreme value."""
+        if self.tensor.data_type in FLOAT6.values():
+            return self.rng.randbytes(1)
         dtype = helper.tensor_dtype_to_np_dtype(self.tensor.data_type)
         if dtype.kind in "iu":
             top = 2 ** (8 * dtype.itemsize - 1)

@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from newest_reference import run_newest
 from sessions import SessionError, assert_same, node_model, run_ours
 
 SIGNED = [np.int8, np.int16, np.int32, np.int64]
@@ -95,3 +96,16 @@ def expect(op, inputs, *expected, rtol=0, atol=0, **options):
 def assert_rejected(message, op, inputs, opset=27, **attrs):
     with pytest.raises(SessionError, match=message):
         compute(op, inputs, opset, **attrs)
+
+
+def gives(*outputs):
+    """An oracle that knows its answer."""
+    return lambda *_: outputs
+
+
+def check_newest(op, inputs, oracle=run_newest, rtol=1e-5, atol=1e-6, opset=29, **options):
+    """Compare the plain kernels and the CPU backend with an oracle."""
+    model, feeds = node_model(op, inputs, opset=opset, **options)
+    expected = oracle(model, feeds)
+    for backend in ("reference", "cpu"):
+        assert_same(run_ours(model, feeds, backend), expected, rtol, atol)

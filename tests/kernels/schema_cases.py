@@ -60,14 +60,14 @@ CASES = {
         """Abs Acosh Asinh Atan BitwiseNot Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
         HardSwish Identity IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Shape
         Sigmoid Sign Sin Sinh Size Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu Transpose
-        DynamicQuantizeLinear Unique Optional OptionalGetElement OptionalHasElement""",
+        Expm1 Log1p DynamicQuantizeLinear Unique Optional OptionalGetElement OptionalHasElement""",
         ANY,
         args,
     ),
     **each("Acos Asin Atanh", ANY, lambda x: args(x / 4)),
     **each(
         """Add And BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less
-        LessOrEqual Mul Or Pow PRelu Xor""",
+        LessOrEqual Mul Or Pow PRelu Xor GeGLU SwiGLU""",
         ANY,
         lambda x: args(x, other(x)),
     ),
@@ -88,11 +88,19 @@ CASES = {
     ),
     **each("ArgMax ArgMin", ROWS, lambda x: args(x, axis=1)),
     **each("CumSum CumProd", ROWS, lambda x: args(x, 1)),
+    "LogCumSumExp": (ROWS, lambda x: args(x, axis=1)),
     "TopK": (ROWS, lambda x: args(x, k=2, K=[2])),
     "MatMul": ([(2, 3), (0, 3), (2, 0), (3,)], lambda x: args(x, other(x).T)),
     "Gemm": ([(2, 3), (0, 3)], lambda x: args(x, other(x), 1, transB=1, broadcast=1)),
     "Einsum": (ROWS, lambda x: args((x, other(x)), equation="ij,kj")),
     "Det": ([(3, 2, 2), (0, 2, 2)], args),
+    "GroupedMatMul": (ROWS, lambda x: args(x, np.arange(12).reshape(2, 3, 2), x % 2, np.eye(2))),
+    "Pack": (ROWS, lambda x: args(x, bits=2, output_type=Typed("TStorage", type_code))),
+    "Unpack": ([(2, 1), (0, 1)], lambda x: args(x, 4, bits=2)),
+    "DequantizePacked": (
+        [(34,)],
+        lambda x: args(x, format="gguf:q8_0", shape=[32], output_dtype=Typed("T", type_code)),
+    ),
     "QuantizeLinear": (ANY, lambda x: args(x % 2 * 2, 2, 0)),
     "DequantizeLinear": (ANY, lambda x: args(x, 2, 0, output_dtype=Typed("T3", type_code))),
     "MatMulInteger": (ROWS, lambda x: args(x, other(x).T, 1, 2)),

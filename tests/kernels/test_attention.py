@@ -53,11 +53,10 @@ def test_a_query_that_sees_nothing_gives_zeros():
     assert not run("Attention", [*qkv(), mask])[0][:, :, 2].any()
 
 
-@pytest.mark.parametrize(("is_causal", "oracle"), [(0, run_ort), (1, run_reference)])
-def test_padded_cache(is_causal, oracle):
-    # The specification starts the causal triangle at the first key; onnxruntime does not.
+@pytest.mark.parametrize("is_causal", [0, 1])
+def test_padded_cache(is_causal):
     inputs = [*qkv(3), real(2, 1, 3, 7), None, None, np.array([2, 7])]
-    check("Attention", inputs, oracle, is_causal=is_causal)
+    check("Attention", inputs, is_causal=is_causal)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float16, 4e-3), (np.float64, 1e-12)])

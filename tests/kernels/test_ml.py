@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from post_transforms import transform_single_score
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
 ML = {"domain": "ai.onnx.ml", "opset": 1}
@@ -31,9 +32,9 @@ def ours(op, inputs, outputs=1, **attrs):
     return run_ours(*node_model(op, inputs, outputs, **(ML | attrs)))
 
 
-def check(op, inputs, outputs=1, **attrs):
+def check(op, inputs, outputs=1, oracle=run_ort, **attrs):
     model, feeds = node_model(op, inputs, outputs, **(ML | attrs))
-    assert_same(run_ours(model, feeds), run_ort(model, feeds), **CLOSE)
+    assert_same(run_ours(model, feeds), oracle(model, feeds), **CLOSE)
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -122,6 +123,7 @@ def test_linear_models(transform, width):
         "coefficients": floats(3 * width),
         "intercepts": floats(width),
         "post_transform": transform,
+        "oracle": transform_single_score if width == 1 else run_ort,
     }
     x = features(20, 3) / 8
     check("LinearRegressor", [x], targets=width, **attrs)
@@ -171,6 +173,7 @@ def svm_classifier(classes, kernel="RBF", probabilities=False):
 def test_svm_classifier(kernel, classes, probabilities):
     for transform in TRANSFORMS[:3]:
         attrs = svm_classifier(classes, kernel, probabilities)
+        attrs["oracle"] = transform_single_score if classes == 2 and not probabilities else run_ort
         check("SVMClassifier", [features(30, 3) / 2], 2, post_transform=transform, **attrs)
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
+from newest_reference import run_newest
+from post_transforms import transform_single_score
 from sessions import SessionError, assert_same, node_model, run_ort, run_ours
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
@@ -93,9 +95,9 @@ def tree_model(op, x, attrs, opset=3):
     )
 
 
-def check(op, x, attrs, opset=3):
+def check(op, x, attrs, opset=3, oracle=run_ort):
     model, feeds = tree_model(op, x, attrs, opset)
-    assert_same(run_ours(model, feeds), run_ort(model, feeds), rtol=1e-5, atol=1e-6)
+    assert_same(run_ours(model, feeds), oracle(model, feeds), rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
@@ -104,9 +106,11 @@ def check(op, x, attrs, opset=3):
 def test_regressor(aggregate, targets, transform):
     attrs = forest_by_ids("target", lambda tree: [tree % 2 % targets])
     attrs |= {"n_targets": targets, "aggregate_function": aggregate, "post_transform": transform}
-    check("TreeEnsembleRegressor", samples(), attrs, opset=1)
+    oracle = transform_single_score if targets == 1 else run_ort
+    check("TreeEnsembleRegressor", samples(), attrs, 1, oracle)
     attrs |= forest_by_ids("target", lambda tree: [tree % targets])
-    check("TreeEnsembleRegressor", samples(), attrs | {"base_values": [0.5, 1.0, 2.0][:targets]})
+    attrs["base_values"] = [0.5, 1.0, 2.0][:targets]
+    check("TreeEnsembleRegressor", samples(), attrs, 3, oracle)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
@@ -123,23 +127,28 @@ def test_classifier(dtype, transform, classes_of_tree):
     )
 
 
-@pytest.mark.parametrize("transform", ["NONE", "LOGISTIC", "SOFTMAX"])
 @pytest.mark.parametrize("low", [0.0, -0.1])
 @pytest.mark.parametrize(("column", "bases"), [(0, None), (0, [0.05]), (1, None)])
-def test_binary_classifier_with_weights_for_one_class(transform, low, column, bases):
+def test_binary_classifier_with_weights_for_one_class(low, column, bases):
     attrs = forest_by_ids("class", lambda _: [column], low=low, high=0.1)
-    attrs |= {"classlabels_int64s": [5, 7], "post_transform": transform, "base_values": bases}
+    attrs |= {"classlabels_int64s": [5, 7], "base_values": bases}
     check("TreeEnsembleClassifier", samples(), attrs)
 
 
-def test_a_class_with_no_weights_scores_its_base_value():
-    # onnxruntime leaves it at 0, against the specification.
-    attrs = forest_by_ids("class", lambda _: [0], low=0, high=0.1)
-    attrs |= {"classlabels_int64s": [5, 7], "base_values": [0.05, 0.1]}
-    model, feeds = tree_model("TreeEnsembleClassifier", samples(), attrs)
-    labels, scores = run_ort(model, feeds)
-    scores[:, 1] = 0.1
-    assert_same(run_ours(model, feeds), [labels, scores])
+@pytest.mark.parametrize("transform", ["LOGISTIC", "SOFTMAX"])
+@pytest.mark.parametrize("low", [0.0, -0.1])
+@pytest.mark.parametrize("bases", [None, [0.05], [-0.2, -0.2]])
+def test_the_transformed_score_of_a_binary_classifier_is_a_margin(transform, low, bases):
+    # onnxruntime skips the softmax, and its label can contradict its probabilities.
+    attrs = forest_by_ids("class", lambda _: [0], low=low, high=0.1)
+    attrs |= {"classlabels_int64s": [5, 7], "post_transform": transform, "base_values": bases}
+    x = np.nan_to_num(samples(40))
+    check("TreeEnsembleClassifier", x, attrs, oracle=run_newest)
+    if bases is None:
+        labels = run_ours(*tree_model("TreeEnsembleClassifier", x, attrs))[0]
+        attrs["class_ids"] = [1] * len(attrs["class_ids"])
+        second = run_ours(*tree_model("TreeEnsembleClassifier", x, attrs))
+        assert_same([second[0], np.array([5, 7])[second[1].argmax(1)]], [labels, labels])
 
 
 def test_one_row_may_come_without_its_axis():

@@ -8,74 +8,32 @@ import copy
 import os
 import random
 import re
-import struct
-import subprocess
 from collections import Counter
 
 import onnx
 import pytest
 
 from examples import examples_by_operator
-from harness import BUILD
 from mutations import Mutator, graphs_in
+from raw_server import Crash, Server
 
 SEED = os.environ.get("ONNXLIGHT_MUTATION_SEED", "0")
 MUTANTS = int(os.environ.get("ONNXLIGHT_MUTANTS", "60"))
 MUTANTS_OF_AN_EXAMPLE = 12
 LARGEST_EXAMPLE = 60_000
 MEMORY_LIMIT = 2**20
-CPU_SECONDS = 3
-# A kernel that takes more than this beside the context's tensors has escaped the memory limit.
-ASAN_OPTIONS = "max_allocation_size_mb=128:hard_rss_limit_mb=2048:quarantine_size_mb=32"
 # An exception of the standard library tells a user nothing.
 UNCLEAN = re.compile(r"std::|vector::|basic_string|bad[_ ](alloc|optional|function)|::at\b")
 
 
-class Server:
-    def __init__(self, backend, log):
-        self.command = [
-            BUILD / "bin/session_server",
-            backend,
-            "1",
-            str(MEMORY_LIMIT),
-            str(CPU_SECONDS),
-        ]
-        self.log = log
-        self.start()
-
-    def start(self):
-        with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                self.command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env=os.environ | {"ASAN_OPTIONS": ASAN_OPTIONS},
-            )
-
-    def stop(self):
-        """Return what went wrong in the process, such as a leak, or nothing."""
-        self.process.communicate()
-        status = self.process.returncode
-        return f"status {status}\n{self.log.read_text(errors='replace')[:2000]}" if status else ""
-
-    def receive(self):
-        head = self.process.stdout.read(8)
-        return self.process.stdout.read(struct.unpack("<Q", head)[0]) if head else None
-
-    def run(self, model, feeds):
-        """Return "result", "error" or a description of the fault."""
-        for message in (model.SerializeToString(), feeds.SerializeToString()):
-            self.process.stdin.write(struct.pack("<Q", len(message)) + message)
-        self.process.stdin.flush()
-        error = self.receive()
-        if self.receive() is None:
-            fault = self.stop()
-            self.start()
-            return fault
-        text = error.decode(errors="replace")
-        is_late = "was cancelled" in text and not may_run_for_ever(model)
-        return text if is_late or UNCLEAN.search(text) else "error" if text else "result"
+def outcome_of(server, model, feeds):
+    """Return "result", "error" or a description of the fault."""
+    try:
+        text = server.error_of(model, feeds)
+    except Crash as crash:
+        return str(crash)
+    is_late = "was cancelled" in text and not may_run_for_ever(model)
+    return text if is_late or UNCLEAN.search(text) else "error" if text else "result"
 
 
 def may_run_for_ever(model):
@@ -90,7 +48,7 @@ def walk(example, mutator, server):
         mutant = tuple(map(copy.deepcopy, current))
         for _ in range(mutator.rng.choice([1, 1, 2, 3])):
             mutator.mutate(*mutant)
-        outcome = server.run(*mutant)
+        outcome = outcome_of(server, *mutant)
         if outcome == "result":
             current = mutant
         yield mutant, outcome
@@ -100,7 +58,7 @@ def walk(example, mutator, server):
 def test_mutants_give_a_result_or_an_error(backend, tmp_path):
     groups = examples_by_operator()
     mutator = Mutator(random.Random(), [example for group in groups.values() for example in group])
-    server = Server(backend, tmp_path / "log")
+    server = Server(backend, tmp_path / "log", MEMORY_LIMIT)
     outcomes, faults = Counter(), []
     for key, group in groups.items():
         small = [e for e in group if e.feeds.ByteSize() + e.model.ByteSize() < LARGEST_EXAMPLE]

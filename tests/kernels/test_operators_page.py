@@ -2,20 +2,18 @@
 
 import copy
 import re
-import sys
 
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
 
+import make_operators_page as page
 from examples import examples_by_operator, key_of
-from harness import BUILD, ROOT, code_blocks, compile_program, libraries_of, run
-from mutations import tensors_of
-from sessions import SessionError, from_message, run_ours
-
-sys.path.append(str(ROOT / "tools/scripts"))
-import make_operators_page as page  # noqa: E402
+from harness import BUILD, code_blocks, compile_program, libraries_of, run
+from mutations import FLOAT6, resize, tensors_of
+from newest_schemas import newest_schemas
+from raw_server import Server
 
 LISTING = run(BUILD / "bin/list_operators")
 KEYS = sorted([line.split()[1] for line in LISTING.splitlines()] + page.CONTROL_FLOW)
@@ -27,7 +25,7 @@ def test_the_page_is_current():
 
 
 def test_every_standard_operator_but_gradient_has_a_kernel():
-    standard = {key_of(schema.domain, schema.name) for schema in onnx.defs.get_all_schemas()}
+    standard = {key_of(schema.domain, schema.name) for schema in newest_schemas()}
     assert standard - set(KEYS) == {"ai.onnx.preview.training:Gradient"}
 
 
@@ -52,6 +50,11 @@ def at_version(example, schema):
 
 
 def cast(tensor, name):
+    if name in FLOAT6 or tensor.data_type in FLOAT6.values():
+        tensor.CopyFrom(numpy_helper.from_array(np.ones(tensor.dims, np.uint8)))
+    if name in FLOAT6:
+        tensor.data_type = FLOAT6[name]
+        return resize(tensor, list(tensor.dims))
     values = numpy_helper.to_array(tensor)
     if values.dtype == object:
         values = np.ones(values.shape)
@@ -83,29 +86,33 @@ def with_type(examples, schema, parameter, name):
                 yield model, feeds
 
 
-def why_none_runs(variants):
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    server = Server("reference", tmp_path_factory.mktemp("server") / "log", memory_limit=2**30)
+    yield server
+    assert not server.stop()
+
+
+def why_none_runs(server, variants):
     error = "no example has it"
     for model, feeds in variants:
-        try:
-            run_ours(model, {feed.name: from_message(feed) for feed in feeds.optional_values})
-        except SessionError as caught:
-            error = str(caught)
-        else:
-            return None
+        if not (error := server.error_of(model, feeds)):
+            break
     return error
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_each_listed_version_and_type_runs(key):
+def test_each_listed_version_and_type_runs(key, server):
     examples, versions = examples_by_operator()[key], page.versions_of(key)
     errors = {
-        version: why_none_runs(at_version(example, schema) for example in examples)
+        version: why_none_runs(server, (at_version(example, schema) for example in examples))
         for version, schema in versions.items()
     }
     newest = versions[max(versions)]
     for parameter, names in page.input_types(key).items():
         for name in names:
-            errors[parameter, name] = why_none_runs(with_type(examples, newest, parameter, name))
+            variants = with_type(examples, newest, parameter, name)
+            errors[parameter, name] = why_none_runs(server, variants)
     assert not {claim: error for claim, error in errors.items() if error}
 
 

@@ -42,9 +42,6 @@ def test_resize(coordinates, method):
     for sizes in ((10, 14), (3, 16), (1, 4)):
         check_node("Resize", [X, None, None, ints(2, 3, *sizes)], **options)
     check_node("Resize", [X, None, floats(1, 1, 1.7, 2.5)], **options)
-    # onnxruntime fails ONNX's own cases of shrinking by a scale with aligned corners.
-    if coordinates == "align_corners":
-        options["oracle"] = run_reference
     check_node("Resize", [X, None, floats(1, 1, 0.73, 0.45)], **options)
 
 

@@ -12,12 +12,14 @@ import onnx
 import pytest
 
 from harness import ROOT
+from newest_reference import run_newest
+from newest_schemas import newest_schemas
 from samples import assert_values
 from schema_cases import CASES, Typed
 from sessions import node_model, run_ort, run_ours
 
 FAMILIES = "elementwise reduction linalg quantization shape indexing sequence sampling detection"
-SCHEMAS = [s for s in onnx.defs.get_all_schemas_with_history() if s.domain == ""]
+SCHEMAS = [s for s in newest_schemas() if s.domain == ""]
 # The oracle computes in the first of these that a type parameter allows.
 PLAIN = [np.dtype(name) for name in ("float32", "int64", "uint8", "int32", "bool")]
 # Of the numbers in the cases, these hold only 0 and 1.
@@ -25,13 +27,16 @@ ONE_BIT_TYPES = [np.dtype(np.bool_), np.dtype(ml_dtypes.int2)]
 # onnxruntime runs each version from opset 7 on, but of these operators only such a range.
 ORT_OPSETS = {
     "MaxRoiPool": (7, 21),
+    "Optional": (15, 15),
     "OptionalGetElement": (18, 18),
     "OptionalHasElement": (18, 18),
+    "ReduceLogSumExp": (7, 18),
     "RoiAlign": (10, 21),
     "Scatter": (9, 9),
     "Upsample": (7, 9),
 }
-Option = onnx.defs.OpSchema.FormalParameterOption
+# Later versions are judged by ONNX's reference.
+LAST_ORT_OPSET = 27
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -45,7 +50,10 @@ def element_type(text):
 def allowed_types(schema):
     """By parameter. A sequence (S) or optional (O) has the elements of the tensor beside it."""
     allowed = {
-        each.type_param_str: list(dict.fromkeys(map(element_type, each.allowed_type_strs)))
+        # This onnx cannot write float6. test_operators_page.py and ONNX's cases have those types.
+        each.type_param_str: list(
+            dict.fromkeys(element_type(t) for t in each.allowed_type_strs if "float6e" not in t)
+        )
         for each in schema.type_constraints
     }
     tensor = next((name for name in "TV" if name in allowed), None)
@@ -91,7 +99,7 @@ def build(schema, arguments, held, types):
         value = unnamed[index] if index < len(unnamed) else named.get(formal.name)
         if value is not None:
             value = as_type(held_by(value, type_of(formal, held)), type_of(formal, types))
-        inputs += value if formal.option == Option.Variadic else [value]
+        inputs += value if formal.is_variadic else [value]
     attributes = {
         name: value.make(types[value.parameter], schema.since_version)
         if isinstance(value, Typed)
@@ -99,25 +107,25 @@ def build(schema, arguments, held, types):
         for name, value in named.items()
         if name in schema.attributes and name not in [formal.name for formal in schema.inputs]
     }
-    outputs = 2 if schema.outputs[0].option == Option.Variadic else len(schema.outputs)
+    outputs = 2 if schema.outputs[0].is_variadic else len(schema.outputs)
     return node_model(schema.name, inputs, outputs, schema.since_version, **attributes)
 
 
 def with_defaults(schema, arguments):
     defaults = {
-        name: onnx.helper.get_attribute_value(attribute.default_value)
+        name: attribute.default
         for name, attribute in schema.attributes.items()
-        if attribute.default_value.type
+        if attribute.default is not None
     }
     return arguments[0], defaults | arguments[1]
 
 
 def oracle_for(schema, arguments):
-    """A function of the types, which runs onnxruntime once for each set of numbers."""
+    """A function of the types, which runs the oracle once for each set of numbers."""
     oldest, newest = ORT_OPSETS.get(schema.name, (7, schema.since_version))
     opset = max(oldest, min(schema.since_version, newest))
     arguments = with_defaults(schema, arguments)
-    schema = onnx.defs.get_schema(schema.name, opset)
+    schema = [s for s in SCHEMAS if s.name == schema.name and s.since_version <= opset][-1]
     plain, known = assignments(schema)[0], {}
 
     def run(types):
@@ -125,7 +133,7 @@ def oracle_for(schema, arguments):
         if narrow not in known:
             model, feeds = build(schema, arguments, plain | types, plain)
             model.opset_import[0].version = opset
-            known[narrow] = run_ort(model, feeds)
+            known[narrow] = (run_newest if opset > LAST_ORT_OPSET else run_ort)(model, feeds)
         return known[narrow]
 
     return run

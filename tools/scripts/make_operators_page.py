@@ -1,6 +1,7 @@
 """Write the tables of docs/operators.md, from the dispatch table and the operators' schemas.
 
 Usage: python tools/scripts/make_operators_page.py build/release/bin/list_operators
+It needs ONNXLIGHT_NEWEST_ONNX, which `need_python` of tools/scripts/setup.sh sets.
 """
 
 import re
@@ -11,8 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import onnx
 from onnxruntime.capi import _pybind_state as runtime
+
+from newest_schemas import newest_schemas
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/operators.md"
 MARK = "<!-- tools/scripts/make_operators_page.py writes the rest. -->\n"
@@ -22,6 +24,7 @@ GROUPS = {
     "ints": "int8 int16 int32 int64 uint8 uint16 uint32 uint64",
     "complex": "complex64 complex128",
     "float8": "float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz",
+    "float6": "float6e2m3 float6e3m2",
     "packed": "float4e2m1 int4 uint4 int2 uint2",
 }
 # What a schema allows and the kernel refuses, by operator and type parameter.
@@ -37,7 +40,7 @@ LACKING = {
 def schemas() -> dict[str, dict[int, Any]]:
     """By key and then by version. onnxruntime's serve only for its own operators."""
     found: dict[str, dict[int, Any]] = {}
-    for source in (runtime.get_all_operator_schema(), onnx.defs.get_all_schemas_with_history()):
+    for source in (runtime.get_all_operator_schema(), newest_schemas()):
         versions: dict[str, dict[int, Any]] = defaultdict(dict)
         for schema in sorted(source, key=lambda schema: schema.since_version):
             versions[f"{schema.domain or 'ai.onnx'}:{schema.name}"][schema.since_version] = schema
