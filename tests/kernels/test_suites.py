@@ -47,7 +47,7 @@ def test_the_suites_of_onnx_1_22(flags):
 
 @BACKENDS
 def test_the_node_cases_of_onnx_1_24(flags):
-    literal = ["onnx_1_24_literal"]
+    literal = ["onnx_1_24_literal"] if "--reference" in flags else []
     known = known_failures("random", "onnx_1_24", *literal)
     assert_only_known_failures(folder(), {"node": 2228}, flags, known)
 
