@@ -240,6 +240,19 @@ void NameHalfTargets(Rewriter& rewriter, const analysis::Shapes& types) {
   }
 }
 
+// A Cast from float16 to float16 would round between two nodes in float.
+void SkipIdleHalfCasts(Rewriter& rewriter, const analysis::Shapes& types) {
+  const Pattern half =
+      Any("x").If([&](const ir::Value& value) { return types[&value].element_type == kFloat16; });
+  const Pattern cast = Op("Cast", half).Knowing({"to", "saturate", "round_mode"});
+  for (ir::Graph* graph : rewriter.graphs()) {
+    ForEachMatch(*graph, cast, [&](const Match& match) {
+      if (types[match.root().output()].element_type != kFloat16) return;
+      graph->ReplaceNode(&match.root(), "Identity", {match["x"]}, {});
+    });
+  }
+}
+
 }  // namespace
 
 bool UsesHalves(ir::Model& model) {
@@ -268,6 +281,7 @@ bool ComputesOnHalves(const ir::Node& node) {
 
 std::vector<ir::Value*> KeepFloatBetweenHalves(Rewriter& rewriter, const analysis::Shapes& types) {
   NameHalfTargets(rewriter, types);
+  SkipIdleHalfCasts(rewriter, types);
   Casts casts;
   size_t widened = 0;
   for (ir::Graph* graph : rewriter.graphs()) widened += Widener(*graph, types, casts).Run();
