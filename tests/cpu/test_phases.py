@@ -1,6 +1,7 @@
 """The CPU backend takes PyTorch's exported atan2 of a spectrum for that function."""
 
 import numpy as np
+import onnx
 import pytest
 from onnx import numpy_helper, parser
 
@@ -64,17 +65,24 @@ def test_the_plain_kernels_and_other_operands_stay_literal():
 
 
 @pytest.mark.matrix
-def test_kokoro_is_as_loud_as_in_onnxruntime(tmp_path):
+def test_kokoro_is_as_loud_as_with_a_true_atan2(tmp_path):
+    """Rounding errors in its source of harmonics make the samples themselves incomparable."""
     path = download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
     feeds = {
-        "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 0]]),
-        "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
-        "speed": np.float32([1.5]),
+        "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]]),
+        "style": np.zeros((1, 256), np.float32),
+        "speed": np.float32([1.2]),
     }
     arguments = ["--output-dir", tmp_path]
     for name, value in feeds.items():
         np.save(tmp_path / f"{name}.npy", value)
         arguments += ["--input", f"{name}={tmp_path}/{name}.npy"]
     onnxlight("run", path, *arguments)
-    loudness = np.load(tmp_path / "waveform.npy").std() / run_ort(path, feeds)[0].std()
+    # The first and last bins are real, where onnxruntime's STFT leaves noise of either sign.
+    model = onnx.load(path)
+    floor = np.float32([-np.inf, *[0] * 9, -np.inf]).reshape(11, 1)
+    model.graph.initializer.append(numpy_helper.from_array(floor, "floor"))
+    name = "/decoder/decoder/generator/Greater_output_0"
+    next(node for node in model.graph.node if name in node.output).input[1] = "floor"
+    loudness = np.load(tmp_path / "waveform.npy").std() / run_ort(model, feeds)[0].std()
     assert loudness == pytest.approx(1, abs=0.05)

@@ -2,6 +2,8 @@
 #include "onnxlight/ir/pattern.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "onnxlight/ir/pattern_term.h"
 #include "onnxlight/model/tensor_values.h"
@@ -161,6 +163,13 @@ std::optional<double> NumberIn(const Value* value) {
   const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
   if (tensor == nullptr || tensor->dims_size() > 1) return std::nullopt;
   if (tensor->dims_size() == 1 && tensor->dims(0) != 1) return std::nullopt;
+  // Most are plain floats, and a search reads each many times.
+  if (tensor->data_type() == TensorProto::FLOAT && tensor->raw_data().size() == sizeof(float) &&
+      std::endian::native == std::endian::little) {
+    float number = 0;
+    std::memcpy(&number, tensor->raw_data().data(), sizeof number);
+    return number;
+  }
   const tensors::Category category = tensors::InfoOf(tensor->data_type()).category;
   if (category != tensors::Category::kReal && category != tensors::Category::kSigned &&
       category != tensors::Category::kUnsigned) {

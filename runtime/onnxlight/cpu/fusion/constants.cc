@@ -61,9 +61,8 @@ Shape DimsOf(const TensorProto& tensor) {
 }
 
 TensorProto AsFloat(const TensorProto& tensor) {
-  RuntimeContext rt;
-  const Tensor halves = FromProto(tensor);
-  return ToProto(OtherPrecision(rt, halves));
+  return tensors::MakeTensor<float>("", {tensor.dims().begin(), tensor.dims().end()},
+                                    tensors::ReadValues<float>(tensor));
 }
 
 std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count) {
@@ -75,7 +74,8 @@ std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t cou
 }
 
 NodeProto WithAttributes(const ir::Node& node) {
-  NodeProto proto = node.details();
+  NodeProto proto;
+  proto.set_op_type(node.op_type());
   for (const ir::Attribute& attribute : node.attributes()) {
     *proto.add_attribute() = attribute.proto();
   }

@@ -19,7 +19,7 @@ core::runtime::Shape DimsOf(const TensorProto& tensor);
 TensorProto AsFloat(const TensorProto& tensor);
 // The elements of a constant of that type for each of `count` channels, if it has one or as many.
 std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count);
-// Without inputs and outputs.
+// Only the operator's name and the attributes.
 NodeProto WithAttributes(const ir::Node& node);
 
 // A Cast to float. Exporters also leave such casts in float models.

@@ -57,11 +57,17 @@ class OriginalWriter {
   }
 
   void AddNode(ir::Node& node) {
-    NodeProto proto = WithAttributes(node);
+    for (const ir::Value* input : node.inputs()) NameOf(input);  // Their nodes come first.
+    NodeProto& proto = *function_.add_node();
+    proto.set_op_type(node.op_type());
+    if (!node.domain().empty()) proto.set_domain(node.domain());
+    if (!node.name().empty()) proto.set_name(node.name());
+    for (const ir::Attribute& attribute : node.attributes()) {
+      *proto.add_attribute() = attribute.proto();
+    }
     for (const ir::Value* input : node.inputs()) proto.add_input(NameOf(input));
     for (const ir::Value* output : node.outputs()) proto.add_output(Define(output));
     Import(node.domain(), node.opset());
-    *function_.add_node() = std::move(proto);
     nodes_.push_back(&node);
   }
 

@@ -8,6 +8,7 @@
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
+#include "onnxlight/cpu/fusion/working_copy.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/passes/passes.h"
 
@@ -24,40 +25,6 @@ constexpr void (*kLayers[])(Rewriter&) = {
 
 // Past it the session expands the functions, which it does more cheaply.
 constexpr size_t kMostInlinedNodes = 200'000;
-
-// Without what a run never reads, which can be most of a model's messages. Weights are shared.
-ModelProto WorkingCopy(const ModelProto& model) {
-  ModelProto copy;
-  copy.set_ir_version(model.ir_version());
-  *copy.mutable_opset_import() = model.opset_import();
-  *copy.mutable_functions() = model.functions();
-  const GraphProto& from = model.graph();
-  GraphProto& to = *copy.mutable_graph();
-  to.set_name(from.name());
-  *to.mutable_input() = from.input();
-  // The session takes any shape for an input that is declared as a scalar.
-  for (ValueInfoProto& input : *to.mutable_input()) {
-    const TypeProto::Tensor& type = input.type().tensor_type();
-    if (type.has_shape() && type.shape().dim_size() == 0) {
-      input.mutable_type()->mutable_tensor_type()->clear_shape();
-    }
-  }
-  *to.mutable_output() = from.output();
-  *to.mutable_initializer() = from.initializer();
-  *to.mutable_sparse_initializer() = from.sparse_initializer();
-  to.mutable_node()->Reserve(from.node_size());
-  for (const NodeProto& source : from.node()) {
-    NodeProto& node = *to.add_node();
-    node.set_name(source.name());
-    node.set_op_type(source.op_type());
-    if (!source.domain().empty()) node.set_domain(source.domain());
-    if (!source.overload().empty()) node.set_overload(source.overload());
-    *node.mutable_input() = source.input();
-    *node.mutable_output() = source.output();
-    *node.mutable_attribute() = source.attribute();
-  }
-  return copy;
-}
 
 // Why the operators of a model may not mean what the fusions take them to mean; empty if they do.
 std::string ObstacleIn(ir::Model& model, const RuntimeContext& rt) {
@@ -103,7 +70,7 @@ bool HasArcTangent(ir::Model& model) {
 }
 
 void Simplify(ir::Model& model, RuntimeContext& rt) {
-  passes::LiftConstants(model);
+  passes::LiftConstants(model);  // Those from subgraphs and functions.
   NoteCount(rt, "identities removed", passes::RemoveIdentities(model));
   // What the backend computes otherwise than the plain kernels is not theirs to fold.
   const bool may_have_phases = HasArcTangent(model);
