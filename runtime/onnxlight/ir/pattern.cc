@@ -32,9 +32,8 @@ Pattern Chained(const Pattern& a, const Pattern& b, bool is_product) {
     }
   }
   if (parts.size() > Term::Chain::kMostParts) parts = {a, b};
-  const uint64_t producers =
-      is_product ? Term::BitOf("Mul") | Term::BitOf("Div") : Term::BitOf("Add");
-  return Pattern(Term{Term::Chain{is_product}, std::move(parts), producers});
+  const Term::Chain chain{is_product};
+  return Pattern(Term{chain, std::move(parts), chain.Producers()});
 }
 
 Term::Operator& OperatorIn(Term& term) { return std::get<Term::Operator>(term.kind); }

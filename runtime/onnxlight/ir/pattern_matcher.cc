@@ -65,6 +65,12 @@ bool IsOnlyOutput(const Value& value) {
   return value.output_index() == 0 && AreSkippedFrom(value.producer()->outputs(), 1);
 }
 
+bool MayBeMadeBy(const Value* value, uint64_t producers) {
+  if (producers == Term::kAllProducers) return true;
+  const Node* node = value != nullptr ? value->producer() : nullptr;
+  return node != nullptr && (producers & Term::BitOf(node->op_type())) != 0;
+}
+
 bool IsCommutative(const Node& node) {
   const ops::Operator* op = TableEntryOf(node);
   return op != nullptr && op->Is(ops::kCommutative);
@@ -129,10 +135,7 @@ class Matcher {
 
   bool Try(const Pattern& pattern, Place at, Then then) {
     const Term& term = Term::Of(pattern);
-    if (term.producers != Term::kAllProducers) {
-      const Node* node = at.value != nullptr ? at.value->producer() : nullptr;
-      if (node == nullptr || (term.producers & Term::BitOf(node->op_type())) == 0) return false;
-    }
+    if (!MayBeMadeBy(at.value, term.producers)) return false;
     return std::visit([&](const auto& kind) { return this->Try(kind, term.parts, at, then); },
                       term.kind);
   }
@@ -193,6 +196,10 @@ class Matcher {
   // Some parts of a sum or product: bit N stands for part N.
   struct Group {
     Group Of(unsigned some) const { return {parts, is_product, some}; }
+    uint64_t Producers() const {
+      if (std::has_single_bit(bits)) return Term::Of(parts[std::countr_zero(bits)]).producers;
+      return Term::Chain{is_product}.Producers();
+    }
 
     const Parts& parts;
     bool is_product;
@@ -225,10 +232,10 @@ class Matcher {
     for (unsigned some = first_part; some < group.bits; ++some) {
       // The side with the first part goes first, so that a test sees the names before it.
       if ((some & first_part) == 0 || (some & ~group.bits) != 0) continue;
+      const Group rest = group.Of(group.bits ^ some);
       for (const size_t side : {0, 1}) {
-        const auto try_rest = [&] {
-          return TryGroup(group.Of(group.bits ^ some), at.Input(1 - side), then);
-        };
+        if (!MayBeMadeBy(at.Input(1 - side).value, rest.Producers())) continue;
+        const auto try_rest = [&] { return TryGroup(rest, at.Input(1 - side), then); };
         if (TryGroup(group.Of(some), at.Input(side), try_rest)) return true;
       }
     }

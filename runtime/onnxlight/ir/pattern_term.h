@@ -28,6 +28,8 @@ struct Term {
   struct Chain {
     // Each grouping is tried, and their number grows faster than exponentially.
     static constexpr size_t kMostParts = 6;
+    uint64_t Producers() const { return is_product ? BitOf("Mul") | BitOf("Div") : BitOf("Add"); }
+
     bool is_product;
   };
   // The rest have one part.

@@ -61,8 +61,8 @@ Shape DimsOf(const TensorProto& tensor) {
 }
 
 TensorProto AsFloat(const TensorProto& tensor) {
-  return tensors::MakeTensor<float>("", {tensor.dims().begin(), tensor.dims().end()},
-                                    tensors::ReadValues<float>(tensor));
+  RuntimeContext rt;
+  return ToProto(OtherPrecision(rt, FromProto(tensor)));
 }
 
 std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count) {
