@@ -14,7 +14,7 @@ def test_case(case, tmp_path):
     write_case(case, tmp_path)
     folder = tmp_path / case.build.__name__
     assert fault_of(str(COMMAND), folder, tmp_path / "inline.onnx") is None
-    # The same verdict when the layout is kept, which never loads the data.
+    # The same verdict when the layout is kept, which only maps the data.
     model = folder / json.loads((folder / "case.json").read_text())["model"]
     (tmp_path / "out").mkdir()
     kept = tmp_path / "out/kept.onnx"

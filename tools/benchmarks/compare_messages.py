@@ -173,7 +173,7 @@ def convert(bench: Bench) -> None:
 def size(bench: Bench) -> None:
     """Measure the footprint."""
     for work, flags in (
-        ("added to a stripped static program", []),
+        ("added to a stripped static program like the README's example", []),
         ("with `--gc-sections`", ["-Wl,--gc-sections"]),
     ):
         ours, theirs = footprint.added_kilobytes(bench.build, bench.scratch, flags)

@@ -109,7 +109,9 @@ AccessList CopyAccessList(const std::string& from, const File& to, bool same_gro
     // A version of 4 bytes, and then entries of 8: a tag of 2, rights of 2, and a user or group.
     constexpr char kOwningGroup = 4;
     for (size_t entry = 4; entry + 8 <= list.size() && !same_group; entry += 8) {
-      if (list[entry] == kOwningGroup) list[entry + 2] &= static_cast<char>(others);
+      char& rights = list[entry + 2];
+      if (list[entry] == kOwningGroup)
+        rights = static_cast<char>(rights & static_cast<int>(others));
     }
     if (WriteAttribute(to, kAccessList, list)) return AccessList::kCopied;
     result = AccessList::kLost;

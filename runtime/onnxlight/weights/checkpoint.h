@@ -40,7 +40,7 @@ class ONNX_LIGHT_PROTO_API Checkpoint {
 
  private:
   // The shards of an index are at `prefix` in `folder`.
-  Checkpoint(const wire::os::File& file, const external::DataFolder& folder,
+  Checkpoint(const wire::os::File& source, const external::DataFolder& folder,
              const std::string& prefix, wire::Snapshot& files);
   void OpenShards(std::string_view index_text, const external::DataFolder& folder,
                   const std::string& prefix, wire::Snapshot& files);

@@ -10,7 +10,7 @@ RELOADS = 1000
 
 def soak(bench: Bench) -> None:
     """Count the wrong answers, and measure how far the resident memory grows once it is warm."""
-    command = [bench.build / "bin/sample_soak", bench.scratch / "soak.onnx", str(RELOADS)]
+    command = [f"{bench.build}/bin/sample_soak", f"{bench.scratch}/soak.onnx", str(RELOADS)]
     result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     work = f"{RELOADS:,} saves and reloads under 8 threads: mixed answers of {result['answers']:,}"
     bench.table.under(work, result["wrong"], "", 0)
