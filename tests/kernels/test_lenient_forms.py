@@ -19,7 +19,7 @@ CLOSE = {"rtol": 1e-4, "atol": 1e-4}
 OVERHANG = {"kernel_shape": [5, 4], "strides": [3, 2]}
 
 LIKE_ONNXRUNTIME = [
-    # One element for a scalar, and the reverse.
+    # Another rank than the specification gives.
     ("Clip", [ROWS, -ONE, ONE], {}),
     ("CumSum", [ROWS, ints(1)], {}),
     ("Trilu", [ROWS, ints(1)], {}),
@@ -29,6 +29,8 @@ LIKE_ONNXRUNTIME = [
     ("QuantizeLinear", [ROWS, ONE, np.uint8(3)], {}),
     ("NonMaxSuppression", [*BOXES, np.int64(2), np.float32(0.5)], {}),
     ("ArgMax", [np.float32(3)], {}),
+    ("Gemm", [ROWS[0], ROWS, ONE], {"transB": 1}),
+    ("MeanVarianceNormalization", [X[0]], {"opset": 13}),
     ("ArgMin", [np.float32(3)], {"keepdims": 0, "axis": -1}),
     # An empty tensor for an absent one.
     ("Resize", [X, EMPTY, EMPTY, ints(2, 4, 5, 5)], {"opset": 11}),
@@ -40,6 +42,7 @@ LIKE_ONNXRUNTIME = [
     ("Resize", [X, None, floats(1, 1, 2, 2)], {"nearest_mode": ""}),
     ("Split", [ROWS, ints(1, 2)], {"num_outputs": -1, "outputs": 2}),
     ("Attention", QKV, {"qk_matmul_output_mode": -1}),
+    ("ScatterND", [ROWS, ints([1]), ROWS[:1]], {"reduction": ""}),
     (
         "CastMap",
         [{0: np.float32(2), 7: np.float32(3)}],

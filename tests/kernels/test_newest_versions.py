@@ -11,6 +11,7 @@ from samples import (
     INTEGERS,
     REALS,
     assert_rejected,
+    assert_values,
     check_newest,
     extremes,
     floats,
@@ -19,7 +20,7 @@ from samples import (
     sample,
     whole,
 )
-from sessions import node_model, run_ort
+from sessions import SessionError, node_model, run_ort, run_ours, run_reported
 
 CLOSE = {"rtol": 1e-4, "atol": 1e-5}
 TOLERANCES = dict(zip(REALS, [2e-3, 1e-5, 1e-12, 2**-6], strict=True))
@@ -80,6 +81,19 @@ def test_gemm_of_any_rank(shape, trans_a, trans_b):
     for bias, beta in [(None, 1.0), (whole(5), 1.0), (whole((*shape[:-1], 1), seed=2), -2.0)]:
         for constants in ([], [1]):
             check_newest("Gemm", [*factors, bias], beta=beta, constants=constants, **options)
+
+
+@pytest.mark.parametrize("activation", [None, "Relu"])
+def test_the_backend_multiplies_any_rank_itself(activation):
+    inputs = [whole((2, 3, 4)), whole((4, 5)), whole(5)]
+    model, feeds = node_model("Gemm", inputs, opset=29, constants=[1, 2])
+    if activation:
+        model.graph.node.add(op_type=activation, input=["y0"], output=["z"])
+        model.graph.output[0].name = "z"
+    outputs, report = run_reported(model, feeds, "cpu")
+    assert_values(outputs[0], run_newest(model, feeds)[0])
+    handling = "fused" if activation else "tuned"
+    assert [(node.handling, node.fallbacks) for node in report.nodes] == [(handling, 0)]
 
 
 @pytest.mark.parametrize("dtype", REALS)
@@ -180,3 +194,19 @@ HEADS = {"q_num_heads": 2, "kv_num_heads": 2, "update_rule": "linear"}
 )
 def test_rejected(message, op, inputs, attrs):
     assert_rejected(message, op, inputs, 29, **attrs)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attrs"),
+    [
+        ("DequantizePacked", [np.uint8([1])], {"format": "gguf:q9_9", "shape": [1]}),
+        ("ScatterND", [np.array(["a"]), ints([0]), np.array(["b"])], {"reduction": "add"}),
+        ("Resize", [np.array(["a"]), None, floats(2)], {"mode": "linear"}),
+        ("RoiAlign", [X[None, None], floats([0, 0, 1, 1]), ints(0)], {"sampling_ratio": 5000}),
+        ("Add", [X.astype(np.complex64)] * 2, {}),
+    ],
+)
+def test_what_no_kernel_handles_is_unsupported(op, inputs, attrs):
+    with pytest.raises(SessionError) as caught:
+        run_ours(*node_model(op, inputs, opset=29, **attrs))
+    assert caught.value.kind == "unsupported"

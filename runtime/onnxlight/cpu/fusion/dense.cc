@@ -56,6 +56,7 @@ void FuseFloatProduct(Rewriter& rewriter, const Match& match) {
   std::vector<ir::Attribute> attributes;
   if (const ir::Node* gemm = match.node("gemm")) {
     attributes = {{"is_gemm", true},
+                  {"any_rank", gemm->opset() >= 29},
                   {"alpha", gemm->Float("alpha", 1)},
                   {"transA", gemm->Int("transA", 0)},
                   {"transB", gemm->Int("transB", 0)}};

@@ -79,9 +79,10 @@ bool AddPlainProduct(RuntimeContext& rt, const ProductRequest& request) {
 // Its inputs are the two factors, and up to two terms to add.
 class Dense final : public TunedKernel {
  public:
-  Dense(Attributes& attrs, RuntimeContext& rt, bool is_gemm)
+  Dense(Attributes& attrs, RuntimeContext& rt, bool is_gemm, bool takes_any_rank = true)
       : is_gemm_(is_gemm),
         transposes_a_(attrs.Bool("transA", false)),
+        needs_matrix_(transposes_a_ || !takes_any_rank),
         transposes_b_(attrs.Bool("transB", false)),
         alpha_(attrs.Float("alpha", 1)),
         activation_(Activation::Read(attrs)) {
@@ -130,7 +131,7 @@ class Dense final : public TunedKernel {
 
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& a = rt.Input(0);
-    if (!HasOneFloatType(rt) || a.rank() == 0 || (is_gemm_ && a.rank() != 2)) return false;
+    if (!HasOneFloatType(rt) || a.rank() == 0 || (needs_matrix_ && a.rank() != 2)) return false;
     if (weights_) return RunWith(rt, {.n = weights_->n, .k = weights_->k});
     const Tensor& b = rt.Input(1);
     if (b.empty() || b.rank() < 2) return false;
@@ -186,6 +187,7 @@ class Dense final : public TunedKernel {
 
   bool is_gemm_;
   bool transposes_a_;
+  bool needs_matrix_;  // As its left factor.
   bool transposes_b_;
   float alpha_;
   Activation activation_;
@@ -204,10 +206,10 @@ void RegisterDense(Backend& backend) {
     if (!attrs.Bool("broadcast", false) && rt.opset() < 7) {
       return Decline(rt, "before opset 7, C does not broadcast");
     }
-    return new Dense(attrs, rt, true);
+    return new Dense(attrs, rt, true, rt.opset() >= 29);
   });
   RegisterFused(backend, "Dense", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    return new Dense(attrs, rt, attrs.Bool("is_gemm", false));
+    return new Dense(attrs, rt, attrs.Bool("is_gemm", false), attrs.Bool("any_rank", true));
   });
 }
 

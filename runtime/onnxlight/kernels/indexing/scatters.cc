@@ -16,6 +16,7 @@ namespace {
 enum class Reduction : uint8_t { kNone, kAdd, kMul, kMax, kMin, kMean };
 
 Reduction ReadReduction(Attributes& attrs) {
+  if (attrs.String("reduction", "").empty()) return Reduction::kNone;
   return attrs.Choice<Reduction>("reduction", {"none", "add", "mul", "max", "min", "mean"});
 }
 

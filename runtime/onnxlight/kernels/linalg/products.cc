@@ -42,7 +42,10 @@ class Gemm final : public KernelBase {
   }
 
   void Run(RuntimeContext& rt) override {
-    const Tensor& a = rt.Input(0);
+    // Before any rank was allowed, onnxruntime took a vector for one row.
+    const Tensor& given = rt.Input(0);
+    const bool is_row = !takes_any_rank_ && given.rank() == 1;
+    const Tensor a = is_row ? given.Reshaped({1, given.size()}) : given;
     const Tensor& b = rt.Input(1);
     if (!takes_any_rank_) RequireRank(a, 2, "A");
     Require(a.rank() > 0, {"A is a scalar"});
@@ -56,7 +59,7 @@ class Gemm final : public KernelBase {
     const int64_t k = std::exchange(shape[a.rank() - 1], n);
     Require(k == b_rows, {"the inner dimensions differ: ", k, " and ", b_rows});
     Dispatch(Reals::With<int32_t, int64_t, uint32_t, uint64_t>(), a.type(), [&]<class T>() {
-      const Tensor wide_a = InputAs<T>(rt, 0);
+      const Tensor wide_a = Convert(rt, a, kTypeOf<T>);
       const Tensor wide_b = InputAs<T>(rt, 1);
       Tensor y = rt.Zeros(kTypeOf<T>, shape);
       // Unless they are transposed, all rows of A make one matrix.

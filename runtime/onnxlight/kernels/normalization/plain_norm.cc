@@ -46,8 +46,8 @@ class LpNormalization final : public KernelBase {
 class MeanVarianceNormalization final : public KernelBase {
  public:
   MeanVarianceNormalization(Attributes& attrs, int opset)
-      : epsilon_(attrs.Float("epsilon", 1e-9F)) {
-    if (attrs.Has("axes")) axes_ = attrs.Ints("axes");
+      : epsilon_(attrs.Float("epsilon", 1e-9F)), has_default_axes_(!attrs.Has("axes")) {
+    if (!has_default_axes_) axes_ = attrs.Ints("axes");
     // The experimental form, which onnxruntime still runs.
     if (opset >= 9) return;
     if (attrs.Bool("across_channels", false)) axes_ = {0, 1, 2, 3};
@@ -56,7 +56,12 @@ class MeanVarianceNormalization final : public KernelBase {
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    Shape axes = Axes(axes_, x.rank());
+    Shape axes = axes_;
+    // As in onnxruntime, the default for images loses the axes that a smaller input lacks.
+    while (has_default_axes_ && axes.rank() > 1 && axes.back() >= x.rank()) {
+      axes.erase(axes.rank() - 1);
+    }
+    axes = Axes(axes, x.rank());
     std::sort(axes.begin(), axes.end());
     for (int axis = 0; axes_.empty() && axis < x.rank(); ++axis) axes.push_back(axis);
     const auto normalize = [&]<class T>(const T* in, int64_t count, T* out) {
@@ -69,6 +74,7 @@ class MeanVarianceNormalization final : public KernelBase {
 
  private:
   double epsilon_;
+  bool has_default_axes_;
   Shape axes_{0, 2, 3};
   bool divides_ = true;
 };

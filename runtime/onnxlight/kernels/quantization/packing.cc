@@ -53,9 +53,9 @@ class BitCursor {
 };
 
 // What the attributes say of the stream.
-class Packing {
+class CodeStream {
  public:
-  explicit Packing(Attributes& attrs) {
+  explicit CodeStream(Attributes& attrs) {
     const bool has_bits = attrs.Has("bits");
     Require(attrs.Has("radix") != has_bits && attrs.Has("group_size") != has_bits,
             {"it needs either bits, or both radix and group_size"});
@@ -137,7 +137,7 @@ void ForEachPackedRow(RuntimeContext& rt, const Tensor& x, const Tensor& y, int 
 class PackCodes final : public KernelBase {
  public:
   explicit PackCodes(Attributes& attrs)
-      : packing_(attrs), axis_(attrs.Int("axis", -1)), type_(attrs.Type("output_type", kUint8)) {
+      : stream_(attrs), axis_(attrs.Int("axis", -1)), type_(attrs.Type("output_type", kUint8)) {
     Require(type_ == kUint8 || type_ == kUint32, {"output_type must be uint8 or uint32"});
   }
 
@@ -146,25 +146,25 @@ class PackCodes final : public KernelBase {
     RequireType(x, kUint8, "X");
     const int axis = Axis(axis_, x.rank());
     Shape shape = x.shape();
-    shape[axis] = packing_.WordsFor(x.dim(axis), type_);
+    shape[axis] = stream_.WordsFor(x.dim(axis), type_);
     Tensor y = rt.Zeros(type_, shape);
     Dispatch(StorageWords(), type_, [&]<class Word>() {
       ForEachPackedRow(rt, x, y, axis, [&](int64_t from, int64_t to, int64_t stride) {
-        packing_.PackRow(x.Data<uint8_t>() + from, x.dim(axis), stride, y.MutableData<Word>() + to);
+        stream_.PackRow(x.Data<uint8_t>() + from, x.dim(axis), stride, y.MutableData<Word>() + to);
       });
     });
     rt.SetOutput(0, y);
   }
 
  private:
-  Packing packing_;
+  CodeStream stream_;
   int64_t axis_;
   DataType type_;
 };
 
 class UnpackCodes final : public KernelBase {
  public:
-  explicit UnpackCodes(Attributes& attrs) : packing_(attrs), axis_(attrs.Int("axis", -1)) {}
+  explicit UnpackCodes(Attributes& attrs) : stream_(attrs), axis_(attrs.Int("axis", -1)) {}
 
   void Run(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
@@ -172,7 +172,7 @@ class UnpackCodes final : public KernelBase {
     const int axis = Axis(axis_, x.rank());
     const int64_t count = ReadInt(rt.Input(1), "count");
     Require(count >= 0, {"count is negative"});
-    const int64_t words = packing_.WordsFor(count, x.type());
+    const int64_t words = stream_.WordsFor(count, x.type());
     Require(x.dim(axis) == words,
             {count, " codes take ", words, " words, and axis ", axis, " has ", x.dim(axis)});
     Shape shape = x.shape();
@@ -180,13 +180,13 @@ class UnpackCodes final : public KernelBase {
     Tensor& y = rt.Output(0, kUint8, shape);
     Dispatch(StorageWords(), x.type(), [&]<class Word>() {
       ForEachPackedRow(rt, x, y, axis, [&](int64_t from, int64_t to, int64_t stride) {
-        packing_.UnpackRow(x.Data<Word>() + from, count, stride, y.MutableData<uint8_t>() + to);
+        stream_.UnpackRow(x.Data<Word>() + from, count, stride, y.MutableData<uint8_t>() + to);
       });
     });
   }
 
  private:
-  Packing packing_;
+  CodeStream stream_;
   int64_t axis_;
 };
 
