@@ -128,6 +128,7 @@ class GatedDeltaNet final : public KernelBase {
   void ReadProjections(RuntimeContext& rt, const Shape& tokens, DeltaRecurrence& net) const {
     net.query = ByToken(rt, kQuery, tokens, "query");
     if (rt.HasInput(kKey)) {
+      RequireRank(rt.Input(kValue), tokens.rank() + 2, "value");
       net.key = ByToken(rt, kKey, tokens, "key");
       net.value = ByToken(rt, kValue, tokens, "value");
     } else {

@@ -132,7 +132,7 @@ class GroupQueryAttention final : public KernelBase {
     CachePlacement place{steps, stored, total, {}, {}};
     if (slides_) {
       RequireRank(rt.Input(kPastKey), 4, "past_key");
-      place = PlaceInWindow(steps, window_, rt.Input(kPastKey).dim(2), !recent.key.empty());
+      place = PlaceInWindow(steps, window_, rt.Input(kPastKey).dim(2), recent.key.dim(2) != 0);
     }
     const Tensor key = UpdateCache(rt, kKey, recent.key, place, "past_key");
     const Tensor value = UpdateCache(rt, kValue, recent.value, place, "past_value");

@@ -29,7 +29,7 @@ Tensor UpdatedCache(RuntimeContext& rt, const Tensor* past, const Tensor& recent
   for (int64_t head = 0; head * capacity * size < present.size(); ++head) {
     const IndexRange step = steps[head / heads];
     // A layer that shares the cache of another brings no tokens.
-    const int64_t added = recent.empty() ? 0 : step.size();
+    const int64_t added = recent.dim(2) == 0 ? 0 : step.size();
     const int64_t kept = step.end - added;
     Require(kept <= stored, {what, " holds ", stored, " tokens; the lengths call for ", kept});
     if (kept > 0)
