@@ -70,7 +70,8 @@ def randomize_weights(graph, rng, file):
             values /= 4
         tensor = graph.initializer.add(name=name, dims=shape, data_type=onnx.TensorProto.FLOAT)
         tensor.data_location = onnx.TensorProto.EXTERNAL
-        for key, value in (("location", "weights"), ("offset", file.tell())):
+        place = {"location": "weights", "offset": file.tell(), "length": values.nbytes}
+        for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         values.tofile(file)
         graph.node.remove(node)
