@@ -12,7 +12,7 @@ NodeProto& OnlyNode(ModelProto& model) { return *model.mutable_graph()->mutable_
 
 // Returns the name of the new input.
 std::string AddNamedInput(NodeProto& node) {
-  const std::string name = "input " + std::to_string(node.input_size());
+  std::string name = "input " + std::to_string(node.input_size());
   node.add_input(name);
   return name;
 }

@@ -31,7 +31,7 @@ class DynamicQuantizeLstm final : public RecurrentLayer {
     return DequantizedWeights(rt, rt.Input(input), input == kW ? kScaleOfW : kScaleOfR);
   }
 
-  void PrepareHidden(Tensor hidden) const override {
+  void PrepareHidden(Tensor& hidden) const override {
     RoundToByteGrid(hidden.MutableValues<float>());
   }
 

@@ -131,6 +131,7 @@ void RecurrentLayer::RunDirection(RuntimeContext& rt, Operands& operands, int di
 
   Tensor gates = rt.Zeros(kTypeOf<T>, {batch, width});
   Tensor states = rt.Allocate(kTypeOf<T>, {2, batch, size});
+  Tensor hidden = states.Part(0, {batch, size});
   const int64_t first = direction * batch * size;
   const Cell<T> cell{
       options_,
@@ -158,7 +159,7 @@ void RecurrentLayer::RunDirection(RuntimeContext& rt, Operands& operands, int di
       std::transform(shares, shares + width, bias, gates.MutableData<T>() + row * width,
                      std::plus<>());
     }
-    PrepareHidden(states.Part(0, {batch, size}));
+    PrepareHidden(hidden);
     cell.Step(rt, gates.MutableData<T>());
     for (int64_t row = 0; row < batch; ++row) {
       const int64_t place = first + row * size;

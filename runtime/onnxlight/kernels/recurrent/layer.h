@@ -22,7 +22,7 @@ class RecurrentLayer : public KernelBase {
   // These two let a quantized form change what the products see: X, W or R, and the hidden state,
   // in place, before each step.
   virtual Tensor Factor(RuntimeContext& rt, int input) const { return rt.Input(input); }
-  virtual void PrepareHidden(Tensor /*hidden*/) const {}
+  virtual void PrepareHidden(Tensor& /*hidden*/) const {}
 
   int direction_count() const { return direction_ == Direction::kBoth ? 2 : 1; }
   void ReadActivations(Attributes& attrs);
