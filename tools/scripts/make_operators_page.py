@@ -31,6 +31,8 @@ GROUPS = {
 LACKING = {
     ("com.microsoft:QLinearConcat", "TV"): "float",  # That of the scales among its inputs.
     ("com.microsoft:FusedGemm", "T"): "int32 int64 uint32 uint64",
+    # That of its grid too.
+    ("com.microsoft:GridSample", "T1"): f"{GROUPS['ints']} {GROUPS['complex']} bool string",
     ("com.microsoft:GroupQueryAttention", "T_CACHE"): "float8e4m3fn",
     ("com.microsoft:QMoE", "T1"): "float8e4m3fn",
 }

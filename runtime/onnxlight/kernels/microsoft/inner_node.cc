@@ -32,6 +32,7 @@ NodeDraft::NodeDraft(std::string_view op_type, int opset, int outputs)
   model_->add_opset_import()->set_version(opset);
   GraphProto& graph = *model_->mutable_graph();
   NodeProto& node = *graph.add_node();
+  node.set_name("inner step");  // For errors.
   node.set_op_type(op_type);
   for (int index = 0; index < outputs; ++index) {
     node.add_output("output " + std::to_string(index));
