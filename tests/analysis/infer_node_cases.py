@@ -1,11 +1,20 @@
 """Prints what is wrong with our inference on each case in a folder. Runs with the newest onnx."""
 
+import re
 import sys
 from pathlib import Path
 
 import onnx
 
-from analysis.inference import contradictions, infer, knows_less, text_of, undeclared
+from analysis.inference import (
+    contradictions,
+    contradicts,
+    infer,
+    knows_less,
+    symbols_of,
+    text_of,
+    undeclared,
+)
 
 
 def stored(path, port):
@@ -21,38 +30,46 @@ def stored(path, port):
     return optional.tensor_value if optional.HasField("tensor_value") else None
 
 
-def with_constant_inputs(model, data):
+def with_constants(model, inputs):
     """The cases give shapes, axes and the like as inputs, of which inference knows no values."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
-    given = {tensor.name for tensor in model.graph.initializer}
-    for index, port in enumerate(p for p in model.graph.input if p.name not in given):
-        if port.type.HasField("tensor_type"):
-            copy.graph.initializer.append(stored(data / f"input_{index}.pb", port))
+    for port in model.graph.input:
+        if port.name in inputs and port.type.HasField("tensor_type"):
+            copy.graph.initializer.append(inputs[port.name])
             copy.graph.initializer[-1].name = port.name
             copy.graph.input.remove(port)
     return copy
 
 
-def complaints(model, outputs):
+def complaints(model, outputs, symbols):
     found = infer(model)
-    yield from found.faults
-    yield from contradictions(found, outputs, {})
+    yield from (fault for fault in found.faults if not fault.startswith("tolerated"))
+    yield from contradictions(found, outputs, symbols)
     theirs = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
     for value in [*theirs.value_info, *theirs.output]:
-        if value.name in found.values and knows_less(found.values[value.name].type, value.type):
-            yield f"{value.name}: {found.text(value.name)}; ONNX has {text_of(value.type)}"
+        ours = found.values.get(value.name)
+        # What ONNX gets wrong is no knowledge, and neither are the names that it makes up.
+        made_up = dict.fromkeys(re.findall(r"unk__\d+", text_of(value.type)))
+        is_wrong = contradicts(value.type, outputs.get(value.name), symbols | made_up)
+        if ours and not is_wrong and knows_less(ours.type, value.type):
+            yield f"{value.name}: {text_of(ours.type)}; ONNX has {text_of(value.type)}"
 
 
 def main():
     cases = sorted(Path(sys.argv[1]).iterdir())
     for case in cases:
         model, data = onnx.load(case / "model.onnx"), case / "test_data_set_0"
-        ports = enumerate(model.graph.output)
-        outputs = {port.name: stored(data / f"output_{index}.pb", port) for index, port in ports}
-        bare = undeclared(model)
-        lines = [*infer(model, "like onnx").faults, *complaints(bare, outputs)]
-        lines += complaints(with_constant_inputs(bare, data), outputs)
+        given = {tensor.name for tensor in model.graph.initializer}
+        ports = [port for port in model.graph.input if port.name not in given]
+        inputs = {p.name: stored(data / f"input_{i}.pb", p) for i, p in enumerate(ports)}
+        outputs = {
+            p.name: stored(data / f"output_{i}.pb", p) for i, p in enumerate(model.graph.output)
+        }
+        bare, symbols = undeclared(model), symbols_of(model, inputs)
+        lines = [f for f in infer(model, "like onnx").faults if not f.startswith("cannot run")]
+        lines += complaints(bare, outputs, symbols)
+        lines += complaints(with_constants(bare, inputs), outputs, symbols)
         for line in dict.fromkeys(lines):
             print(f"{case.name}: {line}")
     print(len(cases), "cases")

@@ -102,8 +102,12 @@ def symbols_of(model, feeds):
     """Return the size of each dim_param of the inputs."""
     symbols = {}
     for port in model.graph.input:
-        if isinstance(feeds.get(port.name), np.ndarray):
-            sizes = zip(sizes_of(port.type.tensor_type) or (), feeds[port.name].shape, strict=False)
+        declared, value = port.type, feeds.get(port.name)
+        if isinstance(value, list) and value:
+            declared, value = declared.sequence_type.elem_type, value[0]
+        if isinstance(value, np.ndarray | onnx.TensorProto):
+            shape = value.shape if isinstance(value, np.ndarray) else value.dims
+            sizes = zip(sizes_of(declared.tensor_type) or (), shape, strict=False)
             symbols |= {name: size for name, size in sizes if isinstance(name, str)}
     return symbols
 

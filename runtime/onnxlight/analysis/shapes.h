@@ -75,9 +75,9 @@ struct InferenceOptions {
   // name have one size, and that a scalar has rank 0. If not, each such axis gets an anonymous
   // symbol.
   bool trusts_inputs = true;
-  // Reshape reads a 0 as "copy the input's size", and a loop of no iterations stacks nothing. Where
-  // only an empty tensor can run into that, the default gives the size that all others get, and
-  // this gives unknown.
+  // Reshape reads a 0 as "copy the input's size", a 0 broadcasts over a 1, and a loop of no
+  // iterations stacks nothing. Where only an empty tensor can run into that, the default gives the
+  // size that all others get, and this gives an exact formula or unknown.
   bool covers_empty_tensors = false;
   // Whether small values flow through Shape, Gather and the like, and choose the branch of an If,
   // and whether a Loop's shapes are followed from one iteration to the next.
@@ -118,7 +118,10 @@ class ONNX_LIGHT_PROTO_API Shapes {
 // for the inputs of subgraphs. A size with an anonymous symbol is written as unknown. An old
 // declaration fills the gaps, unless it disagrees. Returns how many values changed.
 ONNX_LIGHT_PROTO_API size_t WriteValueInfo(const Shapes& shapes, ir::Model& model);
-// The same for one value. Returns whether it changed.
+// Whether the value's declaration conflicts with the type, or has a number where that has a
+// formula.
+ONNX_LIGHT_PROTO_API bool IsOutdated(const Type& type, const ir::Value& value);
+// As WriteValueInfo, for one value. Returns whether it changed.
 ONNX_LIGHT_PROTO_API bool Declare(const Type& type, ir::Value& value);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

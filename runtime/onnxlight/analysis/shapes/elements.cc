@@ -33,8 +33,8 @@ int64_t MostElementsToRead(const Type& type) {
 // Arithmetic in a narrow type wraps around. A formula is taken to fit into 32 bits.
 bool Fits(const Size& element, int32_t type) {
   if (type == tensors::kInt64) return true;
-  if (!element.is_number()) return type == tensors::kInt32;
   if (IsFollowedReal(type)) return true;
+  if (!element.is_number()) return type == tensors::kInt32;
   const tensors::DataTypeInfo& info = tensors::InfoOf(type);
   const int64_t number = element.number();
   if (info.category == tensors::Category::kSigned) {

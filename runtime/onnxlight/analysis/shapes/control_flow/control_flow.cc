@@ -11,6 +11,8 @@ using Types = std::vector<Type>;
 
 // Types that have not settled after so many passes over a body lose their shapes.
 constexpr int kMostPasses = 4;
+// Enough for a loop over the axes of a tensor, which is how exporters write some views.
+constexpr int64_t kMostUnrolledIterations = 8;
 
 void If(RuleContext& c) {
   const Size condition = c.options().follows_values ? c.Scalar(0) : Size();
@@ -103,34 +105,77 @@ Type LoopScalar(const ir::Graph* body, size_t input, int32_t element_type) {
   return Type::Tensor(element_type, declared && !declared->empty() ? Sizes{1} : Sizes());
 }
 
+bool IsTrue(const Type& condition) {
+  return condition.integers() != nullptr && *condition.integers() == Sizes{1};
+}
+
+// The states after a short loop, each iteration inferred by itself, since shapes that change in
+// every one have nothing in common. Empty if the loop is long or may end early.
+Types Unrolled(RuleContext& c, const Iteration& iteration, Type counter, Types states) {
+  const Size trips = c.Scalar(0);
+  const bool is_short = trips.is_number() && trips.number() <= kMostUnrolledIterations;
+  if (!is_short || !iteration.is_outermost() || !iteration.may_repeat()) return {};
+  // The body may give an optional's content back, and still expects an optional.
+  const auto is_optional = [](const Type& state) { return state.kind == Type::kOptional; };
+  if (std::any_of(states.begin(), states.end(), is_optional)) return {};
+  for (int64_t trip = 0; trip < trips.number(); ++trip) {
+    if (!IsTrue(states[0])) return {};
+    counter.elements = std::make_shared<Sizes>(1, trip);
+    Types inputs = states;
+    inputs.insert(inputs.begin(), counter);
+    Types outputs = iteration.Infer(std::move(inputs));
+    if (outputs.size() < states.size()) return {};
+    std::move(outputs.begin(), outputs.begin() + std::ssize(states), states.begin());
+  }
+  return states;
+}
+
+// Finds the sizes that each iteration adds the same to, as the length of a list that it appends to.
+void Extrapolate(const Type& first, const Type& growth, const Size& trips, Type& last) {
+  if (!last.length.is_known()) last.length = first.length + growth.length * trips;
+  for (int axis = 0; first.rank() == last.rank() && axis < last.rank(); ++axis) {
+    Size& size = (*last.shape)[axis];
+    if (!size.is_known()) size = first.size(axis) + growth.size(axis) * trips;
+  }
+}
+
 void Loop(RuleContext& c) {
   const Iteration iteration(c);
-  Types states = {c.HasInput(1) ? c.Input(1) : LoopScalar(iteration.body(), 1, tensors::kBool)};
-  // The body runs only while the condition is true.
-  states[0].elements = FollowedCount(states[0]) == 1 ? std::make_shared<Sizes>(1, 1) : nullptr;
+  const bool follows_values = c.options().follows_values;
+  const Type counter = LoopScalar(iteration.body(), 0, tensors::kInt64);
+  Types states = {c.Input(1)};
+  if (!c.HasInput(1)) {
+    states[0] = LoopScalar(iteration.body(), 1, tensors::kBool);
+    states[0].elements = std::make_shared<Sizes>(1, 1);
+  }
   for (size_t i = 2; i < c.input_count(); ++i) {
-    states.push_back(c.options().follows_values ? c.Input(i) : c.Input(i).WithoutShapes());
-    states.back().elements = nullptr;
+    states.push_back(follows_values ? c.Input(i) : c.Input(i).WithoutShapes());
     // Its type is known even if the body has a fault.
     c.Output(i - 2) = c.Input(i).WithoutShapes();
   }
-  const Settled settled =
-      Settle(c, iteration, {LoopScalar(iteration.body(), 0, tensors::kInt64)}, states, {});
+  // This comes first, so that the body is left with what holds for all iterations.
+  const Types unrolled = follows_values ? Unrolled(c, iteration, counter, states) : Types();
+  const bool starts = IsTrue(states[0]);
+  for (Type& state : states) state.elements = nullptr;
+  // The body runs only while the condition is true.
+  if (FollowedCount(states[0]) == 1) states[0].elements = std::make_shared<Sizes>(1, 1);
+  const Settled settled = Settle(c, iteration, {counter}, states, {});
   RequireOutputs(c, settled.outputs.size(), c.output_count() + 1);
 
-  const Sizes* goes_on = settled.outputs[0].integers();
-  const bool runs_to_the_end =
-      (!c.HasInput(1) || c.Scalar(1) == 1) && goes_on != nullptr && *goes_on == Sizes{1};
-  const Size trips = runs_to_the_end ? Max(c.Scalar(0), 0) : Size();
-  for (size_t i = 0; i < c.output_count(); ++i) {
-    const Type& last = settled.outputs[i + 1];
-    if (i + 1 >= states.size()) {
-      c.Output(i) = Stacked(c, last, 0, trips);
-    } else if (trips.least() > 0 && c.options().follows_values && last.kind != Type::kUnknown) {
-      c.Output(i) = last;
+  const bool is_counted = follows_values && starts && IsTrue(settled.outputs[0]);
+  const Size trips = is_counted ? Max(c.Scalar(0), 0) : Size();
+  for (size_t state = 1; state <= c.output_count(); ++state) {
+    const Type& last = settled.outputs[state];
+    Type& output = c.Output(state - 1);
+    if (state >= states.size()) {
+      output = Stacked(c, last, 0, trips);
+    } else if (!unrolled.empty() && unrolled[state].kind != Type::kUnknown) {
+      output = unrolled[state];
     } else {
-      const Type& any = settled.states[i + 1];
-      c.Output(i) = any.kind == Type::kOptional && last.kind != any.kind ? any.Item() : any;
+      const Type& any = settled.states[state];
+      output = any.kind == Type::kOptional && last.kind != any.kind ? any.Item() : any;
+      if (trips.least() > 0 && last.kind != Type::kUnknown) output = last;
+      if (is_counted) Extrapolate(states[state], iteration.Growth(state + 1, state), trips, output);
     }
   }
 }

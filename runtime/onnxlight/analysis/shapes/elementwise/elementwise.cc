@@ -105,12 +105,13 @@ void Where(RuleContext& c) {
   SetElements(c, 0, std::move(elements));
 }
 
-Size CastElement(const Size& element, const Type& from, const Type& to) {
+Size CastElement(const Size& element, const Type& from, const Type& to, bool trusts_inputs) {
   const bool to_bool = to.element_type == tensors::kBool;
   if (!HoldsRealElements(from) && !HoldsRealElements(to)) {
     return to_bool ? 1 - IsEqual(element, 0) : element;
   }
-  if (!element.is_number()) return {};
+  // Exporters pass sizes through float, which holds those up to 2^24 exactly.
+  if (!element.is_number()) return trusts_inputs && !to_bool ? element : Size();
   const double real =
       HoldsRealElements(from) ? RealOf(element) : static_cast<double>(element.number());
   // Larger integers would be rounded twice.
@@ -124,7 +125,9 @@ void CastTo(RuleContext& c, int32_t element_type) {
   c.CopyShape(0, 0);
   if (c.Input(0).elements == nullptr || !FollowedCount(c.Output(0))) return;
   Sizes elements = *c.Input(0).elements;
-  for (Size& element : elements) element = CastElement(element, c.Input(0), c.Output(0));
+  for (Size& element : elements) {
+    element = CastElement(element, c.Input(0), c.Output(0), c.options().trusts_inputs);
+  }
   SetElements(c, 0, std::move(elements));
 }
 

@@ -128,10 +128,20 @@ std::vector<Type> Engine::InferBody(const CallResult& arguments, const ir::Node&
 }
 
 std::vector<Type> Iteration::Infer(std::vector<Type> inputs) const {
-  const uint64_t mark = c_.engine_.newest_symbol_;
   std::vector<Type> outputs = c_.InferSubgraph("body", std::move(inputs));
-  for (Type& output : outputs) output = WithoutSymbolsAfter(mark, std::move(output));
+  for (Type& output : outputs) output = WithoutSymbolsAfter(mark_, std::move(output));
   return outputs;
+}
+
+Type Iteration::Growth(size_t input, size_t output) const {
+  const Type& before = c_.engine_.TypeOf(body()->inputs()[input]);
+  const Type& after = c_.engine_.TypeOf(body()->outputs()[output]);
+  Type growth = Type::Tensor(0, Sizes());
+  growth.length = after.length - before.length;
+  for (int axis = 0; before.rank() == after.rank() && axis < after.rank(); ++axis) {
+    growth.shape->push_back(after.size(axis) - before.size(axis));
+  }
+  return WithoutSymbolsAfter(mark_, std::move(growth));
 }
 
 std::vector<Type> Iteration::InferDeadBranch(RuleContext& c, std::string_view name) {

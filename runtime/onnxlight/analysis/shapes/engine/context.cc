@@ -11,6 +11,14 @@ namespace {
 // How much a size tells: a number most, then a formula of the inputs.
 int Clarity(const Size& size) { return size.is_known() + size.is_named() + size.is_number(); }
 
+// The larger of two sizes is the result, unless it is 1 and the other is 0.
+Size CommonSize(const Size& a, const Size& b, bool covers_empty_tensors) {
+  Size exact = BroadcastSize(a, b);
+  if (covers_empty_tensors || exact == a || exact == b) return exact;
+  if (SurelyAtMost(b, a)) return a;
+  return SurelyAtMost(a, b) ? b : exact;
+}
+
 }  // namespace
 
 const Type RuleContext::absent_;
@@ -138,7 +146,9 @@ Sizes RuleContext::Broadcast(const Sizes& a, const Sizes& b) {
     if (Clash(*size, other) && *size != 1 && other != 1) {
       Reject({"sizes ", size->number(), " and ", other.number(), " do not broadcast"});
     }
-    if (!SurelyEqual(*size, other)) *size = BroadcastSize(*size, other);
+    if (!SurelyEqual(*size, other)) {
+      *size = CommonSize(*size, other, options().covers_empty_tensors);
+    }
     ++size;
   }
   return shape;

@@ -6,10 +6,18 @@
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
+namespace {
+
+bool HoldsSequence(const TypeProto& type) {
+  return type.has_sequence_type() || type.optional_type().elem_type().has_sequence_type();
+}
+
+}  // namespace
+
 DeclarationReader::DeclarationReader(const ir::Graph& main_graph, bool trusts_symbols) {
   if (!trusts_symbols) return;
   for (const ir::Value* input : main_graph.inputs()) {
-    if (input->type() == nullptr) continue;
+    if (input->type() == nullptr || HoldsSequence(*input->type())) continue;
     ReadType(*input->type(), [&](const std::string& text) {
       const Size size = SizeOfDimParam(text);
       if (size == Size::Symbol(text)) input_symbols_.insert(text);
@@ -34,6 +42,10 @@ bool DeclarationReader::HasOnlyInputSymbols(const Size& size) const {
 
 Type DeclarationReader::Read(const ir::Value& value) {
   if (value.type() == nullptr) return {};
+  // The items of a sequence differ where it has a name for their size, as in ONNX's own tests.
+  if (HoldsSequence(*value.type())) {
+    return ReadType(*value.type(), [](const std::string&) { return Size(); });
+  }
   return ReadType(*value.type(), [&](const std::string& text) {
     const auto [entry, is_new] = by_dim_param_.try_emplace(text);
     if (is_new) {

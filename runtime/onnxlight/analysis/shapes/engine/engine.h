@@ -135,22 +135,29 @@ class Engine {
 class Iteration {
  public:
   explicit Iteration(RuleContext& c)
-      : c_(c), depth_(c.engine_.loop_depth_, c.engine_.loop_depth_ + 1) {}
+      : c_(c),
+        mark_(c.engine_.newest_symbol_),
+        depth_(c.engine_.loop_depth_, c.engine_.loop_depth_ + 1) {}
 
   // Whether the body may be inferred several times. The work multiplies with each loop around it.
   bool may_repeat() const {
     constexpr int kDeepestRepeatedLoop = 4;
     return c_.engine_.loop_depth_ <= kDeepestRepeatedLoop && c_.engine_.has_work_left();
   }
+  bool is_outermost() const { return c_.engine_.loop_depth_ == 1; }
   // Null if the node has none.
   const ir::Graph* body() const { return c_.engine_.Resolve(c_.node(), "body").graph; }
   // What holds for the outputs of every iteration that has such inputs.
   std::vector<Type> Infer(std::vector<Type> inputs) const;
+  // By how much each size of a state grew in the last Infer, where that is alike in every
+  // iteration.
+  Type Growth(size_t input, size_t output) const;
   // Infers a branch whose faults do not count.
   static std::vector<Type> InferDeadBranch(RuleContext& c, std::string_view name);
 
  private:
   RuleContext& c_;
+  uint64_t mark_;  // Newer symbols are those of the body.
   ScopedValue<int> depth_;
 };
 

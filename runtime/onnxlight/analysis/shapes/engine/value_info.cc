@@ -4,16 +4,6 @@
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 namespace {
 
-// A number where the size follows the inputs was written before they were made dynamic.
-bool IsOutdated(const Type& declared, const Type& type) {
-  if (TypesConflict(declared, type) || ShapesConflict(declared, type)) return true;
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    const Size size = type.size(axis);
-    if (size.is_named() && !size.is_number() && declared.size(axis).is_number()) return true;
-  }
-  return false;
-}
-
 template <class TensorType>
 void OverlayTensor(const TensorType& found, TensorType& declared) {
   if (found.elem_type() != 0) declared.set_elem_type(found.elem_type());
@@ -56,11 +46,23 @@ bool HasElementType(const Type& type) {
 
 }  // namespace
 
+bool IsOutdated(const Type& type, const ir::Value& value) {
+  if (value.type() == nullptr) return false;
+  const Type declared = Type::FromProto(*value.type());
+  if (TypesConflict(declared, type) || ShapesConflict(declared, type)) return true;
+  // A number where the size follows the inputs was written before they were made dynamic.
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const Size size = type.size(axis);
+    if (size.is_named() && !size.is_number() && declared.size(axis).is_number()) return true;
+  }
+  return false;
+}
+
 bool Declare(const Type& type, ir::Value& value) {
   const TypeProto* old = value.type();
   if (!HasElementType(type)) return false;
   TypeProto proto = type.ToProto();
-  if (old != nullptr && !IsOutdated(Type::FromProto(*old), type)) {
+  if (old != nullptr && !IsOutdated(type, value)) {
     TypeProto merged = *old;
     Overlay(proto, merged);
     proto = std::move(merged);

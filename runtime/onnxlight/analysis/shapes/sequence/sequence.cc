@@ -131,6 +131,13 @@ void ConcatFromSequence(RuleContext& c) {
     }
   }
   c.SetShape(0, std::move(shape));
+  if (axis != 0 || sequence.items == nullptr) return;
+  Sizes elements;
+  for (const Type& item : *sequence.items) {
+    if (item.elements == nullptr || item.element_type != c.Output(0).element_type) return;
+    elements = Joined(std::move(elements), *item.elements);
+  }
+  SetElements(c, 0, std::move(elements));
 }
 
 void MakeOptional(RuleContext& c) {

@@ -89,12 +89,13 @@ Sizes EqualParts(RuleContext& c, const Size& size) {
   const int64_t parts = c.Int("num_outputs", outputs);
   c.Require(parts >= std::max<int64_t>(outputs, 1),
             {"num_outputs is ", parts, ", and the node has ", outputs, " outputs"});
-  // The last part is what the others leave.
+  // The last parts get what the others leave.
   const Size chunk = CeilDiv(size, parts);
+  const auto end_of = [&](int64_t count) {
+    return count < parts ? Min(chunk * count, size) : size;
+  };
   Sizes sizes;
-  for (int64_t i = 0; i < outputs; ++i) {
-    sizes.push_back(i + 1 < parts ? chunk : size - chunk * i);
-  }
+  for (int64_t i = 0; i < outputs; ++i) sizes.push_back(end_of(i + 1) - end_of(i));
   return sizes;
 }
 

@@ -116,8 +116,9 @@ void Range(RuleContext& c) {
   const Size start = c.Scalar(0);
   const Size delta = c.Scalar(2);
   c.Require(delta != 0, {"delta is 0"});
-  // The quotient, rounded up.
-  c.SetShape(0, {Max(0 - FloorDiv(start - c.Scalar(1), delta), 0)});
+  const Size span = c.Scalar(1) - start;
+  const Size count = delta.least() > 0 ? CeilDiv(span, delta) : 0 - FloorDiv(0 - span, delta);
+  c.SetShape(0, {Max(count, 0)});
   Sizes elements(FollowedCount(c.Output(0)).value_or(0));
   for (size_t i = 0; i < elements.size(); ++i) elements[i] = start + delta * i;
   SetElements(c, 0, std::move(elements));

@@ -38,7 +38,8 @@ bool IsNonNegative(const Size& size, int& cases_left) {
 // Whether `other` adds nothing to a min, max or broadcast that has `kept`.
 bool Absorbs(Atom::Kind kind, const Size& kept, const Size& other) {
   if (kind == Atom::kMin) return SurelyAtMost(kept, other);
-  return SurelyAtMost(other, kept) && (kind == Atom::kMax || SurelyVanishesWith(kept, other));
+  if (kind == Atom::kMax) return SurelyAtMost(other, kept);
+  return SurelyVanishesWith(kept, other) && SurelyAtMost(other, Max(kept, 1));
 }
 
 // All three are associative, commutative and idempotent, so their operands form a set.
