@@ -28,6 +28,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         compare_weights.safetensors,
         run_soak.soak,
         compare_ir.ir,
+        compare_ir.shapes,
         compare_ir.optimize,
     )
 }

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <sstream>
 
+#include "onnxlight/analysis/shapes.h"
 #include "onnxlight/analysis/wording.h"
 #include "onnxlight/kernels/kernels.h"
 #include "onnxlight/wire/error.h"
@@ -45,6 +46,11 @@ ir::Model Cut(ir::Model& model, const ExtractSettings& settings) {
   // The model's own inputs and outputs are as well declared as they were.
   std::erase_if(edge,
                 [](const ir::Value* value) { return value->is_input() || value->is_output(); });
+  const analysis::Shapes shapes(model);
+  for (ir::Value* value : edge) {
+    const bool is_stale = analysis::IsOutdated(shapes[value], *value);
+    if (is_stale || !value->shape()) analysis::Declare(shapes[value], *value);
+  }
   onnx_kernels::RegisterKernelFunctions();
   passes::ProbeTypes(model, edge);
   if (outputs.empty()) {

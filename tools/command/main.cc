@@ -87,6 +87,8 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
       ->excludes(one_file);
   verb->add_flag("--fsync", save.fsync, "Wait until the files are on the disk");
   verb->add_flag("--via-ir", settings.via_ir, "Decode into the editable graph, and encode again");
+  verb->add_flag("--infer-shapes", settings.infer_shapes,
+                 "Declare the type and shape of every value");
   CLI::Option* optimize = verb->add_flag("--optimize", settings.optimize,
                                          "Fold constants, prune, and print what changed");
   verb->add_flag("--freeze-defaults", settings.freeze_defaults,

@@ -34,6 +34,7 @@ struct ConvertSettings {
   std::string external_data;
   SerializeOptions save;
   bool via_ir = false;
+  bool infer_shapes = false;
   bool optimize = false;
   bool freeze_defaults = false;
 };

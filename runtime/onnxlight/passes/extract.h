@@ -14,8 +14,9 @@ ONNX_LIGHT_PROTO_API ir::Model ExtractModel(const ir::Model& model,
                                             const std::vector<ir::Value*>& outputs);
 
 // A model's inputs and outputs need a type and a rank, which few files declare for inner values.
-// This declares them for those of `values` that lack them, by running the model on made-up inputs
-// with the kernels that are registered. The sizes stay unknown. Throws if no such run succeeds.
+// This declares them for those of `values` that lack them, with the sizes that inference finds.
+// Where it finds no rank, the model is run on made-up inputs with the kernels that are registered,
+// and if that fails the rank stays open. Throws if not even the element type is found.
 ONNX_LIGHT_PROTO_API void ProbeTypes(ir::Model& model, const std::vector<ir::Value*>& values);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::passes

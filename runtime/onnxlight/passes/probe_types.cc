@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "onnxlight/analysis/shapes.h"
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/session.h"
 #include "onnxlight/passes/extract.h"
@@ -56,6 +57,33 @@ TypeProto TypeOf(const runtime::Value& value, const std::string& name) {
   wire::Fail({utils::Quoted(name), " is neither a tensor nor a sequence of them"});
 }
 
+// For what has no rule, such as a user's kernel. Returns the first error if no run succeeds.
+std::string DeclareFromRun(ir::Model& model, const std::vector<ir::Value*>& wanted) {
+  const ir::Model probe = ExtractModel(model, {}, wanted);
+  for (ir::Value* output : probe.graph().outputs()) output->mutable_info().clear_type();
+  std::optional<runtime::RuntimeSession> session;
+  std::string first_error;
+  // 2 comes first, since Squeeze drops an axis of 1. Convolutions may need a larger image.
+  for (const Guess guess : {Guess{2, 0}, Guess{2, 1}, Guess{1, 0}, Guess{1, 1}, Guess{64, 0}}) {
+    try {
+      if (!session) session.emplace(ir::encode_model_proto(probe));
+      runtime::RuntimeContext context;
+      context.set_memory_limit(kMemoryLimit);
+      runtime::NamedValues inputs;
+      for (const ir::Value* input : probe.graph().inputs()) {
+        if (input->initializer() == nullptr) inputs[input->name()] = MadeUp(*input, guess, context);
+      }
+      const runtime::NamedValues results = session->Run(inputs, context);
+      for (ir::Value* value : wanted)
+        value->set_type(TypeOf(results.at(value->name()), value->name()));
+      return {};
+    } catch (const std::exception& error) {
+      if (first_error.empty()) first_error = error.what();
+    }
+  }
+  return first_error;
+}
+
 }  // namespace
 
 void ProbeTypes(ir::Model& model, const std::vector<ir::Value*>& values) {
@@ -64,30 +92,17 @@ void ProbeTypes(ir::Model& model, const std::vector<ir::Value*>& values) {
     if (!IsDeclared(*value) && std::ranges::count(wanted, value) == 0) wanted.push_back(value);
   }
   if (wanted.empty()) return;
-  const ir::Model probe = ExtractModel(model, {}, wanted);
-  for (ir::Value* output : probe.graph().outputs()) output->mutable_info().clear_type();
-  const runtime::RuntimeSession session(ir::encode_model_proto(probe));
-  std::string first_error;
-  // 2 comes first, since Squeeze drops an axis of 1. Convolutions may need a larger image.
-  for (const Guess guess : {Guess{2, 0}, Guess{2, 1}, Guess{1, 0}, Guess{1, 1}, Guess{64, 0}}) {
-    try {
-      runtime::RuntimeContext context;
-      context.set_memory_limit(kMemoryLimit);
-      runtime::NamedValues inputs;
-      for (const ir::Value* input : probe.graph().inputs()) {
-        if (input->initializer() == nullptr) inputs[input->name()] = MadeUp(*input, guess, context);
-      }
-      const runtime::NamedValues results = session.Run(inputs, context);
-      for (ir::Value* value : wanted)
-        value->set_type(TypeOf(results.at(value->name()), value->name()));
-      return;
-    } catch (const std::exception& error) {
-      if (first_error.empty()) first_error = error.what();
-    }
+  const analysis::Shapes shapes(model);
+  for (ir::Value* value : wanted) analysis::Declare(shapes[value], *value);
+  std::erase_if(wanted, [](const ir::Value* value) { return IsDeclared(*value); });
+  if (wanted.empty()) return;
+
+  const std::string error = DeclareFromRun(model, wanted);
+  for (const ir::Value* value : wanted) {
+    if (IsDeclared(*value) || value->data_type() != 0) continue;
+    wire::Fail({"the model declares no type and rank for ", utils::Quoted(value->name()),
+                ", inference finds none, and a run to find them failed: ", error});
   }
-  wire::Fail({"the model declares no type and rank for ", utils::Quoted(wanted[0]->name()),
-              ", and a run to find them failed; ONNX's shape inference can add them. The failure: ",
-              first_error});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::passes

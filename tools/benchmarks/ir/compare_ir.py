@@ -15,25 +15,33 @@ HERE = Path(__file__).resolve().parent
 PEERS = [sys.executable, str(HERE / "sample_peers.py")]
 
 
-def ir(bench: Bench) -> None:
-    """Load into the IR and write back."""
+def file_to_file(bench: Bench, work: str, what: str, peer: str, by: float) -> None:
+    """Print the speed of some work on `graph`, how it grows, and its memory on `huge`."""
     table = bench.table
-    ours = [str(bench.build / "bin/sample_ir"), "round_trip"]
+    ours = [str(bench.build / "bin/sample_ir"), work]
     graph = str(bench.workload("graph"))
     commands = {
         "ours": [*ours, graph, "1"],
         "tenfold": [*ours, str(bench.workload("graph", 10)), "1"],
-        "peer": [*PEERS, "round_trip", graph, "1"],
+        "peer": [*PEERS, work, graph, "1"],
     }
     times = {name: result.ms for name, result in bench.run(commands).items()}
-    table.faster("`graph` into the IR and back", times["ours"], "onnx_ir", times["peer"], 20)
+    table.faster(f"`graph` {what}", times["ours"], peer, times["peer"], by)
     table.within(
         "at ten times the size", times["tenfold"], ("linear", times["ours"] * 10), "ms", 1.2
     )
     huge = [*ours, str(bench.workload("huge")), "1", str(bench.scratch / "huge.onnx")]
-    table.under(
-        "`huge` into the IR and back, anonymous memory", peak_anonymous_mib(huge), "MiB", 64
-    )
+    table.under(f"`huge` {what}, anonymous memory", peak_anonymous_mib(huge), "MiB", 64)
+
+
+def ir(bench: Bench) -> None:
+    """Load into the IR and write back."""
+    file_to_file(bench, "round_trip", "into the IR and back", "onnx_ir", 20)
+
+
+def shapes(bench: Bench) -> None:
+    """Load, infer the shapes, declare them and write."""
+    file_to_file(bench, "infer", "loaded, inferred and written", "onnx", 3)
 
 
 def count_nodes(nodes: Iterable[onnx.NodeProto]) -> int:

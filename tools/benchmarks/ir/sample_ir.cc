@@ -1,4 +1,5 @@
-// Loads into the IR and writes back; "optimize" runs the passes in between.
+// Loads into the IR and writes back; "optimize" and "infer" do that work in between.
+#include "onnxlight/analysis/shapes.h"
 #include "onnxlight/kernels/kernels.h"
 #include "onnxlight/passes/passes.h"
 #include "tools/benchmarks/sample.h"
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
   sample::Measure([&] {
     model = ir::load_model(arguments.file);
     if (arguments.work == "optimize") passes::Optimize(model);
+    if (arguments.work == "infer") analysis::WriteValueInfo(analysis::Shapes(model), model);
     sample::Require(ir::write_model(model, arguments.output), "save");
   });
 }

@@ -1,4 +1,4 @@
-"""The sample program of onnx_ir and of onnxruntime's optimizer; sample.h tells the protocol."""
+"""The sample program of onnx_ir, onnxruntime and onnx; sample.h tells the protocol."""
 
 import os
 import resource
@@ -7,7 +7,7 @@ import time
 
 
 def main() -> None:
-    """Load a model and write it back, through onnx_ir or with onnxruntime's basic rewrites."""
+    """Load a model and write it back: through onnx_ir, optimized, or with inferred shapes."""
     work, file, _threads, output = sys.argv[1:]
     if work == "optimize":
         import onnxruntime
@@ -21,6 +21,12 @@ def main() -> None:
         options.add_session_config_entry("session.disable_prepacking", "1")
         start = time.perf_counter()
         _kept = onnxruntime.InferenceSession(file, options)
+    elif work == "infer":
+        import onnx
+
+        # From file to file this stays in C++, and spares the copies to and from Python.
+        start = time.perf_counter()
+        onnx.shape_inference.infer_shapes_path(file, output)
     else:
         import onnx_ir
 
