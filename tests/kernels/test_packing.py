@@ -26,7 +26,7 @@ BLOCKS = {
         mxfp4 32/17  nvfp4 64/36""",
     )
 }
-# So many random blocks reach every entry of a format's codebook, or every value of its scale.
+# So many random blocks draw each entry of a codebook, or each value of a scale, about ten times.
 BLOCK_COUNTS = {"iq1_s": 640, "iq2_s": 320, "iq2_xs": 160, "mxfp4": 2500, "nvfp4": 640}
 
 

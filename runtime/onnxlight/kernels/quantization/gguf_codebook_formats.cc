@@ -90,7 +90,7 @@ void Iq1S(Block b, int run, float* values) {
 
 void Iq1M(Block b, int run, float* values) {
   // Each of the last four shorts has four scales of 3 bits, and then a nibble of the block's own.
-  uint32_t half = 0;
+  int half = 0;
   for (int i = 0; i < 4; ++i) half |= b.Short(48 + 2 * i) >> 12 << 4 * i;
   const int factor = b.Short(48 + run / 8 * 2) >> 3 * (run / 2 % 4) & 7;
   const int extra = b.Code<4>(32, run);
