@@ -344,6 +344,19 @@ def test_a_node_with_an_unknown_attribute_stays(tmp_path, body):
     assert optimize(tmp_path, model)[0].graph.node == model.graph.node
 
 
+def test_a_scalar_input_may_still_come_with_an_axis(tmp_path):
+    model = parser.parse_model(HEADER + "main (int64 rate) => (int64[?] y) { y = Shape(rate) }")
+    assert operators(check(tmp_path, model, {"rate": np.array([16000])}).graph) == "Shape"
+
+
+def test_a_sum_that_overflows_a_float16_is_left_to_the_runtime(tmp_path):
+    text = "main () => (float16[1] y) { q = Mul(w, w) t = ReduceSum(q) y = Div(t, count) }"
+    model = parser.parse_model(HEADER + text)
+    for name, value in (("w", np.full(512, 17, np.float16)), ("count", np.float16(512))):
+        model.graph.initializer.append(numpy_helper.from_array(value, name))
+    assert operators(check(tmp_path, model, {}).graph) == "ReduceSum Div"
+
+
 def test_nothing_of_a_newer_opset_is_folded_into_a_file(tmp_path):
     text = "main () => (float[4] y) <int64 n = {4}> { y = HammingWindow(n) }"
     for opset, left in ((21, ""), (99, "HammingWindow")):

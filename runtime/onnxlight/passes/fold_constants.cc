@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -20,6 +21,13 @@ int64_t WeightOf(const runtime::Tensor& tensor) {
     for (const std::string& text : tensor.Values<std::string>()) bytes += text.size();
   }
   return static_cast<int64_t>(bytes);
+}
+
+bool HasInfiniteHalf(const runtime::Tensor& tensor) {
+  if (tensor.type() != tensors::kFloat16) return false;
+  return std::ranges::any_of(tensor.Values<runtime::Float16>(), [](runtime::Float16 value) {
+    return std::isinf(static_cast<float>(value));
+  });
 }
 
 // Shape or Size, which need only the sizes of their input.
@@ -84,6 +92,18 @@ class Folder {
     return operand;
   }
 
+  // A runtime that keeps float between float16 nodes would get past that, if the node stays.
+  bool OverflowsHalves(const ir::Node& node, const std::vector<runtime::Tensor>& results) {
+    if (std::ranges::none_of(results, HasInfiniteHalf)) return false;
+    bool reads_halves = false;
+    for (const ir::Value* input : node.inputs()) {
+      if (input == nullptr || input->data_type() != TensorProto::FLOAT16) continue;
+      if (HasInfiniteHalf(Read(*input).tensor)) return false;
+      reads_halves = true;
+    }
+    return reads_halves;
+  }
+
   // Both return nothing where the node has to stay.
   std::vector<TensorProto> Measure(const ir::Node& node) const {
     const ir::Value* input = node.input(0);
@@ -91,6 +111,8 @@ class Folder {
                          (input->is_input() && &input->graph() == &model_.graph());
     const std::optional<ir::Shape> shape = is_sure ? input->shape() : std::nullopt;
     if (!shape) return {};
+    // Runtimes take any shape for an input that is declared as a scalar.
+    if (shape->empty() && input->is_input()) return {};
     const int64_t rank = std::ssize(*shape);
     const auto clamp = [&](int64_t axis) {
       return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
@@ -157,7 +179,7 @@ class Folder {
       tensors.push_back(name.empty() ? runtime::Tensor() : context_.Get(name).tensor());
       growth += name.empty() ? 0 : WeightOf(tensors.back());
     }
-    if (growth > allowed) return {};
+    if (growth > allowed || OverflowsHalves(node, tensors)) return {};
     growth_ += growth;
     std::vector<TensorProto> results(tensors.size());
     for (size_t i = 0; i < tensors.size(); ++i) {

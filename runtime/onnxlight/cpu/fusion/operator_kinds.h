@@ -10,7 +10,9 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // Null also if the node has an attribute that its operator lacks.
 inline const ops::Operator* KnownOperatorOf(const ir::Node& node) {
-  const ops::Operator* op = ops::FindOperator(node.domain(), node.op_type(), node.opset());
+  // A model may leave out the import of another domain.
+  const ops::Operator* op =
+      ops::FindOperator(node.domain(), node.op_type(), std::max<int64_t>(node.opset(), 1));
   if (op == nullptr) return nullptr;
   const auto is_known = [&](const ir::Attribute& attribute) {
     return op->Attribute(attribute.name()) != nullptr;
