@@ -272,7 +272,7 @@ def test_a_function_that_takes_a_graph_and_returns_its_input(tmp_path):
 
 @pytest.mark.parametrize(
     ("count", "calls", "message"),
-    [(0, 1, '"local::F0" calls itself'), (60, 2, "over 2000000 nodes"), (500, 1, "100 calls deep")],
+    [(0, 1, '"local::F0" is recursive'), (60, 2, "2097152 nodes"), (500, 1, "200 deep")],
 )
 def test_functions_without_end_are_refused(tmp_path, count, calls, message):
     text = "main (float[2] x) => (float[2] y) { y = local.F0(x) }"
