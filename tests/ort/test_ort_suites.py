@@ -1,6 +1,8 @@
-"""ONNX's test cases as .ort files in the real onnxruntime."""
+"""Cases of single operators, both ways between onnxlight and the real onnxruntime."""
 
 import ctypes
+import dataclasses
+import re
 import subprocess
 from collections import Counter
 
@@ -11,8 +13,9 @@ from onnx import helper
 from onnxruntime import OrtValue
 
 import newest_onnx
+from contrib_cases import CASES
 from harness import COMMAND, PACKAGE_MODELS
-from ort_support import FAILURES, LEVELS, assert_same, read_inputs, session
+from ort_support import FAILURES, LEVELS, assert_same, convert, read_inputs, session
 
 PARTS = 4
 # What the format cannot hold, as the writer words it.
@@ -95,3 +98,57 @@ def test_what_we_write_runs_as_the_onnx_file(part, tmp_path):
     assert not faults
     # Which cases onnxruntime can load depends a little on the machine, such as on its locales.
     assert outcomes["refused"] <= 6 and outcomes["runs"] > 440, outcomes
+
+
+def in_float16(case):
+    halves = [
+        x.astype(np.float16) if x is not None and x.dtype == np.float32 else x for x in case.inputs
+    ]
+    return dataclasses.replace(case, inputs=halves)
+
+
+def test_onnxruntimes_own_operators(tmp_path):
+    """The first and the last case of each, with outputs whose types the writer must derive."""
+    ends = [{(case.domain, case.op): case for case in order} for order in (CASES[::-1], CASES)]
+    compared = 0
+    for case in [*ends[0].values(), *ends[1].values(), *map(in_float16, ends[0].values())]:
+        model, feeds = case.model()
+        try:
+            wanted = session(model.SerializeToString(), LEVELS.ORT_DISABLE_ALL).run(None, feeds)
+        except FAILURES:
+            continue
+        onnx.save(model, tmp_path / "m.onnx")
+        written = convert(tmp_path / "m.onnx", tmp_path / "m.ort")
+        got = session(written, LEVELS.ORT_DISABLE_ALL).run(None, feeds)
+        for ours, theirs, part in zip(got, wanted, case.specified or [...] * len(got), strict=True):
+            # From an ONNX file it computes the steps of a GELU in float16, where we cast once.
+            assert_same(ours[part], theirs[part], atol=1e-3 if ours.dtype == np.float16 else 0)
+        compared += 1
+    assert compared > 2 * len(ends[0])
+
+
+def failing_cases(*folders):
+    done = subprocess.run([COMMAND, "test", *folders], capture_output=True, text=True, check=False)
+    passed, _ = map(int, re.search(r"(\d+) passed, (\d+) failed", done.stdout).groups())
+    return passed, set(re.findall(r"^FAILED \S*/(\w+):", done.stdout, re.M))
+
+
+def test_what_onnxruntime_writes_runs_as_the_onnx_file(tmp_path):
+    """Its files spell out every default, and have its own casts and expansions."""
+    sources = []
+    for case in newest_onnx.node_cases():
+        if "_expanded" in case.name:
+            continue
+        try:
+            session(case / "model.onnx", LEVELS.ORT_DISABLE_ALL, save_as=tmp_path / "saved.ort")
+        except FAILURES:
+            continue
+        folder = tmp_path / "cases" / case.name
+        folder.mkdir(parents=True)
+        (tmp_path / "saved.ort").rename(folder / "model.ort")
+        for name in ("data.json", "test_data_set_0"):
+            (folder / name).symlink_to(case / name)
+        sources.append(case)
+    passed, failing = failing_cases(tmp_path / "cases")
+    assert failing <= failing_cases(*sources)[1]
+    assert passed > 1200
