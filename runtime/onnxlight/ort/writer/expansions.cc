@@ -224,8 +224,7 @@ Results ResultsOf(Steps& out, const analysis::Shapes& shapes) {
 
 bool IsFunctionInOnnxruntime(const ops::Operator& op) {
   if (op.domain.empty()) return op.name.ends_with("LayerNormalization");
-  return op.domain == ops::kMicrosoftDomain &&
-         (op.name == "FastGelu" || op.name == "Gelu" || op.name == "QuickGelu");
+  return op.domain == ops::kMicrosoftDomain && (op.name == "FastGelu" || op.name == "QuickGelu");
 }
 
 void Expand(ir::Node& node, const analysis::Shapes& shapes) {
