@@ -80,7 +80,9 @@ void NameValuesApart(ir::Graph& subgraph) {
   std::vector<ir::Value*> captures;
   if (!binds_by_position) captures = owner.captures();
   for (ir::Value* value : ValuesOf(subgraph)) {
-    if (subgraph.parent()->FindValue(value->name()) == nullptr) continue;
+    // The outputs of its own node are not there yet.
+    const ir::Value* hidden = subgraph.parent()->FindValue(value->name());
+    if (hidden == nullptr || hidden->producer() == &owner) continue;
     const bool is_bound_by_name = !binds_by_position && (value->is_input() || value->is_output());
     if (!is_bound_by_name || std::ranges::count(captures, value->name(), &ir::Value::name) != 0) {
       value->set_name(subgraph.FreshName(value->name()));
