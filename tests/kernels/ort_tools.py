@@ -57,10 +57,11 @@ def quantize_statically(form, source, target, feeds):
 
 
 def quantize_to_4_bits(source, target, feeds):
-    operators = ("MatMul", "Gather")
-    quantizer = MatMulNBitsQuantizer(
-        onnx.load(source), block_size=16, op_types_to_quantize=operators
-    )
+    model = onnx.load(source)
+    # For a Gather the tool raises the opset and converts nothing, which breaks an old model.
+    is_recent = any(not each.domain and each.version >= 18 for each in model.opset_import)
+    operators = ("MatMul", "Gather") if is_recent else ("MatMul",)
+    quantizer = MatMulNBitsQuantizer(model, block_size=16, op_types_to_quantize=operators)
     quantizer.process()
     quantizer.model.save_model_to_file(str(target))
 

@@ -149,7 +149,7 @@ def test_small_model(name, chain, operators, folder):
 
 
 MINILM = TEXTS | {
-    "extended": "BiasGelu SkipLayerNormalization",
+    "extended": "BiasGelu LayerNormalization",
     "transformers": "Attention EmbedLayerNormalization",
     "multi_head": "MultiHeadAttention",
     "transformers+dynamic": "QAttention QEmbedLayerNormalization",

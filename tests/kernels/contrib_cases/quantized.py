@@ -194,6 +194,14 @@ def wrapped_operators():
         fraction = [scalar(1 / 256), scalar(np.iinfo(dtype).min, dtype)]
         for op in ("QLinearAdd", "QLinearMul"):
             yield case(op, *first, *second, *result)
+            # Results that lie on ties, as those of the erf + 1 in a calibrated GELU do.
+            scale = scalar(2 / 255)
+            half = [
+                scalar(1, dtype),
+                scale / 2 if op == "QLinearAdd" else scalar(0.5),
+                scalar(0, dtype),
+            ]
+            yield case(op, first[0], scale, first[2], *half, scale, scalar(1, dtype), tolerance=0)
             yield case(op, first[0][0, 0, 0, 0], *first[1:], *second, result[0] * 3, result[1])
         yield case("QLinearWhere", codes(4, 5) > 127, *first, *second, *result)
         yield case("QLinearConcat", *result, *first, *second, third[0], *result, axis=-3)

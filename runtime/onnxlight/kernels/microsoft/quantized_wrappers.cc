@@ -1,4 +1,4 @@
-// QLinearAdd and its like, which onnxruntime's quantizer writes: a standard operator between
+// QLinearSigmoid and its like, which onnxruntime's quantizer writes: a standard operator between
 // DequantizeLinear and QuantizeLinear.
 #include <cmath>
 #include <optional>
@@ -79,7 +79,7 @@ WrapperInputs InputsOf(const NodeProto& node) {
     return {2, node.input_size() / 3, 0};
   }
   if (op == "QLinearWhere") return {1, 2, 7};
-  return op == "QLinearAdd" || op == "QLinearMul" ? WrapperInputs{0, 2, 6} : WrapperInputs{0, 1, 3};
+  return {0, 1, 3};
 }
 
 class QuantizedWrapper final : public KernelBase {
@@ -130,8 +130,6 @@ void RegisterQuantizedWrappers() {
        {"AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax"}) {
     Register<QuantizedWrapper>("com.microsoft:QLinear" + op, {2, 5});
   }
-  Register<QuantizedWrapper>("com.microsoft:QLinearAdd", {2, 8});
-  Register<QuantizedWrapper>("com.microsoft:QLinearMul", {2, 8});
   Register<QuantizedWrapper>("com.microsoft:QLinearWhere", {9, 9});
   Register<QuantizedWrapper>("com.microsoft:QLinearConcat", {5, kMany});
 }

@@ -24,6 +24,7 @@ void RegisterMicrosoftKernels() {
   RegisterMixtureOfExperts();
   RegisterMultiHeadAttention();
   RegisterMurmurHash();
+  RegisterQuantizedArithmetic();
   RegisterQuantizedLstm();
   RegisterQuantizedProducts();
   RegisterQuantizedWrappers();

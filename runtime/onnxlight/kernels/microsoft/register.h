@@ -22,6 +22,7 @@ void RegisterMicrosoftRotaryEmbedding();
 void RegisterMixtureOfExperts();
 void RegisterMultiHeadAttention();
 void RegisterMurmurHash();
+void RegisterQuantizedArithmetic();
 void RegisterQuantizedLstm();
 void RegisterQuantizedProducts();
 void RegisterQuantizedWrappers();
