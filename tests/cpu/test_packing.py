@@ -132,6 +132,24 @@ def test_a_weight_that_200_nodes_read_takes_its_own_size(tmp_path):
     assert peak_mb(tmp_path, [1] * 200) < 64
 
 
+@pytest.mark.parametrize("options", [[], ["--reference"]], ids=["cpu", "reference"])
+@pytest.mark.parametrize("storage", ["typed", "raw", "raw, a byte further"])
+def test_so_does_one_in_a_function_with_60_calls(storage, options, tmp_path):
+    calls = " ".join(f"v{i + 1} = local.Layer(v{i})" for i in range(60))
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 18, "local": 1]>
+        g (float[1, 1024] v0) => (float[1, 1024] v60) {{ {calls} }}
+        <domain: "local", opset_import: ["": 18]> Layer (x) => (y) {{ y = MatMul(x, w) }}
+    """)
+    values = np.full((1024, 1024), 1 / 1024, np.float32)
+    weights = helper.make_tensor("w", 1, values.shape, values, raw=storage != "typed")
+    model.functions[0].node.insert(0, helper.make_node("Constant", [], ["w"], value=weights))
+    model.producer_name = "x" * (1 + ("further" in storage))
+    onnx.save(model, tmp_path / "model.onnx")
+    output = onnxlight("bench", tmp_path / "model.onnx", "--runs", 1, "--json", *options)
+    assert json.loads(output)["peak_rss_mb"] < 64
+
+
 def test_the_command_stays_near_its_limit(tmp_path):
     # The weights take 96 MB. To parse their file may map up to half of it, in huge pages.
     assert peak_mb(tmp_path, range(24), "--max-memory", "16MB") < 80

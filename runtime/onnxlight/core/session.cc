@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "onnxlight/core/plan/constants.h"
 #include "onnxlight/core/plan/executor.h"
 #include "onnxlight/core/plan/preparation.h"
 #include "onnxlight/core/type_check.h"
@@ -157,8 +158,11 @@ struct RuntimeSession::Impl {
   Preparation preparation{model, inputs};
 };
 
-RuntimeSession::RuntimeSession(ModelProto model)
-    : impl_(std::make_unique<Impl>(std::move(model))) {}
+RuntimeSession::RuntimeSession(ModelProto model) {
+  ShareWeightsOfFunctions(model);
+  impl_ = std::make_unique<Impl>(std::move(model));
+}
+
 RuntimeSession::RuntimeSession(GraphProto graph) : RuntimeSession(ModelAround(std::move(graph))) {}
 RuntimeSession::RuntimeSession(FunctionProto function)
     : RuntimeSession(ModelAround(std::move(function))) {}

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/ops/attributes.h"
+#include "onnxlight/ops/domains.h"
 #include "onnxlight/ops/nodes.h"
 #include "onnxlight/wire/error.h"
 
@@ -29,6 +31,37 @@ absl::flat_hash_set<const void*> PayloadsOf(const ModelProto& model) {
 }
 
 }  // namespace
+
+bool IsConstantNode(const NodeProto& node) {
+  return node.op_type() == "Constant" && node.output_size() == 1 &&
+         ops::NormalDomain(node.domain()).empty();
+}
+
+const TensorProto* WeightOfConstant(const NodeProto& node) {
+  if (!IsConstantNode(node) || node.input_size() != 0 || node.attribute_size() != 1 ||
+      node.output(0).empty()) {
+    return nullptr;
+  }
+  const AttributeProto& value = node.attribute(0);
+  const bool is_weight = value.name() == "value" && value.ref_attr_name().empty() &&
+                         ops::HasType(value, AttributeProto::TENSOR) &&
+                         value.t().ByteSizeLong() >= kSmallWeightBytes;
+  return is_weight ? &value.t() : nullptr;
+}
+
+void ShareWeightsOfFunctions(ModelProto& model) {
+  for (FunctionProto& function : *model.mutable_functions()) {
+    for (NodeProto& node : *function.mutable_node()) {
+      const TensorProto* weight = WeightOfConstant(node);
+      if (weight == nullptr || !weight->raw_data().empty()) continue;
+      try {
+        *node.mutable_attribute(0)->mutable_t() = ToProto(FromProto(*weight), weight->name());
+      } catch (const std::exception&) {
+        continue;  // Planning reports it, if the function is ever called.
+      }
+    }
+  }
+}
 
 Constant& ConstantTable::For(const TensorProto& tensor, bool may_empty_message) {
   // A file may put any number of tensors at one offset, and the search should not take long.

@@ -10,6 +10,13 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+// Whether it is a standard Constant with its one output.
+bool IsConstantNode(const NodeProto& node);
+// The tensor of a Constant node, if that is large enough to be worth sharing; or null.
+const TensorProto* WeightOfConstant(const NodeProto& node);
+// Moves such weights in functions from typed fields to raw_data, which copies of a node share.
+void ShareWeightsOfFunctions(ModelProto& model);
+
 // Copies of one initializer, such as each call of a function makes, share their payload. They get
 // one Constant, so that it is loaded and packed once.
 class ConstantTable {

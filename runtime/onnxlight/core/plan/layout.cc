@@ -168,6 +168,10 @@ class Layout {
     if (const FunctionProto* function = functions_.Callee(node)) {
       return Inline(node, *function, scope, block);
     }
+    // As a step, it would be loaded anew for each call.
+    if (const TensorProto* weight = scope.call != nullptr ? WeightOfConstant(node) : nullptr) {
+      return Define(node, node.output(0), {&constants_.For(*weight, false)}, scope);
+    }
     Step& step = block.steps.emplace_back();
     step.node = &node;
     step.call = scope.call;
@@ -265,11 +269,6 @@ class Layout {
 std::string DescribeNode(const NodeProto& node, int opset, const Call* call) {
   const std::string text = ops::Describe(node, opset);
   return call != nullptr ? text + " in " + DescribeNode(*call->node, 0, call->caller) : text;
-}
-
-bool IsConstantNode(const NodeProto& node) {
-  return node.op_type() == "Constant" && node.output_size() == 1 &&
-         DomainName(node.domain()) == kDefaultOnnxDomain;
 }
 
 void LayOutSteps(Plan& plan, const std::vector<Port>& inputs, const RuntimeContext& rt) {

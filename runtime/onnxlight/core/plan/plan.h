@@ -116,9 +116,6 @@ struct Plan {
   bool is_specialized = false;
 };
 
-// Whether it is a standard Constant with its one output.
-bool IsConstantNode(const NodeProto& node);
-
 // What is registered for the process now.
 std::shared_ptr<const KernelSources> RegisteredSources();
 
