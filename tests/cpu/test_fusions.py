@@ -310,7 +310,9 @@ def test_the_attention_operator(seed):
     inputs += [g.pick(None, bias, bias > -0.5)]
     inputs += [g.random(items, groups, past, size) for _ in range(2 if past else 0)]
     names = [None if value is None else g.input(value) for value in inputs]
-    g.check(*g.Attention(*names, is_causal=g.pick(0, 1), outputs=3, **attrs))
+    results = g.Attention(*names, is_causal=g.pick(0, 1), outputs=3, **attrs)
+    is_one_number = (past + keys) * size == 1
+    g.check(*results, tuned=None if is_one_number else "Attention")
 
 
 FUSED_IN_EXPORTED_MODELS = {

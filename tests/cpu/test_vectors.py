@@ -1,10 +1,13 @@
 """The kernels that make one pass over their input."""
 
+import platform
+import shutil
+
 import numpy as np
 import pytest
 
 from backend import INSTRUCTION_SETS, Graph, seeds
-from harness import RESNET, onnxlight
+from harness import COMMAND, RESNET, ROOT, onnxlight, run
 from samples import extremes, ints, sample
 from sessions import assert_same, node_model, run_ours
 
@@ -102,6 +105,15 @@ def test_quantization_is_exact(seed):
         error=0,
         tuned="QuantizeLinear DequantizeLinear DynamicQuantizeLinear",
     )
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
+)
+@pytest.mark.parametrize("feature", ["f16c", "bmi2", "fma"])
+def test_a_processor_that_has_avx2_and_lacks_a_companion(feature):
+    case = ROOT / "tests/models/vit_fp16"
+    assert "1 passed" in run("qemu-x86_64", "-cpu", f"Haswell,-{feature}", COMMAND, "test", case)
 
 
 def test_an_unknown_instruction_set_is_named():
