@@ -56,7 +56,9 @@ NodeReport ReportOf(const Plan& plan, const Step& step) {
   }
   report.fallbacks = step.fallbacks.count.load(std::memory_order_relaxed);
   const auto fallback = plan.journal.fallback_reasons.find(&step);
-  if (fallback != plan.journal.fallback_reasons.end()) report.fallback_reason = fallback->second;
+  if (fallback != plan.journal.fallback_reasons.end()) {
+    report.fallback_reason = utils::Printable(fallback->second);
+  }
   return report;
 }
 
@@ -84,7 +86,7 @@ void CountFallback(RuntimeContext& rt, std::string_view reason) {
   const RuntimeContext::State::Position& at = rt.state().at;
   if (at.step == nullptr || at.slots == nullptr || at.is_trial) return;
   if (at.step->fallbacks.count.fetch_add(1, std::memory_order_relaxed) != 0) return;
-  std::string text = utils::Printable(reason) + DescribeInputs(*at.step, at.slots);
+  std::string text = wire::Concat({reason, DescribeInputs(*at.step, at.slots)});
   const std::lock_guard lock(at.plan->journal.mutex);
   at.plan->journal.fallback_reasons.emplace(at.step, std::move(text));
 }
