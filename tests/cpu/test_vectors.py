@@ -1,5 +1,6 @@
 """The kernels that make one pass over their input."""
 
+import os
 import platform
 import shutil
 
@@ -110,10 +111,13 @@ def test_quantization_is_exact(seed):
 @pytest.mark.skipif(
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64"
 )
-@pytest.mark.parametrize("feature", ["f16c", "bmi2", "fma"])
+@pytest.mark.parametrize("feature", ["f16c", "bmi1", "bmi2", "fma"])
 def test_a_processor_that_has_avx2_and_lacks_a_companion(feature):
     case = ROOT / "tests/models/vit_fp16"
-    assert "1 passed" in run("qemu-x86_64", "-cpu", f"Haswell,-{feature}", COMMAND, "test", case)
+    # The C library's own AVX2 code takes BMI for granted.
+    env = os.environ | {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-BMI2"}
+    output = run("qemu-x86_64", "-cpu", f"Haswell,-{feature}", COMMAND, "test", case, env=env)
+    assert "1 passed" in output
 
 
 def test_an_unknown_instruction_set_is_named():
