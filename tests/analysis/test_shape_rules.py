@@ -323,3 +323,68 @@ def test_sparse_values():
     model.graph.sparse_initializer.append(sparse)
     found = infer(model)
     assert (found.text("y"), found.text("t")) == ("float[n,3]", "sparse(float[4,n])")
+
+
+def test_a_window_that_overhangs_its_image():
+    model = model_of("float[1,1,h] x", "y = MaxPool<kernel_shape = [2], strides = [2]>(x)")
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_value = 1
+    assert infer(model).text("y") == "float[1,1,1]"
+    nodes = "s = Shape<start = 2>(x) p = MaxPool<kernel_shape = [2], strides = [2]>(x)"
+    nodes += " t = Shape<start = 2>(p) h = Div(s, two) d = Sub(t, h) y = ConstantOfShape(d)"
+    model = model_of("float[1,1,h] x", nodes)
+    assert (infer(model).text("y"), infer(model, "every run").text("y")) == ("float[0]", "float[?]")
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "{1} = Optional({0})",
+        "{1} = SequenceConstruct({0}, {0})",
+        "{1} = Unsqueeze({0}, zero)",
+        "s{1} = Shape({0}) {1} = Tile({0}, s{1})",
+        "c{1} = Concat<axis = 0>({0}, z) {1} = Slice(c{1}, one, minus, zero, two)",
+        "c{1} = Slice({0}, one, end) {1} = Add(c{1}, z)",
+    ],
+)
+def test_types_stay_small_along_a_chain(link):
+    nodes = " ".join(link.format(f"v{i}", f"v{i + 1}") for i in range(500))
+    found = infer(model_of("float[a] v0, float[b] z", nodes + " y = Identity(v500)"))
+    assert max(len(found.text(name)) for name in found.values) < 2000
+
+
+def damage(model, rng):
+    extremes = [0, 1, -1, -2, 3, 64, 2**31, 2**62, 2**63 - 1, -(2**63)]
+    for node in model.graph.node:
+        if node.input and rng.random() < 0.2:
+            node.input[rng.randrange(len(node.input))] = rng.choice(["", *node.input])
+        for attribute in (a for a in node.attribute if rng.random() < 0.4):
+            if attribute.type == attribute.INT:
+                attribute.i = rng.choice(extremes)
+            elif attribute.type == attribute.INTS:
+                attribute.ints[:] = rng.choices(extremes, k=len(attribute.ints) + rng.randrange(2))
+    for tensor in (t for t in model.graph.initializer if rng.random() < 0.4):
+        shape = rng.choices([0, 1, 2, 4], k=rng.randrange(3))
+        numbers = np.array(rng.choices(extremes, k=int(np.prod(shape))), np.int64).reshape(shape)
+        tensor.CopyFrom(onnx.numpy_helper.from_array(numbers, tensor.name))
+    for port in (p for p in model.graph.input if p.type.HasField("tensor_type")):
+        dims = port.type.tensor_type.shape.dim
+        if dims and rng.random() < 0.3:
+            del dims[rng.randrange(len(dims)) :]
+        for dim in (d for d in dims if rng.random() < 0.2):
+            dim.dim_value = rng.choice(extremes)
+
+
+def test_damaged_nodes_give_faults_and_no_impossible_size():
+    rng, faults = random.Random(0), 0
+    for examples in examples_by_operator().values():
+        for _ in range(12):
+            example = rng.choice(examples[:6])
+            model = rng.choice([undeclared, lambda m, e=example: with_constants(m, e)])(
+                example.model
+            )
+            damage(model, rng)
+            found = infer(model)
+            assert "error" not in found.kinds(), (example.name, found.faults)
+            assert not any("[-" in found.text(v) or ",-" in found.text(v) for v in found.values)
+            faults += bool(found.faults)
+    assert faults > 300

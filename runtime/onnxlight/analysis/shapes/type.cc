@@ -54,7 +54,9 @@ Type Type::Sequence(const Type& like, std::vector<Type> items) {
   for (const Type& item : items) common = Join(common, item);
   Type type = Sequence(std::move(common));
   type.length = items.size();
-  if (items.size() <= kMaxFollowedElements) {
+  // Lists of lists would grow exponentially.
+  const auto is_flat = [](const Type& item) { return item.item == nullptr; };
+  if (items.size() <= kMaxFollowedElements && std::all_of(items.begin(), items.end(), is_flat)) {
     type.items = std::make_shared<std::vector<Type>>(std::move(items));
   }
   return type;
@@ -70,7 +72,11 @@ Type Type::Optional(Type item) { return Container(kOptional, std::move(item)); }
 
 Type Type::FromProto(const TypeProto& proto) { return ReadType(proto, SizeOfDimParam); }
 
-TypeProto Type::ToProto() const { return WriteType(*this, &Size::ToString); }
+TypeProto Type::ToProto() const {
+  TypeProto proto;
+  WriteType(*this, proto);
+  return proto;
+}
 
 Size Type::size(int64_t axis) const {
   if (!shape || axis < -rank() || axis >= rank()) return {};
@@ -166,6 +172,9 @@ bool ShapesConflict(const Type& a, const Type& b) {
 }
 
 Size SizeOfDimParam(const std::string& text) {
+  // Each value that has the size would repeat so long a name.
+  constexpr size_t kLongestName = 1000;
+  if (text.size() > kLongestName) return {};
   // Exporters write these for unrelated axes.
   if (text == "None" || text.find_first_not_of("?*-0123456789 ") == std::string::npos) return {};
   const std::optional<Size> formula = Size::Parse(text);

@@ -40,6 +40,7 @@ class Window {
                    {"auto_pad is ", utils::Quoted(mode)});
     if (mode == "VALID") pads_.assign(2 * rank, 0);
     rounds_up_ = c.Int("ceil_mode", 0) != 0;
+    covers_small_images_ = c.options().covers_empty_tensors;
   }
 
   // At how many places the kernel stops along an axis.
@@ -50,6 +51,10 @@ class Window {
     if (!rounds_up_) {
       // The quotient is truncated, so a window may overhang a small image.
       const bool overhangs = room.is_number() && room.number() < 0 && image != 0;
+      if (covers_small_images_ && stride > 1 && !room.is_number() &&
+          !SurelyAtMost(0, room - image + Max(image, 1))) {
+        return {};
+      }
       return (overhangs ? CeilDiv(room, stride) : FloorDiv(room, stride)) + 1;
     }
     // Rounding up adds no window that starts past the image.
@@ -74,6 +79,7 @@ class Window {
   Integers output_padding_;
   bool keeps_size_ = false;
   bool rounds_up_ = false;
+  bool covers_small_images_ = false;  // Those for which the usual formula gives an empty result.
 };
 
 struct ConvOperands {

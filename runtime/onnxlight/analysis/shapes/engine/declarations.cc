@@ -56,6 +56,31 @@ Type DeclarationReader::Read(const ir::Value& value) {
   });
 }
 
+Agreement CompareWithDeclared(const Type& type, const TypeProto& declared) {
+  if (type.kind != Type::kTensor || !declared.has_tensor_type()) {
+    const Type other = ReadType(declared, [](const std::string&) { return Size(); });
+    if (TypesConflict(type, other)) return Agreement::kOtherType;
+    return ShapesConflict(type, other) ? Agreement::kOtherShape : Agreement::kAgrees;
+  }
+  const TypeProto::Tensor& tensor = declared.tensor_type();
+  if (type.element_type != 0 && tensor.elem_type() != 0 &&
+      type.element_type != tensor.elem_type()) {
+    return Agreement::kOtherType;
+  }
+  if (!type.shape || !tensor.has_shape()) return Agreement::kAgrees;
+  if (tensor.shape().dim_size() != type.rank()) return Agreement::kOtherShape;
+  Agreement agreement = Agreement::kAgrees;
+  auto dim = tensor.shape().dim().begin();
+  for (const Size& size : *type.shape) {
+    const int64_t stated = dim->has_dim_value() ? dim->dim_value() : -1;
+    ++dim;
+    if (stated < 0 || size == stated) continue;
+    if (size.is_number()) return Agreement::kOtherShape;
+    if (size.is_named()) agreement = Agreement::kNumberForFormula;
+  }
+  return agreement;
+}
+
 void FillGaps(const Type& declared, Trust trust, Type& type) {
   if (trust == Trust::kNothing) return;
   if (type.kind == Type::kUnknown) type.kind = declared.kind;

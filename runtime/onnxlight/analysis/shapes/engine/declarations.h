@@ -27,6 +27,12 @@ class DeclarationReader {
   absl::flat_hash_map<std::string, Size> by_dim_param_;
 };
 
+// From best to worst.
+enum class Agreement : uint8_t { kAgrees, kNumberForFormula, kOtherShape, kOtherType };
+
+// As TypesConflict and ShapesConflict, without the cost of reading the declaration into a Type.
+Agreement CompareWithDeclared(const Type& type, const TypeProto& declared);
+
 enum class Trust : uint8_t { kNothing, kElementTypes, kShapes };
 
 // Takes from `declared` what `type` leaves unknown. The two do not conflict.

@@ -9,6 +9,8 @@ namespace {
 
 // A message lists no more of a node's inputs.
 constexpr size_t kMostInputsShown = 8;
+// Of sequences, optionals and maps in each other. Code on types is recursive.
+constexpr int kDeepestType = 16;
 
 // The type of the first input under the same constraint, or else the only one that is allowed.
 Type ImpliedType(const ops::Operator& schema, const RuleContext& c, size_t output) {
@@ -29,6 +31,9 @@ Type ImpliedType(const ops::Operator& schema, const RuleContext& c, size_t outpu
 
 // A rule need not guard against what a bad model makes of its arithmetic.
 void DropImpossible(RuleContext& c, Type& type) {
+  int nesting = 0;
+  for (const Type* inner = type.item.get(); inner != nullptr; inner = inner->item.get()) ++nesting;
+  if (nesting > kDeepestType) type = {};
   if (type.shape && type.shape->size() > kMaxInferredRank) type.shape.reset();
   if (!type.shape) {
     type.elements = nullptr;
@@ -245,10 +250,12 @@ Trust Engine::TrustIn(bool has_rule) const {
 
 void Engine::Define(const ir::Node* node, const ir::Value& value, Type& type, Trust trust) {
   if (value.type() != nullptr) {
-    const Type declared = declarations_.Read(value);
-    const bool is_mistyped = TypesConflict(type, declared);
-    if (!is_mistyped && !ShapesConflict(type, declared)) {
-      FillGaps(declared, trust, type);
+    const Agreement agreement = CompareWithDeclared(type, *value.type());
+    const bool is_mistyped = agreement == Agreement::kOtherType;
+    if (!is_mistyped && agreement != Agreement::kOtherShape) {
+      const bool may_learn =
+          trust == Trust::kShapes || type.element_type == 0 || type.item != nullptr;
+      if (may_learn) FillGaps(declarations_.Read(value), trust, type);
     } else if (ShapeFault* fault =
                    NewFault(is_mistyped ? ShapeFault::kDeclaredType : ShapeFault::kDeclaredShape,
                             node, &value)) {

@@ -19,19 +19,31 @@ Type ReadTensorType(Type::Kind kind, const TensorType& proto, const SizeReader& 
   return type;
 }
 
-template <class TensorType>
-void WriteTensorType(const Type& type, const SizeWriter& write, TensorType& proto) {
-  if (type.element_type != 0) proto.set_elem_type(type.element_type);
-  if (!type.shape) return;
-  TensorShapeProto& shape = *proto.mutable_shape();
-  for (const Size& size : *type.shape) {
-    TensorShapeProto::Dimension& dim = *shape.add_dim();
-    if (size.is_number()) {
-      dim.set_dim_value(size.number());
-    } else if (size.is_named()) {
-      dim.set_dim_param(write(size));
-    }
+bool WriteSize(const Size& size, TensorShapeProto::Dimension& dim) {
+  if (!size.is_named()) return false;
+  if (size.is_number()) {
+    if (dim.has_dim_value() && dim.dim_value() == size.number()) return false;
+    dim.set_dim_value(size.number());
+    return true;
   }
+  std::string text = size.ToString();
+  if (dim.dim_param() == text) return false;
+  dim.set_dim_param(std::move(text));
+  return true;
+}
+
+template <class TensorType>
+bool WriteTensorType(const Type& type, TensorType& proto) {
+  bool is_changed = type.element_type != 0 && proto.elem_type() != type.element_type;
+  if (is_changed) proto.set_elem_type(type.element_type);
+  if (!type.shape) return is_changed;
+  is_changed |= !proto.has_shape();
+  TensorShapeProto& shape = *proto.mutable_shape();
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    auto& dim = axis < shape.dim_size() ? *shape.mutable_dim(axis) : *shape.add_dim();
+    is_changed |= WriteSize((*type.shape)[axis], dim);
+  }
+  return is_changed;
 }
 
 }  // namespace
@@ -53,29 +65,25 @@ Type ReadType(const TypeProto& proto, const SizeReader& read) {
   }
 }
 
-TypeProto WriteType(const Type& type, const SizeWriter& write) {
-  TypeProto proto;
+bool WriteType(const Type& type, TypeProto& proto) {
   switch (type.kind) {
     case Type::kTensor:
-      WriteTensorType(type, write, *proto.mutable_tensor_type());
-      break;
+      return WriteTensorType(type, *proto.mutable_tensor_type());
     case Type::kSparseTensor:
-      WriteTensorType(type, write, *proto.mutable_sparse_tensor_type());
-      break;
+      return WriteTensorType(type, *proto.mutable_sparse_tensor_type());
     case Type::kSequence:
-      *proto.mutable_sequence_type()->mutable_elem_type() = WriteType(type.Item(), write);
-      break;
-    case Type::kMap:
-      proto.mutable_map_type()->set_key_type(type.element_type);
-      *proto.mutable_map_type()->mutable_value_type() = WriteType(type.Item(), write);
-      break;
+      return WriteType(type.Item(), *proto.mutable_sequence_type()->mutable_elem_type());
     case Type::kOptional:
-      *proto.mutable_optional_type()->mutable_elem_type() = WriteType(type.Item(), write);
-      break;
-    case Type::kUnknown:
-      break;
+      return WriteType(type.Item(), *proto.mutable_optional_type()->mutable_elem_type());
+    case Type::kMap: {
+      TypeProto::Map& map = *proto.mutable_map_type();
+      const bool has_new_key = type.element_type != 0 && map.key_type() != type.element_type;
+      if (has_new_key) map.set_key_type(type.element_type);
+      return WriteType(type.Item(), *map.mutable_value_type()) || has_new_key;
+    }
+    default:
+      return false;
   }
-  return proto;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

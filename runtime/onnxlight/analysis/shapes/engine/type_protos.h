@@ -9,10 +9,10 @@
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
 using SizeReader = std::function<Size(const std::string& dim_param)>;
-using SizeWriter = std::function<std::string(const Size& size)>;
 
 Type ReadType(const TypeProto& proto, const SizeReader& read);
-// `write` gets the formulas that have no anonymous symbol.
-TypeProto WriteType(const Type& type, const SizeWriter& write);
+// Sets what the type knows in a proto that does not conflict with it, so denotations and the names
+// of unknown sizes stay. Returns whether an element type, a rank or a size changed.
+bool WriteType(const Type& type, TypeProto& proto);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -101,7 +101,10 @@ void SplitToSequence(RuleContext& c) {
   if (!c.HasInput(1) || c.Input(1).rank() == 0) {
     c.Output(0) = SplitIntoChunks(c, size, c.HasInput(1) ? c.Scalar(1) : Size(1), piece);
   } else if (const std::optional<Sizes> lengths = c.List(1)) {
-    c.RequireStrictly(!lengths->empty(), {"split is empty"});
+    if (lengths->empty()) {
+      c.Output(0) = Type::Sequence(Type::Tensor(x.element_type));
+      return c.RequireStrictly(false, {"split is empty"});
+    }
     Items items;
     Size total = 0;
     for (const Size& length : *lengths) {

@@ -86,7 +86,10 @@ Sizes EqualParts(RuleContext& c, const Size& size) {
   const auto outputs = static_cast<int64_t>(c.output_count());
   if (c.opset() < 18) return Sizes(outputs, Divided(c, size, outputs, "the axis"));
   c.RequireStrictly(c.Has("num_outputs") || !size.is_number(), {"needs split or num_outputs"});
-  const int64_t parts = c.Int("num_outputs", outputs);
+  // onnxruntime reads -1 as "not given".
+  const int64_t given = c.Int("num_outputs", outputs);
+  c.RequireStrictly(given != -1, {"num_outputs is -1"});
+  const int64_t parts = given != -1 ? given : outputs;
   c.Require(parts >= std::max<int64_t>(outputs, 1),
             {"num_outputs is ", parts, ", and the node has ", outputs, " outputs"});
   // The last parts get what the others leave.
