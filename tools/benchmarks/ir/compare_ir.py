@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 PEERS = [sys.executable, str(HERE / "sample_peers.py")]
 
 
-def file_to_file(bench: Bench, work: str, what: str, peer: str, by: float) -> None:
+def on_large_graphs(bench: Bench, work: str, what: str, peer: str, by: float) -> None:
     """Print the speed of some work on `graph`, how it grows, and its memory on `huge`."""
     table = bench.table
     ours = [str(bench.build / "bin/sample_ir"), work]
@@ -36,12 +36,16 @@ def file_to_file(bench: Bench, work: str, what: str, peer: str, by: float) -> No
 
 def ir(bench: Bench) -> None:
     """Load into the IR and write back."""
-    file_to_file(bench, "round_trip", "into the IR and back", "onnx_ir", 20)
+    on_large_graphs(bench, "round_trip", "into the IR and back", "onnx_ir", 20)
 
 
 def shapes(bench: Bench) -> None:
-    """Load, infer the shapes, declare them and write."""
-    file_to_file(bench, "infer", "loaded, inferred and written", "onnx", 3)
+    """Infer and declare the shapes of a loaded model, and the same from file to file."""
+    on_large_graphs(bench, "infer_loaded", "inferred", "onnx", 3)
+    work = ["infer", str(bench.workload("graph")), "1"]
+    times = bench.run({"ours": [str(bench.build / "bin/sample_ir"), *work], "peer": PEERS + work})
+    what = "`graph` loaded, inferred and written"
+    bench.table.faster(what, times["ours"].ms, "onnx", times["peer"].ms, None)
 
 
 def count_nodes(nodes: Iterable[onnx.NodeProto]) -> int:

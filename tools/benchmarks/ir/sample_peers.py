@@ -21,6 +21,12 @@ def main() -> None:
         options.add_session_config_entry("session.disable_prepacking", "1")
         start = time.perf_counter()
         _kept = onnxruntime.InferenceSession(file, options)
+    elif work == "infer_loaded":
+        import onnx
+
+        loaded = onnx.load(file)
+        start = time.perf_counter()
+        _inferred = onnx.shape_inference.infer_shapes(loaded)
     elif work == "infer":
         import onnx
 
