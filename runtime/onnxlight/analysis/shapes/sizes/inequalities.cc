@@ -58,13 +58,14 @@ Size Extreme(Atom::Kind kind, const Size& a, const Size& b, int64_t least) {
     }
   }
   if (operands.size() == 1) return operands[0].AtLeast(least);
-  std::sort(operands.begin(), operands.end(), [](auto& x, auto& y) { return Compare(x, y) < 0; });
+  std::sort(operands.begin(), operands.end(),
+            [](auto& x, auto& y) { return std::is_lt(Compare(x, y)); });
   return Compound(kind, std::move(operands), least);
 }
 
 bool VanishesWithAtoms(const Size& size, const std::vector<AtomPtr>& zeros) {
   const Size rest = Substitute(size, [&](const Atom& atom) -> std::optional<Size> {
-    const auto is_it = [&](const AtomPtr& zero) { return Compare(*zero, atom) == 0; };
+    const auto is_it = [&](const AtomPtr& zero) { return std::is_eq(Compare(*zero, atom)); };
     if (std::none_of(zeros.begin(), zeros.end(), is_it)) return std::nullopt;
     return 0;
   });

@@ -134,7 +134,7 @@ class FormulaReader {
       return Fold(arguments, is_broadcast ? BroadcastSize : Max);
     }
     if (Take("(")) {
-      const Size inner = ReadSum();
+      Size inner = ReadSum();
       is_sound_ &= Take(")");
       return inner;
     }

@@ -30,14 +30,14 @@ int64_t BoundOf(const Term& term) {
   return bound;
 }
 
-bool AtomPrecedes(const AtomPtr& a, const AtomPtr& b) { return Compare(*a, *b) < 0; }
+bool AtomPrecedes(const AtomPtr& a, const AtomPtr& b) { return std::is_lt(Compare(*a, *b)); }
 
 template <class T, class Comparer>
 std::strong_ordering CompareLists(const std::vector<T>& a, const std::vector<T>& b,
                                   Comparer compare) {
   if (a.size() != b.size()) return a.size() <=> b.size();
   for (size_t i = 0; i < a.size(); ++i) {
-    if (const auto order = compare(a[i], b[i]); order != 0) return order;
+    if (const auto order = compare(a[i], b[i]); std::is_neq(order)) return order;
   }
   return std::strong_ordering::equal;
 }
@@ -86,16 +86,16 @@ std::strong_ordering Compare(const Size& a, const Size& b) {
   if (Formula::Of(a) == Formula::Of(b)) return std::strong_ordering::equal;
   return CompareLists(Formula::Of(a)->terms, Formula::Of(b)->terms, [](auto& x, auto& y) {
     const auto order = Compare(x.factors, y.factors);
-    return order != 0 ? order : x.coefficient <=> y.coefficient;
+    return std::is_neq(order) ? order : x.coefficient <=> y.coefficient;
   });
 }
 
 Size Formula::Sum(Terms terms) {
   std::sort(terms.begin(), terms.end(),
-            [](const Term& a, const Term& b) { return Compare(a.factors, b.factors) > 0; });
+            [](const Term& a, const Term& b) { return std::is_gt(Compare(a.factors, b.factors)); });
   size_t kept = 0;
   for (size_t i = 1; i < terms.size(); ++i) {
-    if (Compare(terms[kept].factors, terms[i].factors) != 0) {
+    if (std::is_neq(Compare(terms[kept].factors, terms[i].factors))) {
       std::swap(terms[++kept], terms[i]);
     } else if (__builtin_add_overflow(terms[kept].coefficient,
                                       std::exchange(terms[i].coefficient, 0),
@@ -178,7 +178,7 @@ Size Size::AtLeast(int64_t bound) const {
 uint64_t Size::newest_anonymous() const { return formula_ ? formula_->newest_anonymous : 0; }
 
 bool Size::HasFormulaOf(const Size& other) const {
-  return formula_->weight == other.formula_->weight && Compare(*this, other) == 0;
+  return formula_->weight == other.formula_->weight && std::is_eq(Compare(*this, other));
 }
 
 std::vector<std::string> Size::Symbols() const {

@@ -41,7 +41,7 @@ Size DivideByNumber(const Size& a, int64_t divisor) {
     if (rest[i].coefficient < 0) rest[i].coefficient += divisor;
     if (!rest[i].factors.empty()) common = std::gcd(common, rest[i].coefficient);
   }
-  const Size quotient = Formula::Sum(std::move(whole));
+  Size quotient = Formula::Sum(std::move(whole));
   if (common == divisor) return quotient;
   for (Term& term : rest) term.coefficient /= common;
   divisor /= common;
