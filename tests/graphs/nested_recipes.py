@@ -59,9 +59,15 @@ def branch(g):
         size = g.op("Gather", g.op("Shape", x), indices=0)
         condition = g.op("Equal", size, x.runs[0].shape[0])
     first = grown(then)
+    second = grown(other, first.dtype)
+    # The first If wants one shape from both branches.
+    require(
+        g.opset >= 11
+        or all(a.shape == b.shape for a, b in zip(first.runs, second.runs, strict=True))
+    )
     graphs = {
         "then_branch": graph_of(then, [], [first]),
-        "else_branch": graph_of(other, [], [grown(other, first.dtype)]),
+        "else_branch": graph_of(other, [], [second]),
     }
     return add_nested(g, "If", [condition], 1, [then, other], **graphs)
 
