@@ -71,6 +71,7 @@ F_RECURSIVE = function("F (a) => (b) { b = local.F(a) }")
 CASES = {
     # The model.
     "it has no IR version": (FATAL, model(RELU, edit=lambda m: m.ClearField("ir_version"))),
+    "IR version -1 is not positive": (TOLERATED, model(RELU, ir=-1)),
     "IR version 99 is newer": (TOLERATED, model(RELU, ir=99)),
     "it imports no opset": (FATAL, model(RELU, edit=lambda m: m.ClearField("opset_import"))),
     'opset 99 of "ai.onnx" is newer': (NOTICE, model(RELU, opset=99)),
@@ -137,6 +138,8 @@ CASES = {
     "it has 2 inputs, but Relu-14 has 1": (FATAL, unary("y = Relu(x, x)")),
     "it has 2 inputs, but Gelu-1 has 1": (UNCHECKED, unary("y = com.microsoft.Gelu(x, x)")),
     "input 1 (B) is left out": (FATAL, unary('y = Add(x, "")')),
+    "input 0 (one of data_0) is left out": (FATAL, unary('y = Max("", x)')),
+    '"to" is 0': (FATAL, unary("y = Cast<to = 0>(x)")),
     "has 1 or 3": (FATAL, unary("y, m = BatchNormalization(x, x, x, x, x)")),
     # Attributes.
     'no attribute "alhpa"; did you mean "alpha"?': (FATAL, unary("y = Elu<alhpa = 1.0>(x)")),
@@ -167,6 +170,7 @@ CASES = {
         unary("y = F(x)", function("F (a) => (b) { b = Relu(a) }", domain="")),
     ),
     "it has 2 inputs, but the function has 1": (UNCHECKED, unary("y = local.F(x, x)", F_RELU)),
+    'the call leaves out "c"': (FATAL, model(CALL, function("F (a, c) => (b) { b = Add(c, a) }"))),
     'the function has no attribute "k"': (NOTICE, unary("y = local.F<k = 1>(x)", F_RELU)),
     "which the function does not declare": (
         TOLERATED,
@@ -191,6 +195,21 @@ CASES = {
     ),
     "double[2]": (FATAL, model("(float[2] x) => (double[2] y) { y = Relu(x) }")),
     "float[3]": (TOLERATED, model("(float[2] x) => (float[3] y) { y = Relu(x) }")),
+    '"y" is declared as float[2,1], and': (
+        NOTICE,
+        model("(float[2] x, int64[1] axes) => (float[2, 1] y) { y = ReduceSum(x, axes) }"),
+    ),
+    "would have the size -1": (
+        FATAL,
+        model("(float[1, 1, 2] x, float[1, 1, 4] w) => (float[1, 1, 1] y) { y = Conv(x, w) }"),
+    ),
+    "is declared as float[1,1,1], and is float[1,1,2]": (
+        TOLERATED,
+        model(
+            "(float[1, 1, 2] x) => (float[1, 1, 1] y)"
+            "{ y = MaxPool<ceil_mode = 1, kernel_shape = [1], strides = [2]>(x) }"
+        ),
+    ),
     "broadcast": (FATAL, model("(float[2] x, float[3] z) => (float[2] y) { y = Add(x, z) }")),
     'node 2 "" (Add)': (
         UNCHECKED,

@@ -182,15 +182,15 @@ def test_the_report_tells_how_nodes_run(tmp_path):
     model = save_model(tmp_path, f"(float[2, 2] x) => (y) {weights} {{ {nodes} }}")
     np.save(tmp_path / "x.npy", np.ones((2, 2), "f4"))
     lines = onnxlight("run", model, "--input", f"x={tmp_path}/x.npy", "--report").splitlines()
-    assert ' Dense "s"' in lines[2]
+    assert lines[2] == 'fused  Dense "s": from MatMul Add'
     assert lines[3].startswith('plain  Det "y"')
-    assert lines[-1].startswith("2 nodes, ")
+    assert lines[-1].startswith("2 nodes, 1 fused, 1 plain; ")
 
     def handlings(*flags):
         figures = json.loads(onnxlight("bench", model, "--runs", "1", "--json", "--report", *flags))
         return [node["handling"] for node in figures["report"]["nodes"]]
 
-    assert handlings()[1:] == ["plain"]
+    assert handlings() == ["fused", "plain"]
     assert handlings("--reference") == ["plain"] * 3
 
 

@@ -16,7 +16,12 @@ constexpr int64_t kIrWithFunctions = 8;
 
 void CheckHeader(const ModelProto& model, Findings& findings) {
   const Place place("model");
-  if (model.ir_version() <= 0) findings.Add(Breach::kFatal, place, {"it has no IR version"});
+  if (!model.has_ir_version()) {
+    findings.Add(Breach::kFatal, place, {"it has no IR version"});
+  } else if (model.ir_version() <= 0) {
+    findings.Add(Breach::kTolerated, place,
+                 {"IR version ", model.ir_version(), " is not positive"});
+  }
   if (model.ir_version() > IR_VERSION) {
     findings.Add(Breach::kTolerated, place,
                  {"IR version ", model.ir_version(), " is newer than ", int{IR_VERSION},

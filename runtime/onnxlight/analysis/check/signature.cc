@@ -103,6 +103,19 @@ class SignatureChecker {
     }
   }
 
+  // Elsewhere a number or text that is not set reads as 0 or empty.
+  void ConstantValue(const NodeProto& node) {
+    if (op_.name != "Constant" || !op_.domain.empty() || breach_ != Breach::kFatal) return;
+    for (const AttributeProto& attribute : node.attribute()) {
+      const bool is_unset = (attribute.name() == "value_int" && !attribute.has_i()) ||
+                            (attribute.name() == "value_float" && !attribute.has_f()) ||
+                            (attribute.name() == "value_string" && !attribute.has_s());
+      if (!is_unset || !attribute.ref_attr_name().empty()) continue;
+      findings_.Add(Breach::kTolerated, place_,
+                    {"attribute ", Quoted(attribute.name()), " has no value"});
+    }
+  }
+
   void RequiredAttributes(const NodeProto& node) {
     for (const ops::AttributeSpec& spec : op_.attributes) {
       if (!spec.is_required || ops::FindAttribute(node.attribute(), spec.name) != nullptr) continue;
@@ -195,6 +208,7 @@ void CheckSignature(const NodeProto& node, const ops::Operator& op, Breach breac
   checker.VariadicInputs(node);
   checker.Statistics(node);
   for (const AttributeProto& attribute : node.attribute()) checker.Attribute(attribute);
+  checker.ConstantValue(node);
   checker.RequiredAttributes(node);
 }
 

@@ -89,7 +89,7 @@ void StructureChecker::Function(const FunctionProto& function) {
     if (!outputs.insert(output).second) {
       findings_.Add(Breach::kTolerated, place, {"output ", Quoted(output), " is listed twice"});
     } else if (!scope.Sees(output)) {
-      findings_.Add(Breach::kUnchecked, place, {"output ", Quoted(output), " is not defined"});
+      findings_.Add(Breach::kFatal, place, {"output ", Quoted(output), " is not defined"});
     }
   }
   for (const AttributeProto& fallback : function.attribute_proto()) {

@@ -33,6 +33,18 @@ Breach BreachOf(ShapeFault::Kind kind) {
   }
 }
 
+// A call may leave out an input that a node of the function cannot do without.
+void RejectUnboundInputs(RuleContext& c) {
+  for (size_t index = 0; index < c.input_count(); ++index) {
+    if (c.HasInput(index) || c.node().input(index) == nullptr) continue;
+    const ops::Operator* op = OperatorOf(c.node());
+    const ops::Parameter* parameter = op != nullptr ? op->Input(index) : nullptr;
+    if (parameter == nullptr || parameter->is_optional) continue;
+    return c.Reject({"the call leaves out ", utils::Quoted(c.node().input(index)->name()),
+                     ", which is not optional here"});
+  }
+}
+
 // Where the nodes of a model stand.
 class Locator {
  public:
@@ -103,12 +115,22 @@ class TypeChecker {
                               std::span<const Type> outputs) {
       Constraints(node, inputs, outputs);
     };
-    options.after_rule = AdjustToOnnx;
+    options.after_rule = [](RuleContext& c) {
+      RejectUnboundInputs(c);
+      AdjustToOnnx(c);
+    };
     const Shapes shapes(model_, std::move(options));
     for (const ShapeFault& fault : shapes.faults()) {
+      // It may rest on a stale declaration. The second pass finds it if it does not.
+      if (fault.kind == ShapeFault::kCannotRun) continue;
       const auto is_muted = [this](const ir::Node* node) { return locator_.IsMutedInOnnx(*node); };
-      Report(fault, (fault.node != nullptr && is_muted(fault.node)) ||
-                        std::ranges::any_of(fault.calls, is_muted));
+      bool is_unseen = std::ranges::any_of(fault.calls, is_muted);
+      if (fault.node != nullptr) {
+        const bool is_of_rule = fault.value == nullptr;
+        is_unseen =
+            is_unseen || is_muted(fault.node) || (is_of_rule && IsSkippedByOnnx(*fault.node));
+      }
+      Report(fault, is_unseen);
     }
   }
 

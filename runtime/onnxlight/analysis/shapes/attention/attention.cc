@@ -51,7 +51,7 @@ void Attention(RuleContext& c) {
   append_to_past(5, value);
   c.SetShape(1, key);
   c.SetShape(2, value);
-  c.SetShape(3, {query[0], query[1], query[2], key[2]});
+  c.SetShape(3, {query[0], query[1], query[2], value[2].is_number() ? value[2] : key[2]});
 }
 
 void CheckUpdateRule(RuleContext& c) {

@@ -95,11 +95,7 @@ std::optional<ConvOperands> OperandsOf(RuleContext& c, const Sizes* x, const Siz
   if (x == nullptr && weights == nullptr && rank == 2) return std::nullopt;
   c.Require(rank >= 3, {"the input has rank ", rank, "; expected at least 3"});
   if (weights != nullptr && weights->size() != rank) {
-    const Wording message = {"the weights have rank ", weights->size(), " and the input ", rank};
-    // ONNX looks at the weights only if no attribute tells the kernel.
-    c.Require(c.Ints("kernel_shape").size() + 2 == rank && !weights->empty(), message);
-    c.RequireToRun(false, message);
-    return std::nullopt;
+    c.Fail({"the weights have rank ", weights->size(), " and the input ", rank});
   }
   return ConvOperands{x != nullptr ? *x : Sizes(rank), weights != nullptr ? *weights : Sizes(rank)};
 }

@@ -11,7 +11,8 @@ void NegativeLogLikelihoodLoss(RuleContext& c) {
   const Sizes* x = ShapeOfRankAtLeast(c, 0, 2);
   if (x == nullptr) return;
   const Sizes targets = c.Match(1, Joined({x->front()}, Part(*x, 2)));
-  c.Match(2, {(*x)[1]});
+  // Runtimes read only the weights that the targets name.
+  c.RequireStrictly(!Clash(c.Shape(2, 1)[0], (*x)[1]), {"it needs one weight for each class"});
   if (KeepsEachLoss(c)) c.SetShape(0, targets);
 }
 
