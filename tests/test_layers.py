@@ -17,7 +17,7 @@ LAYERS = {
     "core": {"ops"},
     "kernels": {"core"},
     "ir": {"ops"},
-    "analysis": {"ir"},
+    "analysis": {"ir", "text"},
     "weights": {"core"},
     "passes": {"analysis", "weights"},
     "cpu": {"kernels", "passes"},
