@@ -41,8 +41,6 @@ N = "n = Size(z)"
 CASES = [
     ("float[past,4] a, float[new,4] b", "y = Concat<axis = 0>(a, b)", "float[past + new,4]"),
     ("float[batch,12,8] x", f"{ints('s', -1, 8)} y = Reshape(x, s)", "float[batch * 12,8]"),
-    ("float[1,1,height] x", "y = MaxPool<kernel_shape = [2], strides = [2]>(x)",
-     "float[1,1,height // 2]"),
     ("float[1,1,h] x", "y = MaxPool<kernel_shape = [2], strides = [2], ceil_mode = 1>(x)",
      "float[1,1,(h + 1) // 2]"),
     ("float[a,b,6] x", f"{ints('s', 0, 0, 2, -1)} y = Reshape(x, s)", "float[a,b,2,3]"),
@@ -139,7 +137,7 @@ def random_graph(rng):
             f"{y} = Slice({t}, {p}, {q}, {('zero', 'one')[axis]}, {step})",
             f"{y} = Slice({t}, {p}, end, {('zero', 'one')[axis]})",
             f"s{y} = Concat<axis = 0>({p}, minus) {y} = Reshape({t}, s{y})",
-            f"{y} = Concat<axis = {axis}>({t}, {t})",
+            f"{y} = Concat<axis = {axis}>({t}, {rng.choice([t, u])})",
             f"{y} = Transpose({t})",
             f"{y} = Add({t}, {u})",
             f"{pair} {y} = {rng.choice(['Expand', 'Tile', 'Reshape'])}({t}, s{y})",
@@ -222,6 +220,8 @@ FAULTS = [
     ("float[2] x", "y = Gather(x, two)", "cannot run: Gather: the index 2 is outside an axis of 2"),
     ("float[1,3,8] x, float[4,2,1] w", "y = Conv(x, w)", "cannot run: Conv: the input has 3 chan"),
     ("float[2] x", "y = Cast<to = 99>(x)", "inconsistent: Cast: to is 99, which is no element"),
+    ("float x", "y = ReduceSum(x, zero)", "tolerated: ReduceSum: a scalar has no axis 0"),
+    ("float[0] x, float[2,3] z", "y = Concat<axis = 1>(x, z)", "tolerated: Concat: the empty"),
     ("float[2] x, float[1] r", "y = Dropout(x, r)", "tolerated: Dropout: ratio must be a scalar"),
 ]  # fmt: skip
 
@@ -327,6 +327,9 @@ def test_sparse_values():
 
 def test_a_window_that_overhangs_its_image():
     model = model_of("float[1,1,h] x", "y = MaxPool<kernel_shape = [2], strides = [2]>(x)")
+    found = infer(model)
+    assert found.text("y") == "float[1,1,h // 2]"
+    assert [contradictions(found, v, s) for s, v in runs_of(model, (2, 3, 6))] == [[]] * 3
     model.graph.input[0].type.tensor_type.shape.dim[2].dim_value = 1
     assert infer(model).text("y") == "float[1,1,1]"
     nodes = "s = Shape<start = 2>(x) p = MaxPool<kernel_shape = [2], strides = [2]>(x)"

@@ -34,6 +34,8 @@ void If(RuleContext& c) {
       c.RequireStrictly(
           false, {"the branches give ", a.ToString(), " and ", b.ToString(), " for output ", i});
     }
+    c.RequireStrictly(c.opset() >= 11 || !ShapesConflict(a, b),
+                      {"before opset 11 both branches must give one shape for output ", i});
     if (condition.is_number()) {
       c.Output(i) = is_true ? a : b;
     } else if (!TypesConflict(a, b)) {

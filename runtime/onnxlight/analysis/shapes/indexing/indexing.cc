@@ -53,7 +53,7 @@ void Scatter(RuleContext& c) {
   const std::string_view reduction = c.String("reduction", "none");
   const bool is_listed = reduction == "none" || reduction == "add" || reduction == "mul" ||
                          reduction == "max" || reduction == "min" || reduction == "mean";
-  if (c.opset() < 29) return c.RequireToRun(is_listed, {"the reduction is unknown"});
+  if (c.opset() < 29) return;
   c.Require(is_listed, {"the reduction ", utils::Quoted(reduction), " is unknown"});
   const tensors::Category category = tensors::InfoOf(c.Input(0).element_type).category;
   const bool has_mean = category != tensors::Category::kBoolean &&

@@ -6,10 +6,11 @@ namespace {
 
 void Recurrent(RuleContext& c) {
   const std::string_view direction = c.String("direction", "forward");
-  const bool is_one_way = direction == "forward" || direction == "reverse";
+  // The first GRU has the misspelling as its default.
+  const bool is_one_way = direction == "forward" || direction == "foward" || direction == "reverse";
   c.RequireToRun(is_one_way || direction == "bidirectional",
                  {"direction is ", utils::Quoted(direction)});
-  const int directions = is_one_way ? 1 : 2;
+  const int directions = direction == "bidirectional" ? 2 : 1;
   const Size hidden = c.Int("hidden_size", 0) > 0 ? c.Int("hidden_size") : c.Input(2).size(2);
   const Sizes x = c.Shape(0, 3);
   c.RequireToRun(!Clash(x[2], c.Input(1).size(2)), {"X and W differ in their number of features"});

@@ -14,6 +14,14 @@ Sizes Reduced(const Sizes& x, const std::vector<bool>& is_reduced, bool keeps_ax
   return shape;
 }
 
+// Runtimes give a scalar the axes 0 and -1, and it stays a scalar.
+void MarkAxis(RuleContext& c, int64_t axis, std::vector<bool>& is_reduced) {
+  if (is_reduced.empty() && (axis == 0 || axis == -1)) {
+    return c.RequireStrictly(false, {"a scalar has no axis ", axis});
+  }
+  is_reduced[c.Axis(axis, is_reduced.size())] = true;
+}
+
 void Reduce(RuleContext& c) {
   const Sizes* x = c.Shape(0);
   const bool keeps_axes = c.Int("keepdims", 1) != 0;
@@ -30,7 +38,7 @@ void Reduce(RuleContext& c) {
     return;
   }
   std::vector<bool> is_reduced(x->size(), axes->empty());
-  for (const int64_t axis : *axes) is_reduced[c.Axis(axis, x->size())] = true;
+  for (const int64_t axis : *axes) MarkAxis(c, axis, is_reduced);
   c.SetShape(0, Reduced(*x, is_reduced, keeps_axes));
 }
 
@@ -48,7 +56,7 @@ void ArgReduce(RuleContext& c) {
   const Sizes* x = c.Shape(0);
   if (x == nullptr) return;
   std::vector<bool> is_reduced(x->size());
-  if (c.Has("axis") || !x->empty()) is_reduced[c.Axis(c.Int("axis", 0), x->size())] = true;
+  if (c.Has("axis") || !x->empty()) MarkAxis(c, c.Int("axis", 0), is_reduced);
   c.SetShape(0, Reduced(*x, is_reduced, c.Int("keepdims", 1) != 0));
 }
 

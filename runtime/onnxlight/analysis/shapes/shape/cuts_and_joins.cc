@@ -178,28 +178,51 @@ void CenterCropPad(RuleContext& c) {
   c.SetShape(0, std::move(shape));
 }
 
+bool IsEmpty(const Sizes& shape) { return std::count(shape.begin(), shape.end(), 0) != 0; }
+
+bool FitsBeside(const Sizes& part, const Sizes& shape, size_t joined) {
+  for (size_t i = 0; part.size() == shape.size() && i < part.size(); ++i) {
+    if (i != joined && Clash(part[i], shape[i])) return false;
+  }
+  return part.size() == shape.size();
+}
+
 }  // namespace
 
+// PyTorch joins an empty tensor of any shape, so runtimes skip one that does not fit.
 std::optional<Sizes> ConcatShape(RuleContext& c, int64_t axis, size_t first, size_t step) {
-  std::optional<Sizes> shape;
-  size_t joined = 0;
-  Size total = 0;
+  const Sizes* model = nullptr;
+  bool has_unknown_rank = false;
   for (size_t input = first; input < c.input_count(); input += step) {
     const Sizes* part = c.Shape(input);
-    if (part != nullptr && !shape) {
-      shape = *part;
-      joined = c.Axis(axis, shape->size());
+    has_unknown_rank |= part == nullptr;
+    if (part != nullptr && (model == nullptr || (IsEmpty(*model) && !IsEmpty(*part)))) model = part;
+  }
+  if (model == nullptr || (has_unknown_rank && IsEmpty(*model))) return std::nullopt;
+  Sizes shape = *model;
+  const size_t joined = c.Axis(axis, shape.size());
+  Size total = has_unknown_rank ? Size() : Size(0);
+  std::vector<size_t> doubtful;  // Axes on which a part that turns out empty may differ.
+  for (size_t input = first; input < c.input_count(); input += step) {
+    const Sizes* part = c.Shape(input);
+    if (part == nullptr) continue;
+    if (IsEmpty(*part) && !IsEmpty(*model) && !FitsBeside(*part, shape, joined)) {
+      c.RequireStrictly(false, {"the empty input ", input, " does not fit the others"});
+      continue;
     }
-    if (part != nullptr && part->size() != shape->size()) {
+    if (part->size() != shape.size()) {
       c.Reject({"the inputs have different ranks"});
       return std::nullopt;
     }
-    total = total + (part != nullptr ? (*part)[joined] : Size());
-    for (size_t i = 0; part != nullptr && i < part->size(); ++i) {
-      if (i != joined) (*shape)[i] = c.Merge((*shape)[i], (*part)[i], "an axis that is not joined");
+    total = total + (*part)[joined];
+    for (size_t i = 0; i < shape.size(); ++i) {
+      if (i == joined || shape[i] == (*part)[i]) continue;
+      shape[i] = c.Merge(shape[i], (*part)[i], "an axis that is not joined");
+      if (c.options().covers_empty_tensors) doubtful.push_back(i);
     }
   }
-  if (shape) (*shape)[joined] = total;
+  shape[joined] = doubtful.empty() ? total : Size();
+  for (const size_t i : doubtful) shape[i] = {};
   return shape;
 }
 
