@@ -20,9 +20,14 @@ struct Origin final : wire::PayloadNote {
   static const Origin* Of(const tensors::TensorView& tensor);
   // `files` has the model file from which the tensors were parsed.
   static void Record(const std::vector<tensors::TensorView>& unloaded, wire::Snapshot& files);
+  static void Record(const std::vector<tensors::TensorView>& unloaded,
+                     const std::string& model_path) {
+    wire::Snapshot::Read(model_path, [&](wire::Snapshot& files) { Record(unloaded, files); });
+  }
   // Throws if the data file at this location was there, and is `now` another one or has been
   // written.
   void CheckDataUnchanged(const std::string& location, const wire::os::FileInfo& now) const;
+  void CheckDataUnchanged() const { CheckDataUnchanged(data_location, wire::os::Stat(data_path)); }
 
   DataFolder folder;
   std::string model_path;
