@@ -22,12 +22,13 @@ onnxlight_add_program(protoc-gen-onnxlight
 add_executable(onnxlight::plugin ALIAS protoc-gen-onnxlight)
 target_include_directories(protoc-gen-onnxlight PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(protoc-gen-onnxlight PRIVATE ONNXLIGHT_VERSION="${PROJECT_VERSION}")
-# It runs for milliseconds, so the time to build it matters more. Most of that is protobuf's headers.
+# It runs for milliseconds, so the time to build it matters more. Most of that is protobuf's headers,
+# which one file parses once.
 target_compile_options(protoc-gen-onnxlight PRIVATE -O0)
+set_target_properties(protoc-gen-onnxlight PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE BATCH
+  UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(protoc-gen-onnxlight PRIVATE
   protobuf::libprotoc protobuf::libprotobuf absl::statusor absl::str_format absl::strings)
 # A libprotoc from conda-forge brings a newer libstdc++ of its own, which the linker does not see.
 target_link_options(protoc-gen-onnxlight PRIVATE LINKER:--allow-shlib-undefined)
 set_target_properties(protoc-gen-onnxlight PROPERTIES EXPORT_NAME plugin)
-onnxlight_precompile_headers(protoc-gen-onnxlight google/protobuf/descriptor.pb.h
-  google/protobuf/io/printer.h absl/status/statusor.h absl/strings/str_cat.h)
