@@ -6,7 +6,6 @@
 #include <atomic>
 #include <memory>
 #include <span>
-#include <tuple>
 
 #include "onnxlight/ops/row.h"
 
@@ -15,46 +14,46 @@ namespace {
 
 #include "onnxlight/ops/table.inc"
 
-class Row {
+class ParsedRow {
  public:
-  ~Row() { delete parsed_.load(); }
-
-  void Set(std::string_view text) {
-    text_ = text;
-    key = KeyOfRow(text);
-  }
+  ~ParsedRow() { delete parsed_.load(); }
 
   // Threads that come at once each parse the row, and the first result stays.
-  const Operator* Parsed() const {
+  const Operator* Get(const char* row) {
     const Operator* known = parsed_.load(std::memory_order_acquire);
     if (known != nullptr) return known;
-    auto made = std::make_unique<Operator>(ParseRow(text_));
+    auto made = std::make_unique<Operator>(ParseRow(row));
     return parsed_.compare_exchange_strong(known, made.get()) ? made.release() : known;
   }
 
-  RowKey key;
-
  private:
-  std::string_view text_;
-  mutable std::atomic<const Operator*> parsed_ = nullptr;
+  std::atomic<const Operator*> parsed_ = nullptr;
 };
 
-std::span<const Row> AllRows() {
-  static const std::vector<Row> rows = [] {
-    std::vector<Row> all(std::size(kRows));
-    for (size_t index = 0; index < all.size(); ++index) all[index].Set(kRows[index]);
-    return all;
-  }();
-  return rows;
+// `row` is an element of kRows.
+const Operator* OperatorOfRow(const char* const& row) {
+  static ParsedRow parsed[std::size(kRows)];
+  return parsed[&row - kRows].Get(row);
 }
 
-std::span<const Row> RowsOf(std::string_view domain, std::string_view op_type) {
-  const std::span<const Row> rows = AllRows();
-  const auto wanted = std::pair(op_type, NormalDomain(domain));
-  const auto identity = [](const Row& row) { return std::pair(row.key.name, row.key.domain); };
-  const auto first = std::ranges::lower_bound(rows, wanted, {}, identity);
-  const auto is_other = [&](const Row& row) { return identity(row) != wanted; };
-  return {first, std::find_if(first, rows.end(), is_other)};
+// Compares the first word of `text` with `word`, as strcmp does, and steps over it if it is equal.
+int CompareWord(const char*& text, std::string_view word) {
+  for (const char letter : word) {
+    if (*text == ' ') return -1;
+    if (*text != letter) return static_cast<uint8_t>(*text) - static_cast<uint8_t>(letter);
+    ++text;
+  }
+  return *text++ == ' ' ? 0 : 1;
+}
+
+std::span<const char* const> RowsOf(std::string_view domain, std::string_view op_type) {
+  const auto compare = [&](const char* row) {
+    const int by_name = CompareWord(row, op_type);
+    return by_name != 0 ? by_name : CompareWord(row, domain.empty() ? "ai.onnx" : domain);
+  };
+  const auto is_before = [&](const char* row) { return compare(row) < 0; };
+  const char* const* first = std::ranges::partition_point(kRows, is_before);
+  return {first, std::find_if(first, std::end(kRows), compare)};
 }
 
 const Parameter* ParameterAt(const std::vector<Parameter>& parameters, size_t index) {
@@ -75,23 +74,24 @@ const AttributeSpec* Operator::Attribute(std::string_view attribute_name) const 
 }
 
 const Operator* FindOperator(std::string_view domain, std::string_view op_type, int64_t opset) {
-  const Row* in_force = nullptr;
-  for (const Row& row : RowsOf(domain, op_type)) {
-    if (row.key.since_version <= opset) in_force = &row;
+  const std::span<const char* const> rows = RowsOf(domain, op_type);
+  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    if (KeyOfRow(*row).since_version <= opset) return OperatorOfRow(*row);
   }
-  return in_force != nullptr ? in_force->Parsed() : nullptr;
+  return nullptr;
 }
 
 std::vector<const Operator*> VersionsOf(std::string_view domain, std::string_view op_type) {
   std::vector<const Operator*> versions;
-  for (const Row& row : RowsOf(domain, op_type)) versions.push_back(row.Parsed());
+  for (const char* const& row : RowsOf(domain, op_type)) versions.push_back(OperatorOfRow(row));
   return versions;
 }
 
 std::vector<std::string_view> OperatorNames(std::string_view domain) {
   std::vector<std::string_view> names;
-  for (const Row& row : AllRows()) {
-    if (row.key.domain == NormalDomain(domain)) names.push_back(row.key.name);
+  for (const char* row : kRows) {
+    const RowKey key = KeyOfRow(row);
+    if (key.domain == NormalDomain(domain)) names.push_back(key.name);
   }
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
