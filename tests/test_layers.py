@@ -22,7 +22,7 @@ LAYERS = {
     "passes": {"analysis", "weights"},
     "cpu": {"kernels", "passes"},
     "ort": {"passes"},
-    "workbench": {"cpu", "ort", "text"},
+    "workbench": {"cpu", "ort"},
     "bare": {"core"},
 }
 # Outside libraries are not passed on to the layers above.
