@@ -65,8 +65,9 @@ class ONNX_LIGHT_PROTO_API RuntimeContext {
   void set_num_threads(int count);
   void set_thread_pool(std::shared_ptr<utils::ThreadPool> pool);
   int num_threads() const;
-  // Caps the bytes of tensors from this context that are alive at once. 0, the default, stands for
-  // the machine's memory. Past it, Allocate throws MemoryLimitError.
+  // Caps the bytes of this context's live tensors and of the session's packed weights. 0, the
+  // default, stands for the memory of the machine or container. Past it, Allocate throws
+  // MemoryLimitError.
   void set_memory_limit(size_t bytes);
   size_t peak_memory() const;
   void set_profiler(NodeProfiler profiler);

@@ -10,6 +10,7 @@
 #include "onnxlight/core/report.h"
 #include "onnxlight/core/runtime_context.h"
 #include "onnxlight/onnx.h"
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 

@@ -7,3 +7,4 @@
 #include "onnxlight/ir/functions.h"
 #include "onnxlight/ir/model.h"
 #include "onnxlight/ir/opset_change.h"
+#include "onnxlight/system/error.h"
