@@ -7,7 +7,7 @@ namespace {
 
 using test::Weight;
 
-enum Sink : uint8_t { kString, kStream, kFile };
+enum Sink : uint8_t { kToString, kToStream, kToFile };
 
 class Serializing : public testing::TestWithParam<Sink> {
  protected:
@@ -16,12 +16,13 @@ class Serializing : public testing::TestWithParam<Sink> {
     std::string bytes;
     utils::StringWriteStream stream(&bytes);
     const test::TempDir dir;
-    const bool written = GetParam() == kString   ? model_.SerializeToString(&bytes, options)
-                         : GetParam() == kStream ? model_.SerializeToStream(stream, options)
-                                                 : model_.SerializeToFile(dir / "m.onnx", options);
+    const bool written = GetParam() == kToString ? model_.SerializeToString(&bytes, options)
+                         : GetParam() == kToStream
+                             ? model_.SerializeToStream(stream, options)
+                             : model_.SerializeToFile(dir / "m.onnx", options);
     EXPECT_EQ(model_, test::ModelWith({63, 64, 300000}));
     if (!written) return "refused" + bytes + dir.Names();
-    return GetParam() == kFile ? test::ReadFile(dir / "m.onnx") : bytes;
+    return GetParam() == kToFile ? test::ReadFile(dir / "m.onnx") : bytes;
   }
 
   const ModelProto model_ = test::ModelWith({63, 64, 300000});
@@ -90,7 +91,7 @@ TEST_P(Serializing, TheOrtFormatIsAClearError) {
   EXPECT_ERROR(Serialize(SAVING(o.format = SerializeFormat::kOrtFlatbuffers)), "kOrtFlatbuffers");
 }
 
-INSTANTIATE_TEST_SUITE_P(, Serializing, testing::Values(kString, kStream, kFile));
+INSTANTIATE_TEST_SUITE_P(, Serializing, testing::Values(kToString, kToStream, kToFile));
 
 TEST(SerializeOptions, TheLimitCountsExternalData) {
   EXPECT_TRUE(EnforceMaxSerializedSize({5, 6}, {}, "test"));

@@ -55,7 +55,7 @@ Type Type::Sequence(const Type& like, std::vector<Type> items) {
   Type type = Sequence(std::move(common));
   type.length = items.size();
   // Lists of lists would grow exponentially.
-  const auto is_flat = [](const Type& item) { return item.item == nullptr; };
+  const auto is_flat = [](const Type& each) { return each.item == nullptr; };
   if (items.size() <= kMaxFollowedElements && std::all_of(items.begin(), items.end(), is_flat)) {
     type.items = std::make_shared<std::vector<Type>>(std::move(items));
   }
