@@ -15,9 +15,11 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
 CLI::Option* AddSize(CLI::App* verb, const char* name, int64_t& value, const char* help) {
+  // Made only for an option that is given: all of them would take a tenth of a short run.
+  const auto expand_unit = [](std::string& text) { return CLI::AsSizeValue(false)(text); };
   return verb->add_option(name, value, help)
       ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
-      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::Validator(expand_unit, ""))
       ->type_name("BYTES");
 }
 
