@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2154
+# What the rows in tools/matrix/ share. A row runs in the project's root with its name in $row,
+# and builds in build/$row.
+
+# Builds the plugin for this machine, and sets host_plugin to the CMake option that names it.
+need_host_plugin() {
+  local plugin=${ONNXLIGHT_HOST_PLUGIN:-$root/build/release/bin/protoc-gen-onnxlight}
+  [[ -n ${ONNXLIGHT_HOST_PLUGIN:-} ]] || build_release --target protoc-gen-onnxlight
+  # shellcheck disable=SC2034
+  host_plugin=-DONNXLIGHT_PLUGIN=$plugin
+}
+
+# configure CMAKE_OPTION...
+configure() {
+  local extra
+  read -ra extra <<<"${ONNXLIGHT_MATRIX_OPTIONS:-}"
+  cmake -S . -B "build/$row" -G Ninja --log-level=WARNING -DONNXLIGHT_WARNINGS_AS_ERRORS=ON \
+    -DCMAKE_UNITY_BUILD=ON "$@" "${extra[@]}"
+}
+
+# build TARGET...
+build() { cmake --build "build/$row" --target "$@"; }
+
+run_cpp_tests() {
+  build onnxlight_runtime_tests
+  ctest --test-dir "build/$row" -L runtime --output-on-failure --no-tests=error --parallel "$(nproc)"
+}
+
+# configure_for_linux TRIPLE PROCESSOR CMAKE_OPTION... with Debian's cross compiler, and qemu.
+configure_for_linux() {
+  local triple=$1 processor=$2
+  shift 2
+  need_packages "g++-$triple" qemu-user googletest
+  need_host_plugin
+  configure "$host_plugin" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$processor" \
+    -DCMAKE_CXX_COMPILER="$triple-g++" -DCMAKE_C_COMPILER="$triple-gcc" \
+    -DONNXLIGHT_GTEST_SOURCE_DIR=/usr/src/googletest \
+    -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple" "$@"
+}
