@@ -55,6 +55,7 @@ set(other_sources
   model/unloaded.cc
   system/backup.cc
   system/cgroup.cc
+  system/decimal.cc
   system/error.cc
   system/file_transaction.cc
   system/linux.cc

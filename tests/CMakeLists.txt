@@ -68,7 +68,11 @@ add_runtime_test(model_test
   model/save_test.cc
   model/tensor_values_test.cc)
 add_runtime_test(faults_test model/allocation_faults_test.cc model/save_faults_test.cc)
-add_runtime_test(system_test system/access_test.cc system/cgroup_test.cc system/in_place_test.cc)
+add_runtime_test(system_test
+  system/access_test.cc
+  system/cgroup_test.cc
+  system/decimal_test.cc
+  system/in_place_test.cc)
 add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
 
 if(TARGET onnxlight::cpu)
