@@ -2,6 +2,7 @@ option(ONNXLIGHT_BUILD_FUZZER "Build the libFuzzer targets (clang)" OFF)
 set(ONNXLIGHT_GTEST_SOURCE_DIR "" CACHE PATH "GoogleTest's sources, for a cross build")
 
 onnxlight_require("the tests" "they need onnxlight::compat" TARGET onnxlight::compat)
+find_program(ONNXLIGHT_PROTOC protoc DOC "The protobuf compiler" NO_CMAKE_FIND_ROOT_PATH)
 onnxlight_require("the tests" "they need protoc and the plugin"
   ONNXLIGHT_PROTOC AND (TARGET onnxlight::plugin OR ONNXLIGHT_PLUGIN))
 if(ONNXLIGHT_GTEST_SOURCE_DIR)

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Writes schemas/generated anew. Run it after a change to a schema or to what the plugin emits.
+set -euo pipefail
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
+cd "$root"
+
+build=${ONNXLIGHT_BUILD:-build/release}
+if [[ ! -f $build/CMakeCache.txt ]]; then
+  need_build_packages
+  cmake --preset release -B "$build" --log-level=WARNING >/dev/null
+fi
+cmake --build "$build" --target protoc-gen-onnxlight
+protoc --plugin="$build/bin/protoc-gen-onnxlight" --onnxlight_out=schemas/generated -Ischemas \
+  schemas/*.proto
