@@ -133,13 +133,12 @@ void EmitPackageAlias(const FileDescriptor& file, Printer& out) {
   out.Print(
       "// No alias where the package is the namespace itself, or a macro for it.\n"
       "#define ONNX_LIGHT_IS_$name$ 1\n"
-      "#pragma GCC diagnostic push\n"
-      "#pragma GCC diagnostic ignored \"-Wundef\"\n"
+      "ONNX_LIGHT_BEGIN_UNDEFINED_MACROS\n"
       "#if !defined(ONNX_LIGHT_NO_PACKAGE_ALIAS) && !defined($name$) && \\\n"
       "    !ONNX_LIGHT_PASTE(ONNX_LIGHT_IS_, ONNX_LIGHT_NAMESPACE)\n"
       "namespace $name$ = ONNX_LIGHT_NAMESPACE;\n"
       "#endif\n"
-      "#pragma GCC diagnostic pop\n"
+      "ONNX_LIGHT_END_UNDEFINED_MACROS\n"
       "#undef ONNX_LIGHT_IS_$name$\n",
       "name", name);
 }
@@ -164,6 +163,7 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
 
   std::vector<std::string> macros(std::begin(kFieldMacros), std::end(kFieldMacros));
   macros.emplace_back("ONNX_LIGHT_OF_SCHEMA");
+  macros.emplace_back("ONNX_LIGHT_PROTO_API");
   const std::vector<std::string> clashing = MacroNamesIn(file);
   macros.insert(macros.end(), clashing.begin(), clashing.end());
   out.Print("\n");
@@ -174,6 +174,12 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
       "#define ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_TAGGED(\"$tag$\")\n"
       "#include <onnxlight/wire/stream_class.h>\n",
       "tag", schema.SymbolTag(file));
+  out.Print(
+      "#ifdef ONNX_LIGHT_HAS_DLLS\n"
+      "#undef ONNX_LIGHT_PROTO_API\n"
+      "#define ONNX_LIGHT_PROTO_API $mark$\n"
+      "#endif\n",
+      "mark", schema.DllMark(file));
   for (const std::string& macro : clashing) out.Print("#undef $name$\n", "name", macro);
   out.Print("\n");
   InNamespace(schema.NamespaceOf(file), out, [&] { EmitDeclarations(file, schema, out); });

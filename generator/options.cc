@@ -32,12 +32,18 @@ absl::StatusOr<Options> Options::Parse(const std::string& parameter) {
       if (!std::all_of(names.begin(), names.end(), IsIdentifier)) {
         return absl::InvalidArgumentError(absl::StrCat("\"", value, "\" is not a C++ namespace"));
       }
+    } else if (key == "dllexport_decl") {
+      if (!IsIdentifier(value)) {
+        return absl::InvalidArgumentError(absl::StrCat("\"", value, "\" is not a macro's name"));
+      }
+      options.dll_mark = value;
     } else if (key == "blob") {
       options.blobs.emplace(absl::StripPrefix(value, "."));
     } else {
       return absl::InvalidArgumentError(
           absl::StrCat("unknown option \"", option,
-                       "\"; the options are namespace=NAME and blob=pkg.Message.field"));
+                       "\"; the options are namespace=NAME, blob=pkg.Message.field and "
+                       "dllexport_decl=MACRO"));
     }
   }
   return options;

@@ -12,6 +12,7 @@ struct Options {
   static absl::StatusOr<Options> Parse(const std::string& parameter);
 
   std::string cpp_namespace;
+  std::string dll_mark;         // The macro that exports or imports the classes of a DLL.
   std::set<std::string> blobs;  // Full names of fields.
 };
 

@@ -42,6 +42,11 @@ class Schema {
   // An identifier that changes with whatever the file's tables and defaults depend on.
   std::string SymbolTag(const FileDescriptor& file) const;
 
+  // What marks the file's classes on Windows. May be empty.
+  std::string DllMark(const FileDescriptor& file) const {
+    return IsWellKnown(file) ? "" : options_.dll_mark;
+  }
+
   bool IsBlob(const FieldDescriptor& field) const;
   // The wire::MessageFlag names that apply.
   std::vector<std::string> FlagsOf(const Descriptor& message) const;

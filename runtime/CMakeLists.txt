@@ -60,6 +60,7 @@ set(other_sources
   system/file_transaction.cc
   system/linux.cc
   system/memory.cc
+  system/path_ref.cc
   system/posix_access.cc
   system/posix_files.cc
   system/posix_memory.cc

@@ -8,7 +8,8 @@ if(ONNXLIGHT_ONNX_PROTOS)
   list(TRANSFORM protos PREPEND "${CMAKE_SOURCE_DIR}/" REGEX "^[^/]")
   onnxlight_add_library(onnx)
   onnxlight_generate(TARGET onnxlight_onnx PROTOS ${protos}
-    IMPORT_DIRS ${ONNXLIGHT_ONNX_IMPORT_DIRS} OUT_DIR "${generated}")
+    IMPORT_DIRS ${ONNXLIGHT_ONNX_IMPORT_DIRS} OUT_DIR "${generated}"
+    OPTIONS dllexport_decl=ONNX_LIGHT_ONNX_API)
   get_target_property(headers onnxlight_onnx ONNXLIGHT_GENERATED_HEADERS)
 else()
   # These are committed, so that they need no protoc. tools/regenerate.sh writes them.

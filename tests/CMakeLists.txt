@@ -73,7 +73,8 @@ add_runtime_test(system_test
   system/access_test.cc
   system/cgroup_test.cc
   system/decimal_test.cc
-  system/in_place_test.cc)
+  system/in_place_test.cc
+  system/portable_test.cc)
 add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
 
 if(TARGET onnxlight::cpu)

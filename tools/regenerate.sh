@@ -12,4 +12,4 @@ if [[ ! -f $build/CMakeCache.txt ]]; then
 fi
 cmake --build "$build" --target protoc-gen-onnxlight
 protoc --plugin="$build/bin/protoc-gen-onnxlight" --onnxlight_out=schemas/generated -Ischemas \
-  schemas/*.proto
+  --onnxlight_opt=dllexport_decl=ONNX_LIGHT_ONNX_API schemas/*.proto

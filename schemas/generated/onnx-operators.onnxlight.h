@@ -39,9 +39,14 @@
 #pragma push_macro("FIELD_FIXED_SIZE")
 #pragma push_macro("FIELD_FIXED32")
 #pragma push_macro("ONNX_LIGHT_OF_SCHEMA")
+#pragma push_macro("ONNX_LIGHT_PROTO_API")
 #undef ONNX_LIGHT_OF_SCHEMA
 #define ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_TAGGED("saba1d604af6439f6")
 #include <onnxlight/wire/stream_class.h>
+#ifdef ONNX_LIGHT_HAS_DLLS
+#undef ONNX_LIGHT_PROTO_API
+#define ONNX_LIGHT_PROTO_API ONNX_LIGHT_ONNX_API
+#endif
 
 namespace ONNX_LIGHT_NAMESPACE {
 
@@ -119,6 +124,7 @@ END_PROTO()
 #pragma pop_macro("FIELD_FIXED_SIZE")
 #pragma pop_macro("FIELD_FIXED32")
 #pragma pop_macro("ONNX_LIGHT_OF_SCHEMA")
+#pragma pop_macro("ONNX_LIGHT_PROTO_API")
 
 #endif  // ONNX_LIGHT_GENERATED_onnx_2fonnx_2doperators_2eproto_a213c21720a6a5d2
 // NOLINTEND

@@ -39,9 +39,14 @@
 #pragma push_macro("FIELD_FIXED_SIZE")
 #pragma push_macro("FIELD_FIXED32")
 #pragma push_macro("ONNX_LIGHT_OF_SCHEMA")
+#pragma push_macro("ONNX_LIGHT_PROTO_API")
 #undef ONNX_LIGHT_OF_SCHEMA
 #define ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_TAGGED("s6b5ac4b710c685d4")
 #include <onnxlight/wire/stream_class.h>
+#ifdef ONNX_LIGHT_HAS_DLLS
+#undef ONNX_LIGHT_PROTO_API
+#define ONNX_LIGHT_PROTO_API ONNX_LIGHT_ONNX_API
+#endif
 
 namespace ONNX_LIGHT_NAMESPACE {
 
@@ -876,18 +881,18 @@ ONNX_LIGHT_PER_MODULE inline const bool _checked_onnx_classes_0bec96055a0a8f13 =
 #pragma pop_macro("FIELD_FIXED_SIZE")
 #pragma pop_macro("FIELD_FIXED32")
 #pragma pop_macro("ONNX_LIGHT_OF_SCHEMA")
+#pragma pop_macro("ONNX_LIGHT_PROTO_API")
 
 #include <onnxlight/model/entry_points.h>
 
 // No alias where the package is the namespace itself, or a macro for it.
 #define ONNX_LIGHT_IS_onnx 1
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wundef"
+ONNX_LIGHT_BEGIN_UNDEFINED_MACROS
 #if !defined(ONNX_LIGHT_NO_PACKAGE_ALIAS) && !defined(onnx) && \
     !ONNX_LIGHT_PASTE(ONNX_LIGHT_IS_, ONNX_LIGHT_NAMESPACE)
 namespace onnx = ONNX_LIGHT_NAMESPACE;
 #endif
-#pragma GCC diagnostic pop
+ONNX_LIGHT_END_UNDEFINED_MACROS
 #undef ONNX_LIGHT_IS_onnx
 
 #endif  // ONNX_LIGHT_GENERATED_onnx_2fonnx_2eproto_0bec96055a0a8f13

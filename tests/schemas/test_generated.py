@@ -10,5 +10,6 @@ def contents(folder):
 
 
 def test_the_committed_classes_are_current(tmp_path):
-    protoc(f"-I{SCHEMAS}", f"--onnxlight_out={tmp_path}", *SCHEMAS.glob("*.proto"))
+    out = f"--onnxlight_out=dllexport_decl=ONNX_LIGHT_ONNX_API:{tmp_path}"
+    protoc(f"-I{SCHEMAS}", out, *SCHEMAS.glob("*.proto"))
     assert contents(SCHEMAS / "generated") == contents(tmp_path), "run tools/regenerate.sh"

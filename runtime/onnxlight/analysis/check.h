@@ -38,7 +38,7 @@ struct CheckReport {
 // A fault is never an exception. Types and shapes are inferred once the structure is sound, so
 // mending one fault may show more. It reads no weights, and takes external tensors that are not
 // loaded, and those of skip_raw_data.
-ONNX_LIGHT_PROTO_API CheckReport CheckModel(const ModelProto& model,
-                                            const CheckOptions& options = {});
+ONNX_LIGHT_ANALYSIS_API CheckReport CheckModel(const ModelProto& model,
+                                               const CheckOptions& options = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -30,7 +30,7 @@ struct Differences {
 
 // Raw, typed and external storage of the same values count as equal, and named items are matched by
 // name. External tensors that are not loaded are compared by their references.
-ONNX_LIGHT_PROTO_API Differences DiffModels(const ModelProto& a, const ModelProto& b,
-                                            const DiffOptions& options = {});
+ONNX_LIGHT_ANALYSIS_API Differences DiffModels(const ModelProto& a, const ModelProto& b,
+                                               const DiffOptions& options = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -29,10 +29,10 @@ struct Drawing {
 // Edges carry the names of values and their inferred types; where the model is too broken for
 // inference, the declared ones. The model may come from skip_raw_data. Throws utils::BadInputError
 // if the options choose no node.
-ONNX_LIGHT_PROTO_API Drawing DrawModel(const ModelProto& model, const DrawOptions& options = {});
+ONNX_LIGHT_ANALYSIS_API Drawing DrawModel(const ModelProto& model, const DrawOptions& options = {});
 
 // Returns the bytes of a picture in a format of Graphviz, such as "svg". It runs the program `dot`,
 // so that no one else needs or loads Graphviz, and throws std::runtime_error if that fails.
-ONNX_LIGHT_PROTO_API std::string Render(const Drawing& drawing, std::string_view format);
+ONNX_LIGHT_ANALYSIS_API std::string Render(const Drawing& drawing, std::string_view format);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

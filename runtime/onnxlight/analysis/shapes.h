@@ -94,7 +94,7 @@ struct InferenceOptions {
 class Engine;
 
 // What inference found. The model must outlive it. Threads may call const members at once.
-class ONNX_LIGHT_PROTO_API Shapes {
+class ONNX_LIGHT_ANALYSIS_API Shapes {
  public:
   // A bad node is a fault, not an exception. Only a graph with a cycle throws.
   explicit Shapes(const ir::Model& model, InferenceOptions options = {});
@@ -117,11 +117,11 @@ class ONNX_LIGHT_PROTO_API Shapes {
 // Declares what is known, for every value that a node of the main graph or of a subgraph makes, and
 // for the inputs of subgraphs. A size with an anonymous symbol is written as unknown. An old
 // declaration fills the gaps, unless it disagrees. Returns how many values changed.
-ONNX_LIGHT_PROTO_API size_t WriteValueInfo(const Shapes& shapes, ir::Model& model);
+ONNX_LIGHT_ANALYSIS_API size_t WriteValueInfo(const Shapes& shapes, ir::Model& model);
 // Whether the value's declaration conflicts with the type, or has a number where that has a
 // formula.
-ONNX_LIGHT_PROTO_API bool IsOutdated(const Type& type, const ir::Value& value);
+ONNX_LIGHT_ANALYSIS_API bool IsOutdated(const Type& type, const ir::Value& value);
 // As WriteValueInfo, for one value. Returns whether it changed.
-ONNX_LIGHT_PROTO_API bool Declare(const Type& type, ir::Value& value);
+ONNX_LIGHT_ANALYSIS_API bool Declare(const Type& type, ir::Value& value);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

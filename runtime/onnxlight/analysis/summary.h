@@ -51,7 +51,7 @@ struct ModelSummary {
 
 // Reads no payload, so the model may come from skip_raw_data, without its external data. Data files
 // are looked up beside `model_path`. Nothing in the model makes it fail.
-ONNX_LIGHT_PROTO_API ModelSummary Summarize(const ModelProto& model,
-                                            const utils::PathRef& model_path);
+ONNX_LIGHT_ANALYSIS_API ModelSummary Summarize(const ModelProto& model,
+                                               const utils::PathRef& model_path);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -23,7 +23,7 @@ foreach(name onnx_pb onnx-operators_pb)
   file(CONFIGURE OUTPUT "${stand_ins}/onnx/${name}.h" @ONLY CONTENT [[
 #include "onnxlight/compat/onnx_pb.h"
 #ifndef ONNX_API
-#define ONNX_API ONNX_LIGHT_PROTO_API
+#define ONNX_API ONNX_LIGHT_DEPENDENT_API
 #endif
 #ifndef ONNX_EXPORT
 #define ONNX_EXPORT ONNX_API

@@ -19,7 +19,7 @@ namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
 // Reads the attributes of a node, and records which were read. A reader throws for an attribute of
 // another type, and for a missing one if it has no fallback. A missing list is empty.
-class ONNX_LIGHT_PROTO_API Attributes {
+class ONNX_LIGHT_CORE_API Attributes {
  public:
   explicit Attributes(const NodeProto& node);
 

@@ -52,11 +52,11 @@ enum class Precedence : uint8_t { kFirst, kLast };
 
 // The defaults serve the sessions that are prepared from now on, and were given no backends. A
 // default of the same name is replaced.
-ONNX_LIGHT_PROTO_API void AddDefaultBackend(std::shared_ptr<const Backend> backend,
-                                            Precedence precedence = Precedence::kFirst);
+ONNX_LIGHT_CORE_API void AddDefaultBackend(std::shared_ptr<const Backend> backend,
+                                           Precedence precedence = Precedence::kFirst);
 // Returns whether there was one.
-ONNX_LIGHT_PROTO_API bool RemoveDefaultBackend(std::string_view name);
-ONNX_LIGHT_PROTO_API Backends DefaultBackends();
+ONNX_LIGHT_CORE_API bool RemoveDefaultBackend(std::string_view name);
+ONNX_LIGHT_CORE_API Backends DefaultBackends();
 
 // Where one session finds its kernels, in this order. It is fixed when the session is prepared.
 struct KernelSources {
@@ -70,10 +70,10 @@ struct KernelSources {
 
 // Those of the session that this context is preparing or running. Outside of one they are the
 // process's, and the reference lasts until something is next registered.
-ONNX_LIGHT_PROTO_API const KernelSources& KernelSourcesOf(const RuntimeContext& rt);
+ONNX_LIGHT_CORE_API const KernelSources& KernelSourcesOf(const RuntimeContext& rt);
 // The model whose nodes the session runs, after any rewrite. Null outside of a session.
-ONNX_LIGHT_PROTO_API const ModelProto* PlannedModel(const RuntimeContext& rt);
+ONNX_LIGHT_CORE_API const ModelProto* PlannedModel(const RuntimeContext& rt);
 // What a backend's factory returns for a node that it does not take. The report gives the reason.
-ONNX_LIGHT_PROTO_API std::nullptr_t Decline(RuntimeContext& rt, std::string_view reason);
+ONNX_LIGHT_CORE_API std::nullptr_t Decline(RuntimeContext& rt, std::string_view reason);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -15,7 +15,7 @@ class RuntimeContext;
 
 // Computes one node. Threads that share a session call Run at once, each with its own context, so
 // Run must not change the kernel without a lock.
-class ONNX_LIGHT_PROTO_API KernelBase {
+class ONNX_LIGHT_CORE_API KernelBase {
  public:
   KernelBase() = default;
   KernelBase(const KernelBase&) = delete;

@@ -21,10 +21,10 @@ struct Arity {
 };
 
 // Throws for a node whose counts do not fit, or that skips one of its first min_inputs inputs.
-ONNX_LIGHT_PROTO_API void CheckArity(const NodeProto& node, Arity arity);
+ONNX_LIGHT_CORE_API void CheckArity(const NodeProto& node, Arity arity);
 
 // A NodeKernelFn that checks the counts, builds the kernel, and fails on attributes left unread.
-struct ONNX_LIGHT_PROTO_API KernelFactory {
+struct ONNX_LIGHT_CORE_API KernelFactory {
   std::unique_ptr<KernelBase> operator()(const NodeProto& node, RuntimeContext& rt) const;
 
   Arity arity;

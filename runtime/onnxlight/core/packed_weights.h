@@ -25,7 +25,7 @@ struct Packing {
 };
 
 // PackedForm<T> without the type.
-class ONNX_LIGHT_PROTO_API PackedWeights {
+class ONNX_LIGHT_CORE_API PackedWeights {
  public:
   PackedWeights() = default;
   PackedWeights(RuntimeContext& rt, const Packing& packing,
@@ -64,6 +64,6 @@ class PackedForm : public PackedWeights {
 
 // Uninitialised memory for packed weights, aligned to 64 bytes. In a factory, blocks of a middle
 // size share huge pages with others of that session, which are quicker to fill and to read.
-ONNX_LIGHT_PROTO_API std::shared_ptr<void> AllocatePacked(RuntimeContext& rt, size_t bytes);
+ONNX_LIGHT_CORE_API std::shared_ptr<void> AllocatePacked(RuntimeContext& rt, size_t bytes);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

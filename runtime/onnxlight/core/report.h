@@ -20,7 +20,7 @@ enum class Handling : uint8_t {
 };
 
 // "plain", "tuned", "fused" or "custom".
-ONNX_LIGHT_PROTO_API const char* HandlingName(Handling handling);
+ONNX_LIGHT_CORE_API const char* HandlingName(Handling handling);
 
 struct OriginalNode {
   std::string op_type;
@@ -52,16 +52,16 @@ struct SessionReport {
 };
 
 // For rewrites, factories and kernels. Each text is kept once. Outside of a session it is dropped.
-ONNX_LIGHT_PROTO_API void AddNote(RuntimeContext& rt, std::string_view text);
-ONNX_LIGHT_PROTO_API void AddWarning(RuntimeContext& rt, std::string_view text);
+ONNX_LIGHT_CORE_API void AddNote(RuntimeContext& rt, std::string_view text);
+ONNX_LIGHT_CORE_API void AddWarning(RuntimeContext& rt, std::string_view text);
 // For a running kernel that takes a slower way. The session adds the node's inputs to the reason.
-ONNX_LIGHT_PROTO_API void CountFallback(RuntimeContext& rt, std::string_view reason);
+ONNX_LIGHT_CORE_API void CountFallback(RuntimeContext& rt, std::string_view reason);
 
 // For a node of a rewritten model. These keep what they are told in the node's metadata_props.
-ONNX_LIGHT_PROTO_API void AddFusedFrom(NodeProto& fused, std::string_view op_type,
-                                       std::string_view name);
-ONNX_LIGHT_PROTO_API std::vector<OriginalNode> FusedFrom(const NodeProto& node);
+ONNX_LIGHT_CORE_API void AddFusedFrom(NodeProto& fused, std::string_view op_type,
+                                      std::string_view name);
+ONNX_LIGHT_CORE_API std::vector<OriginalNode> FusedFrom(const NodeProto& node);
 // Why the rewrite left the node as it is.
-ONNX_LIGHT_PROTO_API void SetReason(NodeProto& node, std::string_view reason);
+ONNX_LIGHT_CORE_API void SetReason(NodeProto& node, std::string_view reason);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -23,19 +23,19 @@ using CustomKernelFn = std::function<void(const NodeProto&, RuntimeContext&)>;
 // Hears of each node as it ends. The time of a control-flow node leaves out that of its subgraphs.
 using NodeProfiler = std::function<void(const NodeProto&, int64_t nanoseconds)>;
 
-class ONNX_LIGHT_PROTO_API RunCancelled : public std::runtime_error {
+class ONNX_LIGHT_CORE_API RunCancelled : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-class ONNX_LIGHT_PROTO_API MemoryLimitError : public std::runtime_error {
+class ONNX_LIGHT_CORE_API MemoryLimitError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 // All that belongs to one run at a time: values, buffers, threads and settings. Keep it between
 // runs, which then allocate nothing anew. One thread may use it, except where a member says more.
-class ONNX_LIGHT_PROTO_API RuntimeContext {
+class ONNX_LIGHT_CORE_API RuntimeContext {
  public:
   RuntimeContext();
   RuntimeContext(RuntimeContext&&) noexcept;

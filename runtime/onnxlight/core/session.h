@@ -25,7 +25,7 @@ struct Port {
 
 // Runs a model, graph or function. Threads may share a session, each with its own context.
 // Failures are a std::runtime_error, most of them of the types in wire/error.h.
-class ONNX_LIGHT_PROTO_API RuntimeSession {
+class ONNX_LIGHT_CORE_API RuntimeSession {
  public:
   // Weights are shared with the argument, not copied.
   explicit RuntimeSession(ModelProto model);
@@ -68,6 +68,6 @@ class ONNX_LIGHT_PROTO_API RuntimeSession {
 };
 
 // Runs one node on values named in the context, and sets its outputs there.
-ONNX_LIGHT_PROTO_API void RunNode(const NodeProto& node, RuntimeContext& rt);
+ONNX_LIGHT_CORE_API void RunNode(const NodeProto& node, RuntimeContext& rt);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -78,7 +78,7 @@ int64_t Shape::ElementCount() const {
   for (const int64_t dim : *this) {
     if (dim < 0) wire::Fail({"the shape ", ToString(), " has a negative dimension"});
     has_zero |= dim == 0;
-    if (dim != 0 && (__builtin_mul_overflow(count, dim, &count) || count >= kMostElements)) {
+    if (dim != 0 && (wire::MultiplyOverflows(count, dim, &count) || count >= kMostElements)) {
       wire::Fail({"the shape ", ToString(), " is too large"});
     }
   }

@@ -13,7 +13,7 @@
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
 // Dimensions, or any other short list of integers. Up to six need no allocation.
-class ONNX_LIGHT_PROTO_API Shape {
+class ONNX_LIGHT_CORE_API Shape {
  public:
   using value_type = int64_t;
 

@@ -26,7 +26,7 @@ struct Storage {
 
 // A type, a shape, and compact row-major elements that copies share. Elements lie as in raw_data,
 // so those under 8 bits are packed; strings are std::string objects.
-class ONNX_LIGHT_PROTO_API Tensor {
+class ONNX_LIGHT_CORE_API Tensor {
  public:
   Tensor() = default;
   // With numbers left uninitialised. A kernel uses RuntimeContext::Allocate.
@@ -143,6 +143,6 @@ class ONNX_LIGHT_PROTO_API Tensor {
 using Tensors = std::vector<Tensor>;
 
 // Of one element in a Tensor, strings too. Throws for an unknown type.
-ONNX_LIGHT_PROTO_API int BitsOf(DataType type);
+ONNX_LIGHT_CORE_API int BitsOf(DataType type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

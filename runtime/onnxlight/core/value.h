@@ -20,7 +20,7 @@ struct Map {
 };
 
 // Cheap to copy. An optional that has an element is that element; one that has none is None().
-class ONNX_LIGHT_PROTO_API Value {
+class ONNX_LIGHT_CORE_API Value {
  public:
   enum class Kind : uint8_t { kUnset, kTensor, kSequence, kMap, kNone };
 

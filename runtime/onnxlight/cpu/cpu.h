@@ -13,12 +13,12 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // The backend "cpu", for RuntimeSession::SetBackends. This also registers the plain kernels, which
 // it leaves the other nodes to. An entry of your own in the table wins over its kernels.
-ONNX_LIGHT_PROTO_API std::shared_ptr<const core::runtime::Backend> TunedBackend();
+ONNX_LIGHT_CPU_API std::shared_ptr<const core::runtime::Backend> TunedBackend();
 // Makes that the last of the default backends, for the sessions that are prepared from now on.
-ONNX_LIGHT_PROTO_API void RegisterBackend();
+ONNX_LIGHT_CPU_API void RegisterBackend();
 
 // The instruction set in use: "avx512vnni", "avx512", "avx2", "neon" or "portable". It is the best
 // that the processor has, or a lower one that the variable ONNXLIGHT_CPU names.
-ONNX_LIGHT_PROTO_API const char* InstructionSetName();
+ONNX_LIGHT_CPU_API const char* InstructionSetName();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

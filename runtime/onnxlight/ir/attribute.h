@@ -17,7 +17,7 @@ namespace ONNX_LIGHT_NAMESPACE::ir {
 class Graph;
 
 // A fixed argument of a node. Braces make one: {"axis", 1}, {"perm", {1, 0}}, {"mode", "edge"}.
-class ONNX_LIGHT_PROTO_API Attribute {
+class ONNX_LIGHT_IR_API Attribute {
  public:
   template <std::integral T>
   Attribute(std::string_view name, T value) : Attribute(AttributeProto::INT, name) {

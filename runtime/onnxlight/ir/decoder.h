@@ -9,12 +9,12 @@
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
 // Maps the file and its external data; the weights are not copied.
-ONNX_LIGHT_PROTO_API Model load_model(const utils::PathRef& path);
-ONNX_LIGHT_PROTO_API Model load_model(const utils::PathRef& path, const ParseOptions& options);
+ONNX_LIGHT_IR_API Model load_model(const utils::PathRef& path);
+ONNX_LIGHT_IR_API Model load_model(const utils::PathRef& path, const ParseOptions& options);
 
-ONNX_LIGHT_PROTO_API Model decode_model(std::string_view bytes,
-                                        const ParseOptions& options = wire::DefaultParseOptions());
+ONNX_LIGHT_IR_API Model decode_model(std::string_view bytes,
+                                     const ParseOptions& options = wire::DefaultParseOptions());
 // Shares raw_data with the caller's proto. Moving the proto in spares a copy of the rest.
-ONNX_LIGHT_PROTO_API Model decode_model(ModelProto proto);
+ONNX_LIGHT_IR_API Model decode_model(ModelProto proto);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -10,10 +10,10 @@
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
 // The main graph, the bodies of functions, and their subgraphs, each before those inside it.
-ONNX_LIGHT_PROTO_API std::vector<Graph*> AllGraphs(Model& model);
+ONNX_LIGHT_IR_API std::vector<Graph*> AllGraphs(Model& model);
 
 // Valid while the model keeps its functions.
-class ONNX_LIGHT_PROTO_API FunctionTable {
+class ONNX_LIGHT_IR_API FunctionTable {
  public:
   // Two different functions of one name are a BadModelError.
   explicit FunctionTable(const Model& model);

@@ -47,7 +47,7 @@ class NodeRange {
 
 // The graph of a model, the body of a function, or a subgraph. An edit that is not allowed throws a
 // std::runtime_error that names the value. Threads may call const members at once.
-class ONNX_LIGHT_PROTO_API Graph {
+class ONNX_LIGHT_IR_API Graph {
  public:
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;

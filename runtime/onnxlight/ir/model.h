@@ -25,7 +25,7 @@ struct ModelMetadata {
 };
 
 // An operator that the model defines.
-class ONNX_LIGHT_PROTO_API Function {
+class ONNX_LIGHT_IR_API Function {
  public:
   Function(const Function&) = delete;
   Function& operator=(const Function&) = delete;
@@ -52,7 +52,7 @@ class ONNX_LIGHT_PROTO_API Function {
 };
 
 // A graph, its functions and its metadata. Pointers into it stay valid when it is moved.
-class ONNX_LIGHT_PROTO_API Model {
+class ONNX_LIGHT_IR_API Model {
  public:
   Model();
   // Imports that version of the standard operators.

@@ -28,7 +28,7 @@ struct Op {
 };
 
 // One use of an operator. A pointer to one is valid as long as its model, even after its removal.
-class ONNX_LIGHT_PROTO_API Node {
+class ONNX_LIGHT_IR_API Node {
  public:
   Node(GraphKey /*key*/, Graph& graph, size_t id, std::unique_ptr<NodeProto> details)
       : graph_(&graph), details_(std::move(details)), id_(id) {}

@@ -21,7 +21,7 @@ namespace ONNX_LIGHT_NAMESPACE::ir::pattern {
 struct Term;
 
 // The values and nodes that a pattern has found. It is valid as long as their model.
-class ONNX_LIGHT_PROTO_API Match {
+class ONNX_LIGHT_IR_API Match {
  public:
   // The node that makes the whole formula's value.
   Node& root() const { return *nodes_.at(0); }
@@ -53,7 +53,7 @@ class ONNX_LIGHT_PROTO_API Match {
 
 // Describes a value by how it is made. It never changes, and is cheap to copy; threads may share
 // it.
-class ONNX_LIGHT_PROTO_API Pattern {
+class ONNX_LIGHT_IR_API Pattern {
  public:
   // As Number, so that a formula can say `1 + x`.
   Pattern(double number);
@@ -85,7 +85,7 @@ class ONNX_LIGHT_PROTO_API Pattern {
 };
 
 // A node. It matches none that has an attribute, an input or an output which it does not mention.
-class ONNX_LIGHT_PROTO_API NodePattern : public Pattern {
+class ONNX_LIGHT_IR_API NodePattern : public Pattern {
  public:
   NodePattern(ir::Op op, std::vector<Pattern> inputs);
 
@@ -109,26 +109,26 @@ NodePattern Op(ir::Op op, const Inputs&... inputs) {
 }
 
 // An empty name binds nothing.
-ONNX_LIGHT_PROTO_API Pattern Any(std::string_view name = {});
+ONNX_LIGHT_IR_API Pattern Any(std::string_view name = {});
 // An input that the node does not have.
-ONNX_LIGHT_PROTO_API Pattern Skipped();
+ONNX_LIGHT_IR_API Pattern Skipped();
 // A value that has a Value::constant.
-ONNX_LIGHT_PROTO_API Pattern Constant(std::string_view name = {});
+ONNX_LIGHT_IR_API Pattern Constant(std::string_view name = {});
 // A constant number: one element, and no axis or one.
-ONNX_LIGHT_PROTO_API Pattern Scalar(std::string_view name = {});
+ONNX_LIGHT_IR_API Pattern Scalar(std::string_view name = {});
 // A Scalar that is this number, or where no float is, what rounding to its type makes of it.
-ONNX_LIGHT_PROTO_API Pattern Number(double number);
+ONNX_LIGHT_IR_API Pattern Number(double number);
 // A constant that holds these, as IntegersIn reads them.
-ONNX_LIGHT_PROTO_API Pattern Integers(std::vector<int64_t> integers);
+ONNX_LIGHT_IR_API Pattern Integers(std::vector<int64_t> integers);
 
 // The first that leads to a match.
-ONNX_LIGHT_PROTO_API Pattern operator|(const Pattern& a, const Pattern& b);
+ONNX_LIGHT_IR_API Pattern operator|(const Pattern& a, const Pattern& b);
 // The terms of a sum and the factors of a product match in any order and grouping. Multiplying by
 // a Number matches dividing by its inverse, and the other way round.
-ONNX_LIGHT_PROTO_API Pattern operator+(const Pattern& a, const Pattern& b);
-ONNX_LIGHT_PROTO_API Pattern operator*(const Pattern& a, const Pattern& b);
-ONNX_LIGHT_PROTO_API Pattern operator-(const Pattern& a, const Pattern& b);
-ONNX_LIGHT_PROTO_API Pattern operator/(const Pattern& a, const Pattern& b);
+ONNX_LIGHT_IR_API Pattern operator+(const Pattern& a, const Pattern& b);
+ONNX_LIGHT_IR_API Pattern operator*(const Pattern& a, const Pattern& b);
+ONNX_LIGHT_IR_API Pattern operator-(const Pattern& a, const Pattern& b);
+ONNX_LIGHT_IR_API Pattern operator/(const Pattern& a, const Pattern& b);
 
 struct MatchOptions {
   // Nodes for which it returns false are part of no match.
@@ -139,17 +139,17 @@ struct MatchOptions {
 
 // Whether the pattern describes that value, which may be null. The matcher itself throws only for a
 // constant whose elements do not fill its shape.
-ONNX_LIGHT_PROTO_API std::optional<Match> Find(const Pattern& pattern, Value* value,
-                                               const MatchOptions& options = {});
+ONNX_LIGHT_IR_API std::optional<Match> Find(const Pattern& pattern, Value* value,
+                                            const MatchOptions& options = {});
 // Calls `rewrite`, which may edit the graph, for each match that ends in one of its nodes. It goes
 // from the last node to the first, so that a formula with an optional end is found whole.
-ONNX_LIGHT_PROTO_API void ForEachMatch(Graph& graph, const Pattern& pattern,
-                                       const std::function<void(const Match&)>& rewrite,
-                                       const MatchOptions& options = {});
+ONNX_LIGHT_IR_API void ForEachMatch(Graph& graph, const Pattern& pattern,
+                                    const std::function<void(const Match&)>& rewrite,
+                                    const MatchOptions& options = {});
 
 // These two take null. What a Scalar holds, or else nothing.
-ONNX_LIGHT_PROTO_API std::optional<double> NumberIn(const Value* value);
+ONNX_LIGHT_IR_API std::optional<double> NumberIn(const Value* value);
 // The elements of an int64 constant with no axis, or one of up to 64; or else none.
-ONNX_LIGHT_PROTO_API std::vector<int64_t> IntegersIn(const Value* value);
+ONNX_LIGHT_IR_API std::vector<int64_t> IntegersIn(const Value* value);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir::pattern

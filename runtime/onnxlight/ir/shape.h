@@ -13,7 +13,7 @@
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
 // The size of one axis: a number, a symbol, or unknown. Threads may make and drop these at once.
-class ONNX_LIGHT_PROTO_API Dim {
+class ONNX_LIGHT_IR_API Dim {
  public:
   Dim() = default;
   // Some exporters write -1 for "unknown", so any negative number means that.
@@ -40,9 +40,9 @@ class ONNX_LIGHT_PROTO_API Dim {
 using Shape = std::vector<Dim>;
 
 // `data_type` is one of TensorProto::DataType. Without a shape, the rank is unknown.
-ONNX_LIGHT_PROTO_API TypeProto TensorType(int32_t data_type);
-ONNX_LIGHT_PROTO_API TypeProto TensorType(int32_t data_type, const Shape& shape);
+ONNX_LIGHT_IR_API TypeProto TensorType(int32_t data_type);
+ONNX_LIGHT_IR_API TypeProto TensorType(int32_t data_type, const Shape& shape);
 // Nothing unless the type is a tensor of known rank.
-ONNX_LIGHT_PROTO_API std::optional<Shape> ShapeOf(const TypeProto& type);
+ONNX_LIGHT_IR_API std::optional<Shape> ShapeOf(const TypeProto& type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -30,7 +30,7 @@ struct Use {
 
 // An input of a graph, an initializer, or an output of a node. A pointer to one is valid as long
 // as its model, even after its removal.
-class ONNX_LIGHT_PROTO_API Value {
+class ONNX_LIGHT_IR_API Value {
  public:
   Value(GraphKey /*key*/, Graph& graph, std::string name)
       : graph_(&graph), name_(std::move(name)) {}

@@ -12,7 +12,7 @@ void Sha1::Compress() {
   const auto twenty_rounds = [&](size_t first, uint32_t constant, auto mix) {
     for (size_t round = first; round < first + 20; ++round) {
       uint32_t& word = words[round % 16];
-      word = round < 16 ? __builtin_bswap32(word)
+      word = round < 16 ? wire::SwapBytes(word)
                         : std::rotl(words[(round + 13) % 16] ^ words[(round + 8) % 16] ^
                                         words[(round + 2) % 16] ^ word,
                                     1);
@@ -41,7 +41,7 @@ void Sha1::Update(std::string_view bytes) {
 }
 
 std::string Sha1::Finish() {
-  const uint64_t length = __builtin_bswap64(size_ * 8);
+  const uint64_t length = wire::SwapBytes(size_ * 8);
   Update("\x80");
   Update(std::string(static_cast<size_t>((56 - size_) % 64), '\0'));
   Update({reinterpret_cast<const char*>(&length), sizeof length});

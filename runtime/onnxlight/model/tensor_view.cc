@@ -111,7 +111,7 @@ uint64_t TensorView::ElementCount() const {
   if (std::ranges::count(shape, 0) != 0) return 0;
   int64_t count = 1;
   for (const int64_t dim : shape) {
-    if (__builtin_mul_overflow(count, dim, &count)) Refuse({"the size of its shape overflows"});
+    if (wire::MultiplyOverflows(count, dim, &count)) Refuse({"the size of its shape overflows"});
   }
   return static_cast<uint64_t>(count);
 }

@@ -26,15 +26,15 @@ struct Domain {
   bool is_standard;           // ONNX defines it.
 };
 
-ONNX_LIGHT_PROTO_API std::span<const Domain> Domains();
+ONNX_LIGHT_OPS_API std::span<const Domain> Domains();
 // Null for a domain that the table does not know.
-ONNX_LIGHT_PROTO_API const Domain* FindDomain(std::string_view name);
+ONNX_LIGHT_OPS_API const Domain* FindDomain(std::string_view name);
 // 0 for a domain that the table does not know.
-ONNX_LIGHT_PROTO_API int NewestOpset(std::string_view domain = {});
+ONNX_LIGHT_OPS_API int NewestOpset(std::string_view domain = {});
 
 using OpsetImports = utils::RepeatedPtrField<OperatorSetIdProto>;
 
 // 0 if the domain is not imported, and the highest version if it is imported twice.
-ONNX_LIGHT_PROTO_API int64_t ImportedOpset(const OpsetImports& imports, std::string_view domain);
+ONNX_LIGHT_OPS_API int64_t ImportedOpset(const OpsetImports& imports, std::string_view domain);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

@@ -19,10 +19,10 @@ inline constexpr int kDeepestNesting = 200;
 inline constexpr int64_t kMostInlinedNodes = int64_t{1} << 21;
 
 // Such as `function "local::Block"`, for messages.
-ONNX_LIGHT_PROTO_API std::string Describe(const FunctionProto& function);
+ONNX_LIGHT_OPS_API std::string Describe(const FunctionProto& function);
 
 // Throws the UnsupportedError for calls that stand for too many nodes.
-[[noreturn]] ONNX_LIGHT_PROTO_API void FailExpansion(int64_t limit = kMostInlinedNodes);
+[[noreturn]] ONNX_LIGHT_OPS_API void FailExpansion(int64_t limit = kMostInlinedNodes);
 
 // What the calls of a graph come to.
 struct Expansion {
@@ -32,7 +32,7 @@ struct Expansion {
 
 // The rules, on functions that are numbers from 0. FunctionTable puts messages behind them, and
 // ir::FunctionTable the editable graph.
-class ONNX_LIGHT_PROTO_API CallGraph {
+class ONNX_LIGHT_OPS_API CallGraph {
  public:
   static constexpr int kNone = -1;
   // Hears of one node: what it calls or kNone, and how many subgraphs are around it.
@@ -61,7 +61,7 @@ class ONNX_LIGHT_PROTO_API CallGraph {
 };
 
 // The model outlives it. It throws as CallGraph does.
-class ONNX_LIGHT_PROTO_API FunctionTable {
+class ONNX_LIGHT_OPS_API FunctionTable {
  public:
   explicit FunctionTable(const ModelProto& model);
 
@@ -75,9 +75,9 @@ class ONNX_LIGHT_PROTO_API FunctionTable {
 };
 
 // Whether the node or one in its subgraphs has an attribute that refers to a function's.
-ONNX_LIGHT_PROTO_API bool HasAttributeReferences(const NodeProto& node);
+ONNX_LIGHT_OPS_API bool HasAttributeReferences(const NodeProto& node);
 // Gives such attributes the value from the call, or else the default, or else removes them.
-ONNX_LIGHT_PROTO_API void BindAttributes(NodeProto& node, const NodeProto& call,
-                                         const FunctionProto& function);
+ONNX_LIGHT_OPS_API void BindAttributes(NodeProto& node, const NodeProto& call,
+                                       const FunctionProto& function);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

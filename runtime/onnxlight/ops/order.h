@@ -20,7 +20,7 @@ struct Ordering {
 };
 
 // `list_producers` appends the nodes that a node reads from, and is called once for each.
-ONNX_LIGHT_PROTO_API Ordering
+ONNX_LIGHT_OPS_API Ordering
 OrderNodes(int count, utils::FunctionRef<void(int node, std::vector<int>& list)> list_producers);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

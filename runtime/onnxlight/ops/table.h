@@ -69,7 +69,7 @@ struct AttributeSpec {
 };
 
 // One version of an operator.
-struct ONNX_LIGHT_PROTO_API Operator {
+struct ONNX_LIGHT_OPS_API Operator {
   // Whether it has any of them.
   bool Is(uint32_t some_traits) const { return (traits & some_traits) != 0; }
   // The parameter that a node's input or output fills; null past the last.
@@ -94,12 +94,12 @@ struct ONNX_LIGHT_PROTO_API Operator {
 
 // The version that is in force at `opset`; null if there is none yet. An opset past the newest
 // gets the newest version.
-ONNX_LIGHT_PROTO_API const Operator* FindOperator(std::string_view domain, std::string_view op_type,
-                                                  int64_t opset = INT64_MAX);
+ONNX_LIGHT_OPS_API const Operator* FindOperator(std::string_view domain, std::string_view op_type,
+                                                int64_t opset = INT64_MAX);
 // From the oldest on; empty for an operator that the table lacks.
-ONNX_LIGHT_PROTO_API std::vector<const Operator*> VersionsOf(std::string_view domain,
-                                                             std::string_view op_type);
+ONNX_LIGHT_OPS_API std::vector<const Operator*> VersionsOf(std::string_view domain,
+                                                           std::string_view op_type);
 // Sorted.
-ONNX_LIGHT_PROTO_API std::vector<std::string_view> OperatorNames(std::string_view domain);
+ONNX_LIGHT_OPS_API std::vector<std::string_view> OperatorNames(std::string_view domain);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

@@ -9,7 +9,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ops {
 
-struct ONNX_LIGHT_PROTO_API TypeSet {
+struct ONNX_LIGHT_OPS_API TypeSet {
   // What lies around the elements. No operator constrains a type to anything else.
   enum Form : uint8_t {
     kTensor,

@@ -13,6 +13,6 @@ using Writer = std::vector<utils::ByteSpan> (*)(const ModelProto& model,
                                                 const wire::Substitutes& substitutes,
                                                 const SerializeOptions& options);
 
-ONNX_LIGHT_PROTO_API void RegisterWithWriter(Writer writer);
+ONNX_LIGHT_ORT_API void RegisterWithWriter(Writer writer);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ort

@@ -9,9 +9,9 @@ namespace ONNX_LIGHT_NAMESPACE::ort {
 
 // Makes SerializeFormat::kOrtFlatbuffers work in all that takes ParseOptions. Any thread may call
 // it, at any time and more than once, and it does not undo RegisterFormat().
-ONNX_LIGHT_PROTO_API void RegisterReader();
+ONNX_LIGHT_ORT_API void RegisterReader();
 
 // Whether bytes start as an .ort file does. The first 8 are enough.
-ONNX_LIGHT_PROTO_API bool IsOrt(std::string_view bytes);
+ONNX_LIGHT_ORT_API bool IsOrt(std::string_view bytes);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ort

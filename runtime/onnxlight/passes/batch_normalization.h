@@ -15,8 +15,8 @@ struct Affine {
 };
 
 // Outside training, and with constant parameters.
-ONNX_LIGHT_PROTO_API ir::pattern::Pattern Normalized(const ir::pattern::Pattern& x);
+ONNX_LIGHT_PASSES_API ir::pattern::Pattern Normalized(const ir::pattern::Pattern& x);
 // What it found. Nothing if the parameters differ in length, or a float cannot hold the result.
-ONNX_LIGHT_PROTO_API std::optional<Affine> AffineOf(const ir::pattern::Match& match);
+ONNX_LIGHT_PASSES_API std::optional<Affine> AffineOf(const ir::pattern::Match& match);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::passes

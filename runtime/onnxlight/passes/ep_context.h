@@ -38,30 +38,30 @@ struct Boundary {
 
 // The inputs and outputs that the EPContext node will have. Throws if the nodes are not of one
 // graph, or if a path leaves the set and comes back, so that one node in its place makes a cycle.
-ONNX_LIGHT_PROTO_API Boundary BoundaryOf(const std::vector<ir::Node*>& nodes,
-                                         bool holds_constants = true);
+ONNX_LIGHT_PASSES_API Boundary BoundaryOf(const std::vector<ir::Node*>& nodes,
+                                          bool holds_constants = true);
 
 // Replaces the nodes, and the weights that only they read. After a failure nothing has changed.
-ONNX_LIGHT_PROTO_API ir::Node* ReplaceWithEpContext(ir::Model& model,
-                                                    const std::vector<ir::Node*>& nodes,
-                                                    const EpContext& context);
+ONNX_LIGHT_PASSES_API ir::Node* ReplaceWithEpContext(ir::Model& model,
+                                                     const std::vector<ir::Node*>& nodes,
+                                                     const EpContext& context);
 
 // Writes the model and the files of these contexts, all or nothing. The weights that are left go
 // into the model's own file, which may have up to 2 GB. Of the options, fsync and in_place count.
-ONNX_LIGHT_PROTO_API void WriteEpContextModel(const ir::Model& model, const utils::PathRef& path,
-                                              const std::vector<EpContext>& contexts,
-                                              const SerializeOptions& options = {});
+ONNX_LIGHT_PASSES_API void WriteEpContextModel(const ir::Model& model, const utils::PathRef& path,
+                                               const std::vector<EpContext>& contexts,
+                                               const SerializeOptions& options = {});
 
 // SaveModel for a model that was read from `source`, which also brings the files of its EPContext
 // nodes to the new folder. One whose name another file has there gets the model's name in front.
-ONNX_LIGHT_PROTO_API bool SaveWithEpContexts(ModelProto model, const utils::PathRef& source,
-                                             const utils::PathRef& path,
-                                             const SerializeOptions& options = {},
-                                             std::string_view external_location = {});
+ONNX_LIGHT_PASSES_API bool SaveWithEpContexts(ModelProto model, const utils::PathRef& source,
+                                              const utils::PathRef& path,
+                                              const SerializeOptions& options = {},
+                                              std::string_view external_location = {});
 
 // The blob of a node, for a kernel that runs it. A file is mapped, and is subject to the rules for
 // the paths of external data.
-ONNX_LIGHT_PROTO_API utils::ByteSpan ReadEpContext(const NodeProto& node,
-                                                   const utils::PathRef& model_path);
+ONNX_LIGHT_PASSES_API utils::ByteSpan ReadEpContext(const NodeProto& node,
+                                                    const utils::PathRef& model_path);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::passes

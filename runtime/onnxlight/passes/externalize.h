@@ -32,12 +32,12 @@ struct Externalized {
 
 // Turns the chosen initializers of the main graph into inputs, and returns them with no copy of
 // their data. The model must have its external data loaded. After an error it is as it was.
-ONNX_LIGHT_PROTO_API Externalized Externalize(ModelProto& model,
-                                              const ExternalizeOptions& options = {});
+ONNX_LIGHT_PASSES_API Externalized Externalize(ModelProto& model,
+                                               const ExternalizeOptions& options = {});
 
 // Writes model.onnx, the weights and config.json, all or nothing, and returns the names of the
 // files. A config.json that is there keeps its other keys.
-ONNX_LIGHT_PROTO_API std::vector<std::string> SaveExternalized(
+ONNX_LIGHT_PASSES_API std::vector<std::string> SaveExternalized(
     ModelProto model, const std::vector<TensorProto>& weights, const utils::PathRef& folder,
     const weights::SaveOptions& options = {});
 

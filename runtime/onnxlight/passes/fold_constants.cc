@@ -123,7 +123,7 @@ class Folder {
       // Some exporters write 0 for a size that they do not know.
       const int64_t size = (*shape)[i].size();
       if (size < 0 || (size == 0 && input->constant() == nullptr)) return {};
-      if (__builtin_mul_overflow(product, size, &product)) return {};
+      if (wire::MultiplyOverflows(product, size, &product)) return {};
       sizes.push_back(size);
     }
     if (node.Is("Size")) return {tensors::MakeTensor<int64_t>("", {}, {product})};

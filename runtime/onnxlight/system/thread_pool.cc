@@ -16,14 +16,6 @@ namespace {
 constexpr int kMostThreads = 256;
 constexpr int kSpins = 1 << 16;
 
-void Pause() {
-#if defined(__x86_64__) || defined(__i386__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
 // A count that threads wait on. Raising it takes no lock unless one of them sleeps.
 struct Signal {
   void Raise() {
@@ -68,7 +60,7 @@ struct ThreadPool::Workers {
     for (int spin = 1; spin < kSpins && awake != 0; ++spin) {
       if (signal.count != seen) return;
       // Yielding lets the thread that we wait for run, should it be on this CPU.
-      spin % 256 == 0 ? std::this_thread::yield() : Pause();
+      spin % 256 == 0 ? std::this_thread::yield() : wire::PauseInSpin();
     }
     if (signal.count == seen) signal.SleepWhile(seen);
   }

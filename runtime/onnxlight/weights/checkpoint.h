@@ -18,7 +18,7 @@ struct StoredTensor {
 
 // One safetensors file, or all the shards of an index, which is any file named *.json. Failures are
 // a std::runtime_error that names the file. Threads may share it.
-class ONNX_LIGHT_PROTO_API Checkpoint {
+class ONNX_LIGHT_WEIGHTS_API Checkpoint {
  public:
   static Checkpoint Open(const utils::PathRef& path);
   // For a path that came from another file: it, and the shards, must lie in `folder`.

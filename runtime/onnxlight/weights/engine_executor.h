@@ -24,14 +24,14 @@ struct EngineInput {
 };
 
 // What ExternalWeightManager needs to know of an engine.
-class ONNX_LIGHT_PROTO_API EngineExecutor {
+class ONNX_LIGHT_WEIGHTS_API EngineExecutor {
  public:
   virtual ~EngineExecutor();
   virtual std::vector<EngineInput> inputs() const = 0;
 };
 
 // A session as an engine. The session must outlive it.
-class ONNX_LIGHT_PROTO_API SessionEngine final : public EngineExecutor {
+class ONNX_LIGHT_WEIGHTS_API SessionEngine final : public EngineExecutor {
  public:
   explicit SessionEngine(const core::runtime::RuntimeSession& session) : session_(session) {}
   explicit SessionEngine(core::runtime::RuntimeSession&&) = delete;

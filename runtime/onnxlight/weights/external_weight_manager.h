@@ -16,7 +16,7 @@ using cudaStream_t = struct CUstream_st*;
 namespace ONNX_LIGHT_NAMESPACE::weights {
 
 // Whether this build can upload, given a driver and a GPU.
-ONNX_LIGHT_PROTO_API bool BuiltWithCuda() noexcept;
+ONNX_LIGHT_WEIGHTS_API bool BuiltWithCuda() noexcept;
 
 struct ExternalWeight {
   std::string name;
@@ -26,7 +26,7 @@ struct ExternalWeight {
 
 // Owns weights that were moved out of a model and became its inputs. Call each of the three steps
 // once, in order. Anything else, and any failure, is a std::runtime_error, and changes nothing.
-class ONNX_LIGHT_PROTO_API ExternalWeightManager {
+class ONNX_LIGHT_WEIGHTS_API ExternalWeightManager {
  public:
   ExternalWeightManager() = default;
   // `other` becomes as new.

@@ -15,7 +15,7 @@ namespace ONNX_LIGHT_NAMESPACE::weights {
 
 // One safetensors file, mapped where that can be done. Failures are a std::runtime_error that names
 // it. Threads may share it.
-class ONNX_LIGHT_PROTO_API SafetensorsFile {
+class ONNX_LIGHT_WEIGHTS_API SafetensorsFile {
  public:
   // Checks the header, and reads no data. No descriptor stays open.
   static SafetensorsFile Open(const utils::PathRef& path);

@@ -32,9 +32,9 @@ struct SafetensorsHeader {
 };
 
 // Such as "F32"; null for a type that safetensors does not have.
-ONNX_LIGHT_PROTO_API const char* DtypeName(int32_t type);
+ONNX_LIGHT_WEIGHTS_API const char* DtypeName(int32_t type);
 
 // Takes the whole file, and reads none of its data. Throws for any breach of the format's rules.
-ONNX_LIGHT_PROTO_API SafetensorsHeader ParseSafetensorsHeader(std::string_view file);
+ONNX_LIGHT_WEIGHTS_API SafetensorsHeader ParseSafetensorsHeader(std::string_view file);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::weights

@@ -28,20 +28,20 @@ struct SaveOptions {
 };
 
 // Why safetensors cannot hold the tensor; empty if it can.
-ONNX_LIGHT_PROTO_API std::string WhyNotStorable(const TensorProto& tensor);
+ONNX_LIGHT_WEIGHTS_API std::string WhyNotStorable(const TensorProto& tensor);
 
 // These two write one file, whatever max_shard_size is.
-ONNX_LIGHT_PROTO_API void WriteSafetensors(std::span<const TensorProto> tensors,
-                                           utils::BinaryWriteStream& stream,
-                                           const SaveOptions& options = {});
-ONNX_LIGHT_PROTO_API void SaveSafetensors(std::span<const TensorProto> tensors,
-                                          const utils::PathRef& path,
-                                          const SaveOptions& options = {});
+ONNX_LIGHT_WEIGHTS_API void WriteSafetensors(std::span<const TensorProto> tensors,
+                                             utils::BinaryWriteStream& stream,
+                                             const SaveOptions& options = {});
+ONNX_LIGHT_WEIGHTS_API void SaveSafetensors(std::span<const TensorProto> tensors,
+                                            const utils::PathRef& path,
+                                            const SaveOptions& options = {});
 
 // Writes NAME.safetensors.index.json, which `index_path` names, and its shards beside it.
-ONNX_LIGHT_PROTO_API void SaveShardedSafetensors(std::span<const TensorProto> tensors,
-                                                 const utils::PathRef& index_path,
-                                                 const SaveOptions& options);
+ONNX_LIGHT_WEIGHTS_API void SaveShardedSafetensors(std::span<const TensorProto> tensors,
+                                                   const utils::PathRef& index_path,
+                                                   const SaveOptions& options);
 
 struct Shard {
   std::string file;
@@ -50,10 +50,10 @@ struct Shard {
 
 // The parts of a sharded save, for a transaction that has other files too. Shards are filled in
 // order, and named STEM.safetensors if there is one, or else STEM-00001-of-0000N.safetensors.
-ONNX_LIGHT_PROTO_API std::vector<Shard> WriteShards(std::span<const TensorProto> tensors,
-                                                    const std::string& stem,
-                                                    wire::FileTransaction& transaction,
-                                                    const SaveOptions& options);
-ONNX_LIGHT_PROTO_API std::string FormatIndex(const std::vector<Shard>& shards);
+ONNX_LIGHT_WEIGHTS_API std::vector<Shard> WriteShards(std::span<const TensorProto> tensors,
+                                                      const std::string& stem,
+                                                      wire::FileTransaction& transaction,
+                                                      const SaveOptions& options);
+ONNX_LIGHT_WEIGHTS_API std::string FormatIndex(const std::vector<Shard>& shards);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::weights

@@ -18,10 +18,10 @@ struct WeightFile {
 };
 
 // Throws a std::runtime_error that names the file and the place in it.
-ONNX_LIGHT_PROTO_API std::vector<WeightFile> ReadWeightConfig(const wire::os::File& file);
+ONNX_LIGHT_WEIGHTS_API std::vector<WeightFile> ReadWeightConfig(const wire::os::File& file);
 
 // The text of a config that lists `files`, and has the other keys of the one at `path`, if any.
-ONNX_LIGHT_PROTO_API std::string UpdatedWeightConfig(const std::string& path,
-                                                     const std::vector<WeightFile>& files);
+ONNX_LIGHT_WEIGHTS_API std::string UpdatedWeightConfig(const std::string& path,
+                                                       const std::vector<WeightFile>& files);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::weights

@@ -71,13 +71,13 @@ void Arena::Retire() noexcept {
   objects_ = 0;
 }
 
-[[gnu::noinline]] void Releaser::MoveTo(Block* block) noexcept {
+ONNX_LIGHT_NOINLINE void Releaser::MoveTo(Block* block) noexcept {
   if (objects_ != 0) Subtract(block_, objects_);
   block_ = block;
   objects_ = 0;
 }
 
-[[gnu::always_inline]] inline void Releaser::FreeStringInline(void* slot) {
+ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeStringInline(void* slot) {
   std::string* text = StringAt(slot);
   const auto address = reinterpret_cast<uintptr_t>(slot);
   if ((address & kStringPlaceBits) != kStringInHugeBlock) return FreeString(slot);
@@ -85,7 +85,7 @@ void Arena::Retire() noexcept {
   Release(reinterpret_cast<Block*>(static_cast<char*>(slot) - address % kHugePage));
 }
 
-[[gnu::noinline]] void Releaser::FreeString(void* slot) {
+ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
   std::string* text = StringAt(slot);
   const uintptr_t place = reinterpret_cast<uintptr_t>(slot) & kStringPlaceBits;
   if (place == kStringOnHeap) {
@@ -113,7 +113,7 @@ void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable
   }
 }
 
-[[gnu::noinline]] void Releaser::FreeField(Message& message, const FieldEntry& field) {
+ONNX_LIGHT_NOINLINE void Releaser::FreeField(Message& message, const FieldEntry& field) {
   if (field.storage == Storage::kScalar || SlotAs<void*>(message, field) == nullptr) return;
   void* slot = SlotOf(message, field);
   void* pointer = *static_cast<void**>(slot);
@@ -130,8 +130,8 @@ void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable
   FreeMessage(static_cast<Message*>(pointer), field.message());
 }
 
-[[gnu::always_inline]] inline void Releaser::FreeFirstFields(Message& message,
-                                                             const MessageTable& table) {
+ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeFirstFields(Message& message,
+                                                        const MessageTable& table) {
   const FieldEntry* const fields = table.fields;
   uint32_t bits = (*Internals::Bits(message) | table.masks[kOwningFields]) & ~table.scalar_mask;
   for (; bits != 0; bits &= bits - 1) {
@@ -148,14 +148,14 @@ void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable
   }
 }
 
-[[gnu::noinline]] void Releaser::FreeFields(Message& message, const MessageTable& table) {
+ONNX_LIGHT_NOINLINE void Releaser::FreeFields(Message& message, const MessageTable& table) {
   ForEachField(message, table, kOwningFields,
                [&](const FieldEntry& field) { FreeField(message, field); });
   if (Internals::HasUnknown(message)) Internals::DropUnknown(message);
 }
 
 // Generated classes are final, and their destructors do no more than this.
-[[gnu::noinline]] void Releaser::FreeMessage(Message* message, const MessageTable& table) {
+ONNX_LIGHT_NOINLINE void Releaser::FreeMessage(Message* message, const MessageTable& table) {
   PrefetchNeighbours(message);
   if (table.Is(kHasManyFields) || Internals::HasUnknown(*message)) [[unlikely]] {
     FreeFields(*message, table);

@@ -27,8 +27,8 @@ class Encoder {
 
   Pass& pass() { return pass_; }
 
-  [[gnu::noinline]] Position Fields(Position at, const Message& message,
-                                    const MessageTable& table) {
+  ONNX_LIGHT_NOINLINE Position Fields(Position at, const Message& message,
+                                      const MessageTable& table) {
     if ((table.flags & needs_care_) != 0) [[unlikely]]
       return FieldsWithCare(at, message, table);
     PrefetchNeighbours(&message);
@@ -69,7 +69,7 @@ class Encoder {
           at = AnyField(at, message, field);
           break;
         default:
-          __builtin_unreachable();
+          ONNX_LIGHT_UNREACHABLE();
       }
     }
     return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
@@ -80,23 +80,23 @@ class Encoder {
     return {reinterpret_cast<void* const*>(array.header + 1), array.header->size};
   }
 
-  [[gnu::always_inline]] Position ShortTag(Position at, const FieldEntry& field) {
+  ONNX_LIGHT_ALWAYS_INLINE Position ShortTag(Position at, const FieldEntry& field) {
     return pass_.Varint(pass_.Checkpoint(at), field.tag & 0x7F);
   }
 
-  [[gnu::always_inline]] Position ShortText(Position at, const FieldEntry& field, void* slot) {
+  ONNX_LIGHT_ALWAYS_INLINE Position ShortText(Position at, const FieldEntry& field, void* slot) {
     const std::string_view text = *StringAt(slot);
     return pass_.Bytes(pass_.Varint(ShortTag(at, field), text.size()), text);
   }
 
-  [[gnu::always_inline]] Position ShortChild(Position at, const FieldEntry& field, void* slot) {
+  ONNX_LIGHT_ALWAYS_INLINE Position ShortChild(Position at, const FieldEntry& field, void* slot) {
     at = ShortTag(at, field);
     const auto scope = pass_.Open(at, false);
     return pass_.Close(Fields(at, *static_cast<const Message*>(slot), field.message()), scope);
   }
 
-  [[gnu::noinline, gnu::cold]] Position FieldsWithCare(Position at, const Message& original,
-                                                       const MessageTable& table) {
+  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position FieldsWithCare(Position at, const Message& original,
+                                                              const MessageTable& table) {
     const Message& message =
         substitutes_ != nullptr && table.Is(kIsTensor) ? substitutes_->Resolve(original) : original;
     ForEachField(message, table, kRepeatedFields,
@@ -104,12 +104,12 @@ class Encoder {
     return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
   }
 
-  [[gnu::noinline, gnu::cold]] Position UnknownFields(Position at, const Message& message) {
+  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position UnknownFields(Position at, const Message& message) {
     return pass_.Bytes(pass_.Checkpoint(at), *Internals::Unknown(message));
   }
 
-  [[gnu::noinline]] Position AnyField(Position at, const Message& message,
-                                      const FieldEntry& field) {
+  ONNX_LIGHT_NOINLINE Position AnyField(Position at, const Message& message,
+                                        const FieldEntry& field) {
     const void* slot = SlotOf(message, field);
     if (field.Is(kImplicit) && CountValues(message, field) == 0) return at;
     switch (field.storage) {
@@ -141,7 +141,7 @@ class Encoder {
 
   Position Tag(Position at, uint32_t tag) { return pass_.Varint(pass_.Checkpoint(at), tag); }
 
-  [[gnu::noinline]] Position Scalar(Position at, const FieldEntry& field, const void* value) {
+  ONNX_LIGHT_NOINLINE Position Scalar(Position at, const FieldEntry& field, const void* value) {
     at = Tag(at, field.tag);
     if ((field.tag & 7) != kVarint) {
       return pass_.Bytes(at, {static_cast<const char*>(value), field.width});
@@ -149,12 +149,12 @@ class Encoder {
     return pass_.Varint(at, EncodeVarint(field.type, LoadBits(value, field.width)));
   }
 
-  [[gnu::noinline]] Position Text(Position at, const FieldEntry& field, std::string_view text) {
+  ONNX_LIGHT_NOINLINE Position Text(Position at, const FieldEntry& field, std::string_view text) {
     return pass_.Bytes(pass_.Varint(Tag(at, field.tag), text.size()), text);
   }
 
-  [[gnu::noinline, gnu::cold]] Position Child(Position at, const FieldEntry& field,
-                                              const Message& child) {
+  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position Child(Position at, const FieldEntry& field,
+                                                     const Message& child) {
     at = Tag(at, field.tag);
     if (field.type == Type::kGroup) [[unlikely]] {
       return Tag(Fields(at, child, field.message()), field.tag + 1);
@@ -163,8 +163,8 @@ class Encoder {
     return pass_.Close(Fields(at, child, field.message()), scope);
   }
 
-  [[gnu::noinline]] Position Scalars(Position at, const FieldEntry& field, const char* values,
-                                     size_t count) {
+  ONNX_LIGHT_NOINLINE Position Scalars(Position at, const FieldEntry& field, const char* values,
+                                       size_t count) {
     if (!field.Is(kPacked) || count == 0) {
       for (size_t i = 0; i < count; ++i) at = Scalar(at, field, values + i * field.width);
       return at;
@@ -194,8 +194,8 @@ class Encoder {
     return pass_.Close(at, scope);
   }
 
-  [[gnu::noinline, gnu::cold]] Position MapEntries(Position at, const FieldEntry& field,
-                                                   const void* map) {
+  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position MapEntries(Position at, const FieldEntry& field,
+                                                          const void* map) {
     const FieldEntry* parts = field.map().entry->fields;
     const auto part = [&](const FieldEntry& entry, const void* value) {
       if (entry.storage == Storage::kScalar) return Scalar(at, entry, value);
@@ -214,7 +214,7 @@ class Encoder {
     return at;
   }
 
-  [[gnu::noinline]] Position Blob(Position at, const FieldEntry& field, std::string_view bytes) {
+  ONNX_LIGHT_NOINLINE Position Blob(Position at, const FieldEntry& field, std::string_view bytes) {
     if (options_ != nullptr && options_->Skips(bytes.size())) return at;
     if (IsAligned(bytes.size())) at = Pad(at, field, bytes.size());
     return Text(at, field, bytes);
@@ -222,7 +222,7 @@ class Encoder {
 
   // Writes the field once more before the real one, which overrides it, with so many zeros that
   // the real payload starts on an aligned offset.
-  [[gnu::cold]] Position Pad(Position at, const FieldEntry& field, size_t payload_size) {
+  ONNX_LIGHT_COLD Position Pad(Position at, const FieldEntry& field, size_t payload_size) {
     const auto alignment = static_cast<uint64_t>(options_->inline_alignment);
     const size_t tag_size = VarintSize(field.tag);
     uint64_t gap = (0 - (pass_.Offset(at) + tag_size + VarintSize(payload_size))) & (alignment - 1);
@@ -239,7 +239,7 @@ class Encoder {
   }
 
   // The length of such a message gets a fixed width, so that the offsets in it are known at once.
-  [[gnu::cold]] bool HoldsAligned(const Message& message, const MessageTable& table) const {
+  ONNX_LIGHT_COLD bool HoldsAligned(const Message& message, const MessageTable& table) const {
     if (options_->inline_alignment <= 1 || !table.Is(kHoldsBlob)) return false;
     const Message& shown = substitutes_ != nullptr ? substitutes_->Resolve(message) : message;
     bool found = false;

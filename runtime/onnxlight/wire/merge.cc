@@ -47,8 +47,8 @@ class Merger {
   }
 
  private:
-  [[gnu::always_inline]] void MergeSingular(Message& target, const Message& source,
-                                            const MessageTable& table, const FieldEntry& field) {
+  ONNX_LIGHT_ALWAYS_INLINE void MergeSingular(Message& target, const Message& source,
+                                              const MessageTable& table, const FieldEntry& field) {
     if (field.storage == Storage::kBlob) return MergeBlob(target, source, table, field);
     if (field.Is(kImplicit) && CountValues(source, field) == 0) return;
     Select(target, table, field);

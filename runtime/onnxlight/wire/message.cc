@@ -32,8 +32,8 @@ void FreeAndZero(Message& message, const FieldEntry& field, uint32_t index) {
   wire::ClearBit(message, index);
 }
 
-[[gnu::cold]] void ListMissing(const Message& message, const std::string& prefix,
-                               std::string& missing) {
+ONNX_LIGHT_COLD void ListMissing(const Message& message, const std::string& prefix,
+                                 std::string& missing) {
   const MessageTable& table = message._type();
   for (uint32_t i = 0; i < table.count; ++i) {
     if (table.fields[i].Is(wire::kRequired) && !wire::HasBit(message, i)) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
 
-[[gnu::always_inline]] inline Cursor ReadVarint(Cursor p, Cursor end, uint64_t& value) {
+ONNX_LIGHT_ALWAYS_INLINE Cursor ReadVarint(Cursor p, Cursor end, uint64_t& value) {
   if (p != end && *p < 0x80) [[likely]] {
     value = *p;
     return p + 1;
@@ -20,7 +20,7 @@ constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
 }
 
 // Moves `p` past a length and returns the end of what it counts, or null if that is not there.
-[[gnu::always_inline]] inline Cursor ReadBody(Cursor& p, Cursor end) {
+ONNX_LIGHT_ALWAYS_INLINE Cursor ReadBody(Cursor& p, Cursor end) {
   uint64_t length = 0;
   if (p != end && *p < 0x80) [[likely]] {
     length = *p++;
@@ -32,8 +32,8 @@ constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
 
 // `tag` is the first byte of one. A member of a oneof qualifies only while there is no other to
 // free.
-[[gnu::always_inline]] inline bool IsOnRoute(const Message& message, const FieldEntry& field,
-                                             uint32_t tag) {
+ONNX_LIGHT_ALWAYS_INLINE bool IsOnRoute(const Message& message, const FieldEntry& field,
+                                        uint32_t tag) {
   return field.tag == tag && field.route != Route::kOther &&
          (!field.Is(kInOneof) || *Internals::Bits(message) == 0);
 }
@@ -112,9 +112,9 @@ Cursor Parser::ParseChild(Message& child, const FieldEntry& field, int index, Cu
   }
 }
 
-[[gnu::always_inline]] inline Cursor Parser::ParseOnRoute(Message& message, const FieldEntry& field,
-                                                          uint32_t bit, Cursor p, Cursor end,
-                                                          int depth) {
+ONNX_LIGHT_ALWAYS_INLINE Cursor Parser::ParseOnRoute(Message& message, const FieldEntry& field,
+                                                     uint32_t bit, Cursor p, Cursor end,
+                                                     int depth) {
   const Cursor start = p - 1;
   uint32_t& bits = *Internals::Bits(message);
   void* const slot = SlotOf(message, field);
@@ -192,9 +192,9 @@ void Parser::ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag) {
   arena_.Reserve(array, count, sizeof(void*));
 }
 
-[[gnu::noinline]] Cursor Parser::ParseField(Message& message, const MessageTable& table,
-                                            const Cursor start, Cursor end, int depth,
-                                            uint32_t end_tag) {
+ONNX_LIGHT_NOINLINE Cursor Parser::ParseField(Message& message, const MessageTable& table,
+                                              const Cursor start, Cursor end, int depth,
+                                              uint32_t end_tag) {
   uint64_t tag = 0;
   Cursor p = ReadLongVarint(start, end, tag, kLongestTag);
   const FieldEntry* const field =
@@ -260,8 +260,8 @@ void Parser::ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag) {
   return stop;
 }
 
-[[gnu::cold]] bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start,
-                                              Cursor end, int depth, Cursor& run_end) {
+ONNX_LIGHT_COLD bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start,
+                                                Cursor end, int depth, Cursor& run_end) {
   // A batch is the elements from `first` in the array, whose records start at `start`.
   struct Batch {
     Cursor start;

@@ -26,7 +26,7 @@ size_t CountVarints(Cursor p, Cursor end) {
 // One bit for each of 64 bytes, set where a varint ends.
 uint64_t FindEnds(Cursor p) {
   uint64_t ends = 0;
-#pragma GCC unroll 8
+  ONNX_LIGHT_UNROLL(8)
   for (int i = 0; i < 64; i += 8) {
     ends |= ((~Access<uint64_t>::Get(p + i) & kHighBits) * 0x0002040810204081 >> 56) << i;
   }
@@ -35,7 +35,7 @@ uint64_t FindEnds(Cursor p) {
 
 // Decodes with no branch on the size, which in weights is too random to predict. Reads 10 bytes.
 template <class T>
-[[gnu::always_inline]] inline T DecodePadded(Cursor p, size_t size) {
+ONNX_LIGHT_ALWAYS_INLINE T DecodePadded(Cursor p, size_t size) {
   static constexpr uint64_t kPayloadBits[16] = {
       0,          0x7F,         0x7F7F,         0x7F7F7F,
       0x7F7F7F7F, 0x7F7F7F7F7F, 0x7F7F7F7F7F7F, 0x7F7F7F7F7F7F7F,
@@ -79,8 +79,8 @@ bool DecodeVarints(Type type, Cursor p, Cursor end, T* out) {
   return true;
 }
 
-[[gnu::noinline]] void CheckPayloadSize(const ParseOptions& options, const FieldEntry& field,
-                                        uint64_t size, uint64_t offset) {
+ONNX_LIGHT_NOINLINE void CheckPayloadSize(const ParseOptions& options, const FieldEntry& field,
+                                          uint64_t size, uint64_t offset) {
   const int64_t limit = options.max_tensor_size_bytes;
   if (limit > 0 && size > static_cast<uint64_t>(limit)) {
     throw Fault{

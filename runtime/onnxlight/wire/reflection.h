@@ -70,12 +70,10 @@ inline void Select(Message& message, const MessageTable& table, const FieldEntry
   }
 }
 
-inline size_t LowestBit(uint64_t bits) { return static_cast<size_t>(__builtin_ctzll(bits)); }
-
 // Visits, by number, the fields whose presence bit is set and those of `also`.
 template <class Visit>
-[[gnu::always_inline]] inline void ForEachField(const Message& message, const MessageTable& table,
-                                                FieldSet also, Visit visit) {
+ONNX_LIGHT_ALWAYS_INLINE void ForEachField(const Message& message, const MessageTable& table,
+                                           FieldSet also, Visit visit) {
   uint32_t bits = *Internals::Bits(message) | table.masks[also];
   for (uint32_t first = 0;;) {
     for (; bits != 0; bits &= bits - 1) visit(table.fields[first + LowestBit(bits)]);
@@ -87,8 +85,7 @@ template <class Visit>
 
 // What was parsed or copied together lies together, in the order in which a walk meets it.
 inline void PrefetchNeighbours(const void* object) {
-  for (int line = 16; line < 18; ++line)
-    __builtin_prefetch(static_cast<const char*>(object) + 64 * line);
+  for (int line = 16; line < 18; ++line) PrefetchNear(static_cast<const char*>(object) + 64 * line);
 }
 
 inline const MessageTable* ElementTypeOf(const FieldEntry& field) {

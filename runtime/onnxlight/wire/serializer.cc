@@ -73,8 +73,8 @@ class Sizer {
   }
 
  private:
-  [[gnu::noinline]] Position CloseLong(Position at, uint64_t start, uint64_t ordinal,
-                                       bool stretched) {
+  ONNX_LIGHT_NOINLINE Position CloseLong(Position at, uint64_t start, uint64_t ordinal,
+                                         bool stretched) {
     const uint64_t length = at - start;
     const size_t width = stretched ? kStretchedWidth : VarintSize(length);
     if (VarintSize(length) > width) Fail({"inline_alignment serves messages of up to 32 GiB"});
@@ -181,7 +181,7 @@ class Writer {
     return at;
   }
 
-  [[gnu::noinline]] Position Flush(Position at) {
+  ONNX_LIGHT_NOINLINE Position Flush(Position at) {
     const auto size = static_cast<size_t>(at - buffer_);
     if (size != 0) stream_->Write(buffer_, size);
     if (transfer_ != nullptr) transfer_->Advance(size);
@@ -224,7 +224,7 @@ class Writer {
 
   void LoadNextOrdinal() { next_ordinal_ = next_ != last_ ? next_->ordinal : UINT64_MAX; }
 
-  [[gnu::noinline]] Position LongBytes(Position at, std::string_view bytes) {
+  ONNX_LIGHT_NOINLINE Position LongBytes(Position at, std::string_view bytes) {
     const auto fits = [&] { return static_cast<ptrdiff_t>(bytes.size()) <= full_ - at; };
     if (stream_ != nullptr && (bytes.size() >= kWorthOwnWrite || !fits())) {
       at = Flush(at);
@@ -295,8 +295,8 @@ void Serializer::WriteTo(utils::BinaryWriteStream& stream, Transfer* transfer) c
   if (transfer != nullptr) transfer->Drain();
 }
 
-[[gnu::cold]] void WriteBlock(utils::BinaryWriteStream& stream, std::string_view bytes,
-                              Transfer& transfer) {
+ONNX_LIGHT_COLD void WriteBlock(utils::BinaryWriteStream& stream, std::string_view bytes,
+                                Transfer& transfer) {
   if (!stream.can_write_at()) {
     return transfer.RunNow(bytes.size(), [&](size_t start, size_t count) {
       stream.Write(bytes.data() + start, count);

@@ -84,7 +84,7 @@
   (sizeof(::ONNX_LIGHT_NAMESPACE::Message) + offsetof(cls::_storage, slot))
 
 #define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)              \
-  [[gnu::cold]] linkage cls::~cls() { _destroy(); }        \
+  ONNX_LIGHT_COLD linkage cls::~cls() { _destroy(); }      \
   linkage const cls& cls::default_instance() {             \
     static const ONNX_LIGHT_WIRE::Immortal<cls> _instance; \
     return _instance.value;                                \

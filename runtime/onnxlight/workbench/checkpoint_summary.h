@@ -26,8 +26,8 @@ struct CheckpointSummary {
 };
 
 // Whether the name is *.safetensors, or *.index.json.
-ONNX_LIGHT_PROTO_API bool IsCheckpointFile(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API bool IsCheckpointFile(const utils::PathRef& path);
 // Reads the headers alone. Throws std::runtime_error for a file that is not valid.
-ONNX_LIGHT_PROTO_API CheckpointSummary SummarizeCheckpoint(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API CheckpointSummary SummarizeCheckpoint(const utils::PathRef& path);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -16,8 +16,8 @@ struct Tolerance {
 };
 
 // Empty if they agree in kind, type, shape and elements. NaN agrees with NaN.
-ONNX_LIGHT_PROTO_API std::string DescribeDifference(const core::runtime::Value& got,
-                                                    const core::runtime::Value& expected,
-                                                    Tolerance tolerance = {});
+ONNX_LIGHT_WORKBENCH_API std::string DescribeDifference(const core::runtime::Value& got,
+                                                        const core::runtime::Value& expected,
+                                                        Tolerance tolerance = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -12,12 +12,12 @@ struct EngineOptions {
 };
 
 // The CPU backend, or none for `reference` or a build without it. Also registers the plain kernels.
-ONNX_LIGHT_PROTO_API core::runtime::Backends BackendsOf(const EngineOptions& options);
+ONNX_LIGHT_WORKBENCH_API core::runtime::Backends BackendsOf(const EngineOptions& options);
 
 // Reads the file as ReadModelFile does, and prepares a session with those backends.
 // An error names the file, and keeps its type.
-ONNX_LIGHT_PROTO_API core::runtime::RuntimeSession OpenSession(const utils::PathRef& path,
-                                                               core::runtime::RuntimeContext& rt,
-                                                               const EngineOptions& options = {});
+ONNX_LIGHT_WORKBENCH_API core::runtime::RuntimeSession OpenSession(
+    const utils::PathRef& path, core::runtime::RuntimeContext& rt,
+    const EngineOptions& options = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

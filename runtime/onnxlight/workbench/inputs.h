@@ -14,15 +14,15 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 // [0, 1), integers 0 or 1, and empty strings. A named dimension has its size in `dims`, or else 1.
 // Throws utils::BadInputError for an input that is not a tensor of known rank, and for a name in
 // `dims` that no made-up input has.
-ONNX_LIGHT_PROTO_API void AddRandomInputs(const core::runtime::RuntimeSession& session,
-                                          const std::map<std::string, int64_t>& dims,
-                                          core::runtime::RuntimeContext& rt,
-                                          core::runtime::NamedValues& inputs);
+ONNX_LIGHT_WORKBENCH_API void AddRandomInputs(const core::runtime::RuntimeSession& session,
+                                              const std::map<std::string, int64_t>& dims,
+                                              core::runtime::RuntimeContext& rt,
+                                              core::runtime::NamedValues& inputs);
 
 // Adds the tensors that a config of external weights lists, where `inputs` lacks them. Throws
 // std::runtime_error, with `model_label`, if they do not suit the session.
-ONNX_LIGHT_PROTO_API void AddWeights(const core::runtime::RuntimeSession& session,
-                                     const utils::PathRef& config, std::string_view model_label,
-                                     core::runtime::NamedValues& inputs);
+ONNX_LIGHT_WORKBENCH_API void AddWeights(const core::runtime::RuntimeSession& session,
+                                         const utils::PathRef& config, std::string_view model_label,
+                                         core::runtime::NamedValues& inputs);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

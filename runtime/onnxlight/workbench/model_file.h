@@ -8,17 +8,17 @@
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
 // With its dot, in lower case.
-ONNX_LIGHT_PROTO_API std::string ExtensionOf(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API std::string ExtensionOf(const utils::PathRef& path);
 // Whether the name is one of protobuf's text format, such as *.textproto.
-ONNX_LIGHT_PROTO_API bool IsTextFile(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API bool IsTextFile(const utils::PathRef& path);
 // Also registers the format. Throws utils::UnsupportedError for *.ort in a build without it.
-ONNX_LIGHT_PROTO_API SerializeFormat FormatOf(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API SerializeFormat FormatOf(const utils::PathRef& path);
 
 // The options that map payloads and do not copy them.
-ONNX_LIGHT_PROTO_API ParseOptions MappingOptions();
+ONNX_LIGHT_WORKBENCH_API ParseOptions MappingOptions();
 
 // As LoadModel, for text and .ort files too. A file with no graph is a utils::BadModelError.
-ONNX_LIGHT_PROTO_API ModelProto ReadModelFile(const utils::PathRef& path,
-                                              ParseOptions options = MappingOptions());
+ONNX_LIGHT_WORKBENCH_API ModelProto ReadModelFile(const utils::PathRef& path,
+                                                  ParseOptions options = MappingOptions());
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

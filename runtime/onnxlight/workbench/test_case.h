@@ -10,7 +10,7 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 
 // The cases at or under `path`, in the order of their names. A case is its folder, or its model
 // file. Throws utils::BadInputError if there is none.
-ONNX_LIGHT_PROTO_API std::vector<std::string> FindTestCases(const utils::PathRef& path);
+ONNX_LIGHT_WORKBENCH_API std::vector<std::string> FindTestCases(const utils::PathRef& path);
 
 // The texts are safe to print.
 struct TestResult {
@@ -21,8 +21,8 @@ struct TestResult {
 };
 
 // Compares at the tolerances of the case's data.json, or else the default ones. It does not throw.
-ONNX_LIGHT_PROTO_API TestResult RunTestCase(const utils::PathRef& path,
-                                            core::runtime::RuntimeContext& rt,
-                                            const EngineOptions& options = {});
+ONNX_LIGHT_WORKBENCH_API TestResult RunTestCase(const utils::PathRef& path,
+                                                core::runtime::RuntimeContext& rt,
+                                                const EngineOptions& options = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

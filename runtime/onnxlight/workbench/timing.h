@@ -16,9 +16,9 @@ struct RunTimes {
 };
 
 // With `runs` 0, it makes as many as fit in a second, and at least 5.
-ONNX_LIGHT_PROTO_API RunTimes TimeRuns(const core::runtime::RuntimeSession& session,
-                                       const core::runtime::NamedValues& inputs,
-                                       core::runtime::RuntimeContext& rt, int64_t runs = 0);
+ONNX_LIGHT_WORKBENCH_API RunTimes TimeRuns(const core::runtime::RuntimeSession& session,
+                                           const core::runtime::NamedValues& inputs,
+                                           core::runtime::RuntimeContext& rt, int64_t runs = 0);
 
 struct OperatorTime {
   std::string name;  // Safe to print.
@@ -28,7 +28,7 @@ struct OperatorTime {
 
 // The time of each operator in one run, as the mean of `runs`, the slowest first. It replaces the
 // context's profiler, and leaves none.
-ONNX_LIGHT_PROTO_API std::vector<OperatorTime> ProfileRuns(
+ONNX_LIGHT_WORKBENCH_API std::vector<OperatorTime> ProfileRuns(
     const core::runtime::RuntimeSession& session, const core::runtime::NamedValues& inputs,
     core::runtime::RuntimeContext& rt, int64_t runs = 1);
 

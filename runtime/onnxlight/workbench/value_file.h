@@ -10,18 +10,19 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 
 // Reads a file or a pipe. What is not .npy is the message that `type` calls for, or a TensorProto.
 // Content that is neither is a utils::BadInputError that names the file.
-ONNX_LIGHT_PROTO_API core::runtime::Value ReadValue(const utils::PathRef& path,
-                                                    const TypeProto* type = nullptr);
+ONNX_LIGHT_WORKBENCH_API core::runtime::Value ReadValue(const utils::PathRef& path,
+                                                        const TypeProto* type = nullptr);
 
 // Writes `stem`.npy, or `stem`.pb for what that cannot hold, whole or not at all. Returns the path.
 // `type` tells an optional from its element.
-ONNX_LIGHT_PROTO_API std::string WriteValue(const core::runtime::Value& value,
-                                            const utils::PathRef& stem,
-                                            const TypeProto* type = nullptr, bool in_place = false);
+ONNX_LIGHT_WORKBENCH_API std::string WriteValue(const core::runtime::Value& value,
+                                                const utils::PathRef& stem,
+                                                const TypeProto* type = nullptr,
+                                                bool in_place = false);
 
 // Writes each output of a run in the folder, which it makes, and returns the paths by name. A file
 // is named as its output, with "_" for unsafe characters and a number where names collide.
-ONNX_LIGHT_PROTO_API std::map<std::string, std::string> WriteOutputs(
+ONNX_LIGHT_WORKBENCH_API std::map<std::string, std::string> WriteOutputs(
     const core::runtime::RuntimeSession& session, const core::runtime::NamedValues& outputs,
     const utils::PathRef& folder, bool in_place = false);
 

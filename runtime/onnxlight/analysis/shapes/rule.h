@@ -21,7 +21,7 @@ using Wording = std::initializer_list<wire::Piece>;
 // One node, as its rule sees it. The outputs start with the element types that the operator's type
 // constraints imply. A rule sets what it is sure of and leaves the rest; it may assume that the
 // node runs without an error. No index is out of range: what a node lacks reads as unknown.
-class ONNX_LIGHT_PROTO_API RuleContext {
+class ONNX_LIGHT_ANALYSIS_API RuleContext {
  public:
   RuleContext(const RuleContext&) = delete;
   RuleContext& operator=(const RuleContext&) = delete;
@@ -120,16 +120,16 @@ using ShapeRule = std::function<void(RuleContext&)>;
 
 // For every later inference of the process, in place of any earlier or built-in rule. A function of
 // the model still comes first. A null rule undoes it.
-ONNX_LIGHT_PROTO_API void RegisterShapeRule(std::string_view domain, std::string_view op_type,
-                                            ShapeRule rule);
-ONNX_LIGHT_PROTO_API bool HasShapeRule(std::string_view domain, std::string_view op_type);
+ONNX_LIGHT_ANALYSIS_API void RegisterShapeRule(std::string_view domain, std::string_view op_type,
+                                               ShapeRule rule);
+ONNX_LIGHT_ANALYSIS_API bool HasShapeRule(std::string_view domain, std::string_view op_type);
 
 // Rules that many operators share. Each sets the first output. For an operator that the table of
 // operators lacks, its element type is the first input's.
 
 // The shape of the first input.
-ONNX_LIGHT_PROTO_API void SameAsInput(RuleContext& c);
+ONNX_LIGHT_ANALYSIS_API void SameAsInput(RuleContext& c);
 // The shape to which all inputs broadcast.
-ONNX_LIGHT_PROTO_API void Broadcast(RuleContext& c);
+ONNX_LIGHT_ANALYSIS_API void Broadcast(RuleContext& c);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -24,7 +24,7 @@ using SymbolValues = std::map<std::string, int64_t, std::less<>>;
 // Formulas have a canonical form, so `2 * (a + b)` equals `b * 2 + a + a`. Arithmetic never fails:
 // an unknown operand, an overflow, a division by 0 or a very long formula gives unknown.
 // Threads may share a Size.
-class ONNX_LIGHT_PROTO_API Size {
+class ONNX_LIGHT_ANALYSIS_API Size {
  public:
   static constexpr int64_t kUnbounded = std::numeric_limits<int64_t>::min();
 
@@ -80,34 +80,34 @@ class ONNX_LIGHT_PROTO_API Size {
 
 using Sizes = std::vector<Size>;
 
-ONNX_LIGHT_PROTO_API Size operator+(const Size& a, const Size& b);
-ONNX_LIGHT_PROTO_API Size operator-(const Size& a, const Size& b);
-ONNX_LIGHT_PROTO_API Size operator*(const Size& a, const Size& b);
-ONNX_LIGHT_PROTO_API Size FloorDiv(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size operator+(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size operator-(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size operator*(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size FloorDiv(const Size& a, const Size& b);
 // `b` is positive.
 inline Size CeilDiv(const Size& a, const Size& b) { return FloorDiv(a + b - 1, b); }
 // With the sign of `b`.
 inline Size FloorMod(const Size& a, const Size& b) { return a - b * FloorDiv(a, b); }
-ONNX_LIGHT_PROTO_API Size Min(const Size& a, const Size& b);
-ONNX_LIGHT_PROTO_API Size Max(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size Min(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size Max(const Size& a, const Size& b);
 // The size of two axes that broadcast. Either may turn out to be 1, and 0 wins over 1, so two
 // symbols give `max(a, b) * min(a, b, 1)`.
-ONNX_LIGHT_PROTO_API Size BroadcastSize(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API Size BroadcastSize(const Size& a, const Size& b);
 // Of the entries from `begin` up to `end`.
-ONNX_LIGHT_PROTO_API Size Product(const Sizes& sizes, size_t begin = 0, size_t end = SIZE_MAX);
+ONNX_LIGHT_ANALYSIS_API Size Product(const Sizes& sizes, size_t begin = 0, size_t end = SIZE_MAX);
 
 // True only for what holds whatever the symbols are. False means "not proved".
 inline bool SurelyEqual(const Size& a, const Size& b) { return a.is_known() && a == b; }
-ONNX_LIGHT_PROTO_API bool SurelyAtMost(const Size& a, const Size& b);
+ONNX_LIGHT_ANALYSIS_API bool SurelyAtMost(const Size& a, const Size& b);
 inline bool SurelyLess(const Size& a, const Size& b) { return SurelyAtMost(a + 1, b); }
 inline bool SurelyDiffer(const Size& a, const Size& b) {
   if (a.is_number() && b.is_number()) return a.number() != b.number();
   return SurelyLess(a, b) || SurelyLess(b, a);
 }
 // Whether `size` is 0 whenever `cause` is. Neither is negative.
-ONNX_LIGHT_PROTO_API bool SurelyVanishesWith(const Size& size, const Size& cause);
+ONNX_LIGHT_ANALYSIS_API bool SurelyVanishesWith(const Size& size, const Size& cause);
 
 // Such as "[batch,3,?]".
-ONNX_LIGHT_PROTO_API std::string ToString(const Sizes& sizes);
+ONNX_LIGHT_ANALYSIS_API std::string ToString(const Sizes& sizes);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -19,7 +19,7 @@ inline constexpr size_t kMaxInferredRank = 64;
 // The most elements of a tensor, or items of a sequence, that are followed through a node.
 inline constexpr size_t kMaxFollowedElements = 64;
 
-struct ONNX_LIGHT_PROTO_API Type {
+struct ONNX_LIGHT_ANALYSIS_API Type {
   enum Kind : uint8_t { kUnknown, kTensor, kSparseTensor, kSequence, kMap, kOptional };
 
   static Type Tensor(int32_t element_type, std::optional<Sizes> shape = std::nullopt);
@@ -67,11 +67,11 @@ struct ONNX_LIGHT_PROTO_API Type {
 
 // What holds for a value that may be either. An element type that only one knows is kept, since a
 // value has one in all runs.
-ONNX_LIGHT_PROTO_API Type Join(const Type& a, const Type& b);
+ONNX_LIGHT_ANALYSIS_API Type Join(const Type& a, const Type& b);
 // Whether no value can have both: by kinds and element types, or by ranks and numbers.
-ONNX_LIGHT_PROTO_API bool TypesConflict(const Type& a, const Type& b);
-ONNX_LIGHT_PROTO_API bool ShapesConflict(const Type& a, const Type& b);
+ONNX_LIGHT_ANALYSIS_API bool TypesConflict(const Type& a, const Type& b);
+ONNX_LIGHT_ANALYSIS_API bool ShapesConflict(const Type& a, const Type& b);
 // The size that a dim_param stands for.
-ONNX_LIGHT_PROTO_API Size SizeOfDimParam(const std::string& text);
+ONNX_LIGHT_ANALYSIS_API Size SizeOfDimParam(const std::string& text);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -71,7 +71,7 @@ HWY_INLINE void StoreUpTo(Floats v, float* to, int64_t count) {
 // Into the second-level cache.
 HWY_INLINE void Prefetch(uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the data, as no pointer may.
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+  wire::PrefetchFar(reinterpret_cast<const void*>(address));
 }
 
 // The sum of term(v) over the vectors of a run. Sums of sums keep the error small in a long one.

@@ -8,7 +8,7 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 // 1 / sqrt(size), where no scale is given.
-ONNX_LIGHT_PROTO_API double ScaleOrDefault(std::optional<float> scale, int64_t size);
+ONNX_LIGHT_KERNELS_API double ScaleOrDefault(std::optional<float> scale, int64_t size);
 
 // Scaled dot-product attention, a block of queries at a time, so that memory grows with the length
 // and not with its square. A query that may attend to no key gives zeros.

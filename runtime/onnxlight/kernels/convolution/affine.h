@@ -10,8 +10,8 @@ namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 inline constexpr int kWholeTensor = -1;
 
 // From int8 or uint8 to int32.
-ONNX_LIGHT_PROTO_API Tensor MinusZeroPoint(RuntimeContext& rt, const Tensor& x,
-                                           const Tensor* zero_point, int axis);
+ONNX_LIGHT_KERNELS_API Tensor MinusZeroPoint(RuntimeContext& rt, const Tensor& x,
+                                             const Tensor* zero_point, int axis);
 // From int32 to float: sums * (input_scale * weight_scales / output_scale).
 Tensor ScaledSums(RuntimeContext& rt, const Tensor& sums, int axis, float input_scale,
                   const Tensor& weight_scales, float output_scale);

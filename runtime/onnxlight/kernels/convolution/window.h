@@ -45,7 +45,7 @@ struct WindowAxis {
 };
 
 // It has at least one axis, and none of its three sizes overflows.
-struct ONNX_LIGHT_PROTO_API Window {
+struct ONNX_LIGHT_KERNELS_API Window {
   int rank() const { return static_cast<int>(axes.size()); }
   // [batch, channels, image...] and [batch, channels, positions...].
   Shape ImageShape(int64_t batch, int64_t channels) const;
@@ -61,7 +61,7 @@ struct ONNX_LIGHT_PROTO_API Window {
 };
 
 // What a node says of its window. An empty list stands for the default on every axis.
-struct ONNX_LIGHT_PROTO_API WindowAttributes {
+struct ONNX_LIGHT_KERNELS_API WindowAttributes {
   enum class AutoPad { kNotSet, kValid, kSameUpper, kSameLower };
 
   WindowAttributes() = default;
@@ -91,7 +91,7 @@ struct ONNX_LIGHT_PROTO_API WindowAttributes {
 };
 
 // The channels of a convolution, checked against each other.
-struct ONNX_LIGHT_PROTO_API ConvChannels {
+struct ONNX_LIGHT_KERNELS_API ConvChannels {
   // `weights` is [outputs, inputs / groups, ...].
   static ConvChannels OfConv(const Shape& x, const Shape& weights, int64_t groups);
   // `weights` is [inputs, outputs / groups, ...].

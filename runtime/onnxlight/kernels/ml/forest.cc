@@ -104,7 +104,7 @@ void Forest::Descend(const T* row, Lanes& lanes) const {
   Lanes at = lanes;
   for (uint32_t highest = std::ranges::max(at); highest >= leaves_;) {
     highest = 0;
-#pragma GCC unroll 8
+    ONNX_LIGHT_UNROLL(8)
     for (uint32_t& index : at) {
       const Node& node = nodes[index];
       const double value = row[node.feature];

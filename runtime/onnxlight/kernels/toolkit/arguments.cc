@@ -82,13 +82,13 @@ double ReadReal(const Tensor& x, const char* what) {
 
 int64_t CheckedAdd(int64_t a, int64_t b) {
   int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) Fail({a, " + ", b, " is too large"});
+  if (wire::AddOverflows(a, b, &sum)) Fail({a, " + ", b, " is too large"});
   return sum;
 }
 
 int64_t CheckedMul(int64_t a, int64_t b) {
   int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) Fail({a, " * ", b, " is too large"});
+  if (wire::MultiplyOverflows(a, b, &product)) Fail({a, " * ", b, " is too large"});
   return product;
 }
 

@@ -26,7 +26,7 @@ To NumberCast(From value) {
 
 // Between any two types but strings and complex numbers, as Cast does by default. Shares a tensor
 // that has the type already.
-ONNX_LIGHT_PROTO_API Tensor Convert(RuntimeContext& rt, const Tensor& x, DataType type);
+ONNX_LIGHT_KERNELS_API Tensor Convert(RuntimeContext& rt, const Tensor& x, DataType type);
 
 template <class T>
 Tensor InputAs(RuntimeContext& rt, int index) {
@@ -34,12 +34,12 @@ Tensor InputAs(RuntimeContext& rt, int index) {
 }
 
 // Sets an output to `result`, narrowed to `type`. Does nothing for one that the node lacks.
-ONNX_LIGHT_PROTO_API void SetOutputAs(RuntimeContext& rt, int index, const Tensor& result,
-                                      DataType type);
+ONNX_LIGHT_KERNELS_API void SetOutputAs(RuntimeContext& rt, int index, const Tensor& result,
+                                        DataType type);
 
 // For moving packed elements about: the bits of each in a uint8 of its own, and back. Both share a
 // tensor whose elements are whole bytes.
-ONNX_LIGHT_PROTO_API Tensor Unpacked(RuntimeContext& rt, const Tensor& x);
-ONNX_LIGHT_PROTO_API Tensor Packed(RuntimeContext& rt, const Tensor& unpacked, DataType type);
+ONNX_LIGHT_KERNELS_API Tensor Unpacked(RuntimeContext& rt, const Tensor& x);
+ONNX_LIGHT_KERNELS_API Tensor Packed(RuntimeContext& rt, const Tensor& unpacked, DataType type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

@@ -37,7 +37,7 @@ void AddStrip(int64_t m, int64_t width, int64_t k, MatrixView<T> a, MatrixView<T
       Sum<T> sums[kTileWidth] = {};
       for (int64_t p = 0; p < depth; ++p) {
         const auto factor = static_cast<Sum<T>>(row[p * a.column_stride]);
-#pragma GCC unroll 8
+        ONNX_LIGHT_UNROLL(8)
         for (int64_t j = 0; j < kTileWidth; ++j) sums[j] += factor * tile[p][j];
       }
       T* out = c + i * c_row_stride;

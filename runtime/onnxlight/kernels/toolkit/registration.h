@@ -9,7 +9,7 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 // A type of its own lets a backend tell a built-in entry from a user's, with target().
-struct ONNX_LIGHT_PROTO_API BuiltInFactory {
+struct ONNX_LIGHT_KERNELS_API BuiltInFactory {
   std::unique_ptr<KernelBase> operator()(const NodeProto& node, RuntimeContext& rt) const;
 
   KernelFactory factory;
@@ -17,10 +17,10 @@ struct ONNX_LIGHT_PROTO_API BuiltInFactory {
 };
 
 // `name` is "op_type" in the default domain, or "domain:op_type".
-ONNX_LIGHT_PROTO_API void Register(std::string_view name, KernelFactory factory);
+ONNX_LIGHT_KERNELS_API void Register(std::string_view name, KernelFactory factory);
 // For an operator with no attributes.
-ONNX_LIGHT_PROTO_API void Register(std::string_view name, Arity arity,
-                                   void (*run)(RuntimeContext&));
+ONNX_LIGHT_KERNELS_API void Register(std::string_view name, Arity arity,
+                                     void (*run)(RuntimeContext&));
 
 template <class Kernel>
 void Register(std::string_view name, Arity arity) {

@@ -22,9 +22,9 @@ struct Float8Rules {
 inline bool IsSmallFloat(DataType type) { return type != kFloat && Widened(type) == kFloat; }
 
 // From a small float type to float.
-ONNX_LIGHT_PROTO_API Tensor DecodeSmallFloats(RuntimeContext& rt, const Tensor& x);
+ONNX_LIGHT_KERNELS_API Tensor DecodeSmallFloats(RuntimeContext& rt, const Tensor& x);
 // From any type of number, rounding once.
-ONNX_LIGHT_PROTO_API Tensor EncodeSmallFloats(RuntimeContext& rt, const Tensor& x, DataType type,
-                                              const Float8Rules& rules = {});
+ONNX_LIGHT_KERNELS_API Tensor EncodeSmallFloats(RuntimeContext& rt, const Tensor& x, DataType type,
+                                                const Float8Rules& rules = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

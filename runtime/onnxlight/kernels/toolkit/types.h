@@ -23,11 +23,11 @@ using Integers = Types<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uin
 using Numbers = Integers::With<float, double>;
 
 // float for the smaller floats, int8 and uint8 for the packed integers, and else the type itself.
-ONNX_LIGHT_PROTO_API DataType Widened(DataType type);
-ONNX_LIGHT_PROTO_API bool IsReal(DataType type);
-ONNX_LIGHT_PROTO_API bool IsInteger(DataType type);
+ONNX_LIGHT_KERNELS_API DataType Widened(DataType type);
+ONNX_LIGHT_KERNELS_API bool IsReal(DataType type);
+ONNX_LIGHT_KERNELS_API bool IsInteger(DataType type);
 
-[[noreturn]] ONNX_LIGHT_PROTO_API void FailType(DataType type);
+[[noreturn]] ONNX_LIGHT_KERNELS_API void FailType(DataType type);
 
 // Calls body.operator()<T>() with the T of the list that Widened(type) names, or throws:
 //   Dispatch(Reals(), x.type(), [&]<class T>() { const Tensor wide = InputAs<T>(rt, 0); ... });

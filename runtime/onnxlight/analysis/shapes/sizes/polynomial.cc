@@ -14,13 +14,13 @@ constexpr size_t kMaxWeight = 160;
 int64_t BoundOfSum(int64_t a, int64_t b) {
   int64_t sum = 0;
   const bool is_unbounded = a == Size::kUnbounded || b == Size::kUnbounded;
-  return is_unbounded || __builtin_add_overflow(a, b, &sum) ? Size::kUnbounded : sum;
+  return is_unbounded || wire::AddOverflows(a, b, &sum) ? Size::kUnbounded : sum;
 }
 
 int64_t BoundOfProduct(int64_t a, int64_t b) {
   int64_t product = 0;
   if (a < 0 || b < 0) return Size::kUnbounded;
-  return __builtin_mul_overflow(a, b, &product) ? 0 : product;
+  return wire::MultiplyOverflows(a, b, &product) ? 0 : product;
 }
 
 int64_t BoundOf(const Term& term) {
@@ -97,9 +97,8 @@ Size Formula::Sum(Terms terms) {
   for (size_t i = 1; i < terms.size(); ++i) {
     if (std::is_neq(Compare(terms[kept].factors, terms[i].factors))) {
       std::swap(terms[++kept], terms[i]);
-    } else if (__builtin_add_overflow(terms[kept].coefficient,
-                                      std::exchange(terms[i].coefficient, 0),
-                                      &terms[kept].coefficient)) {
+    } else if (wire::AddOverflows(terms[kept].coefficient, std::exchange(terms[i].coefficient, 0),
+                                  &terms[kept].coefficient)) {
       return {};
     }
   }
@@ -215,7 +214,7 @@ Size Substitute(const Size& size, const Replacement& replace) {
 Size operator+(const Size& a, const Size& b) {
   if (a.is_number() && b.is_number()) {
     int64_t sum = 0;
-    return __builtin_add_overflow(a.number(), b.number(), &sum) ? Size() : Size(sum);
+    return wire::AddOverflows(a.number(), b.number(), &sum) ? Size() : Size(sum);
   }
   if (a == 0) return b;
   if (b == 0) return a;
@@ -233,7 +232,7 @@ Size operator-(const Size& a, const Size& b) { return SurelyEqual(a, b) ? Size(0
 Size operator*(const Size& a, const Size& b) {
   if (a.is_number() && b.is_number()) {
     int64_t product = 0;
-    return __builtin_mul_overflow(a.number(), b.number(), &product) ? Size() : Size(product);
+    return wire::MultiplyOverflows(a.number(), b.number(), &product) ? Size() : Size(product);
   }
   if (a == 0 || b == 1) return a;
   if (b == 0 || a == 1) return b;
@@ -246,7 +245,7 @@ Size operator*(const Size& a, const Size& b) {
   for (const Term& x : left) {
     for (const Term& y : right) {
       Term& term = terms.emplace_back();
-      if (__builtin_mul_overflow(x.coefficient, y.coefficient, &term.coefficient)) return {};
+      if (wire::MultiplyOverflows(x.coefficient, y.coefficient, &term.coefficient)) return {};
       std::merge(x.factors.begin(), x.factors.end(), y.factors.begin(), y.factors.end(),
                  std::back_inserter(term.factors), AtomPrecedes);
     }

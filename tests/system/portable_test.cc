@@ -1,0 +1,43 @@
+// What stands in for a compiler's builtins, and paths in either width.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <limits>
+#include <vector>
+
+#include "onnxlight/system/config.h"
+#include "onnxlight/system/path_ref.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace {
+
+TEST(PlainArithmetic, OverflowsWhereTheBuiltinsDo) {
+  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
+  std::vector<int64_t> numbers = {-kMost - 1};
+  for (const int64_t number : std::vector<int64_t>{0, 1, 2, 3, 3037000499, 3037000500, 1LL << 31,
+                                                   1LL << 32, kMost / 2, kMost / 2 + 1, kMost}) {
+    numbers.insert(numbers.end(), {number, -number});
+  }
+  for (const int64_t a : numbers) {
+    for (const int64_t b : numbers) {
+      int64_t plain = 0;
+      int64_t built_in = 0;
+      EXPECT_EQ(wire::plain::AddOverflows(a, b, &plain), wire::AddOverflows(a, b, &built_in));
+      EXPECT_EQ(plain, built_in) << a << " + " << b;
+      EXPECT_EQ(wire::plain::MultiplyOverflows(a, b, &plain),
+                wire::MultiplyOverflows(a, b, &built_in));
+      EXPECT_EQ(plain, built_in) << a << " * " << b;
+    }
+  }
+}
+
+TEST(PathRef, HoldsUtf8WhateverItIsGiven) {
+  const std::string utf8 = "mod\xC3\xA8le \xF0\x9F\x93\xA6.onnx";
+  EXPECT_EQ(utils::PathRef(L"mod\u00E8le \U0001F4E6.onnx").str(), utf8);
+  EXPECT_EQ(utils::PathRef(std::wstring(L"mod\u00E8le \U0001F4E6.onnx")).str(), utf8);
+  EXPECT_EQ(utils::PathRef(std::filesystem::path(u"mod\u00E8le \U0001F4E6.onnx")).str(), utf8);
+  EXPECT_EQ(utils::PathRef(utf8).str(), utf8);
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE
