@@ -7,8 +7,8 @@ set(licenses_dir "${CMAKE_INSTALL_DATADIR}/licenses/onnx_light")
 
 set(upper_parts ops core kernels ir analysis weights passes cpu ort_reader ort workbench)
 list(TRANSFORM upper_parts PREPEND onnxlight_ OUTPUT_VARIABLE upper_targets)
-foreach(target onnxlight_runtime onnxlight_onnx onnxlight_compat ${upper_targets}
-    protoc-gen-onnxlight onnxlight_command)
+foreach(target onnxlight_runtime onnxlight_onnx onnxlight_compat onnxlight_onnx_compat
+    onnxlight_protobuf_compat ${upper_targets} protoc-gen-onnxlight onnxlight_command)
   if(TARGET ${target})
     install(TARGETS ${target} EXPORT onnxlight)
   endif()
@@ -29,7 +29,7 @@ function(onnxlight_install_headers folder)
 endfunction()
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${headers_dir}"
-  FILES_MATCHING PATTERN "*.h")
+  FILES_MATCHING PATTERN "*.h" PATTERN "*.inc")
 foreach(folder bare compat io json model text wire)
   onnxlight_install_headers(${folder})
 endforeach()
@@ -109,7 +109,12 @@ if(TARGET onnxlight_onnx)
   onnxlight_install_pkg_config(onnxlight onnxlight-runtime "-L\${libdir} -lonnxlight_onnx"
     "${own}/generated")
 endif()
+if(TARGET onnxlight_protobuf_compat)
+  onnxlight_install_pkg_config(onnxlight-protobuf-compat onnxlight-runtime "" "${own}/protobuf_stand_ins")
+endif()
 if(TARGET onnxlight_compat)
+  onnxlight_install_pkg_config(onnxlight-onnx-compat onnxlight ""
+    "${own}/onnx_stand_ins -DONNX_LIGHT_COMPAT")
   onnxlight_install_pkg_config(onnxlight-compat onnxlight "" "${own}/stand_ins -DONNX_LIGHT_COMPAT")
 endif()
 foreach(part IN LISTS upper_parts)
