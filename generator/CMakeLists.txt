@@ -11,6 +11,7 @@ onnxlight_add_program(protoc-gen-onnxlight
   emit_class.cc
   emit_enum.cc
   emit_file.cc
+  emit_notes.cc
   emit_table.cc
   field_kind.cc
   libprotoc.cc

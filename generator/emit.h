@@ -18,8 +18,15 @@ void EmitClass(const Descriptor& message, const Schema& schema, Printer& out);
 inline std::string OwnDataPrefix(const std::string& linkage) {
   return linkage.empty() ? "" : "ONNX_LIGHT_OF_SCHEMA " + linkage;
 }
+void EmitFileTable(const FileDescriptor& file, const char* linkage, Printer& out);
+std::string FileTableName(const FileDescriptor& file);
 void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Printer& out);
 void EmitClassTable(const Descriptor& message, const Schema& schema, const char* linkage,
                     Printer& out);
+
+// The full name, and after it the notes of reflection/notes.h, as string literals.
+std::string NameAndNotes(const FileDescriptor& file);
+std::string NameAndNotes(const Descriptor& message);
+std::string NameAndNotes(const EnumDescriptor& enumeration);
 
 }  // namespace onnxlight::generator

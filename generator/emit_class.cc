@@ -130,6 +130,12 @@ void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
   for (const FieldDescriptor* field : FieldsOf(message)) EmitField(*field, schema, out);
   for (const OneofDescriptor* oneof : OneofsOf(message)) EmitOneof(*oneof, out);
 
+  if (message.FindEnumValueByName("descriptor") == nullptr &&
+      message.FindEnumTypeByName("descriptor") == nullptr &&
+      message.FindNestedTypeByName("descriptor") == nullptr) {
+    out.Print("ONNX_LIGHT_DESCRIPTOR()\n");
+  }
+
   std::vector<std::string> numbers;
   std::vector<std::string> indices;
   for (const FieldDescriptor* field : FieldsByNumber(message)) {

@@ -56,7 +56,12 @@ void EmitEnum(const EnumDescriptor& enumeration, Printer& out) {
       "_$type$_table;\n"
       "ONNX_LIGHT_PROTO_API bool $type$_IsValid(int value);\n"
       "ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& $type$_Name(int value);\n"
-      "ONNX_LIGHT_PROTO_API bool $type$_Parse(::std::string_view name, $type$* value);\n\n");
+      "ONNX_LIGHT_PROTO_API bool $type$_Parse(::std::string_view name, $type$* value);\n"
+      "ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* "
+      "$type$_descriptor() {\n"
+      "  return ONNX_LIGHT_WIRE::DescriptorOf(_$type$_table);\n"
+      "}\n"
+      "inline const ONNX_LIGHT_WIRE::EnumTable& _table_of($type$) { return _$type$_table; }\n\n");
 }
 
 void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out) {
@@ -75,6 +80,9 @@ void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out) {
         "ONNX_LIGHT_OF_SCHEMA static constexpr int $name$_ARRAYSIZE = $prefix$$name$_ARRAYSIZE;\n");
   }
   out.Print(variables,
+            "static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* $name$_descriptor() {\n"
+            "  return $type$_descriptor();\n"
+            "}\n"
             "static bool $name$_IsValid(int _value) { return $type$_IsValid(_value); }\n"
             "static const ::std::string& $name$_Name(int _value) { return $type$_Name(_value); }\n"
             "static bool $name$_Parse(::std::string_view _name, $alias$* _value) {\n"
@@ -86,7 +94,8 @@ void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Print
   std::map<std::string, std::string> variables = Variables(enumeration);
   variables["inline"] = linkage;
   variables["own"] = OwnDataPrefix(linkage);
-  variables["full_name"] = std::string(enumeration.full_name());
+  variables["full_name"] = NameAndNotes(enumeration);
+  variables["file"] = FileTableName(*enumeration.file());
   variables["count"] = absl::StrCat(enumeration.value_count());
   out.Print(variables, "$own$constexpr ONNX_LIGHT_WIRE::EnumValue _$type$_values[] = {\n");
   for (const EnumValueDescriptor* value : ValuesByNumber(enumeration)) {
@@ -97,7 +106,8 @@ void EmitEnumTable(const EnumDescriptor& enumeration, const char* linkage, Print
       variables,
       "};\n"
       "$inline$const ONNX_LIGHT_WIRE::EnumTable _$type$_table{\n"
-      "    \"$full_name$\", _$type$_values, $count$};\n"
+      "    $full_name$,\n"
+      "    _$type$_values, $count$, &$file$};\n"
       "$inline$bool $type$_IsValid(int value) { return _$type$_table.Find(value) != nullptr; }\n"
       "$inline$const ::std::string& $type$_Name(int value) {\n"
       "  static const ONNX_LIGHT_WIRE::EnumNames names(_$type$_table);\n"

@@ -79,6 +79,7 @@ void InNamespace(const std::string& name, Printer& out, Body body) {
 void EmitDefinitions(const FileDescriptor& file, const Schema& schema, const char* linkage,
                      Printer& out) {
   out.Print("namespace _wire = ONNX_LIGHT_WIRE;\n\n");
+  EmitFileTable(file, linkage, out);
   for (const EnumDescriptor* enumeration : EnumsOf(file)) EmitEnumTable(*enumeration, linkage, out);
   for (const Descriptor* message : MessagesOf(file)) EmitClassTable(*message, schema, linkage, out);
 }
@@ -155,6 +156,7 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
   EmitVersionCheck(out);
   if (DefinesOnnx(file)) out.Print("#include <onnxlight/model/model_io.h>\n");
   out.Print("#include <onnxlight/wire/field_access.h>\n");
+  if (IsWellKnown(file)) out.Print("#include <onnxlight/wire/file_table.h>\n");
   if (HasField(file, [](const FieldDescriptor& field) { return field.is_map(); })) {
     out.Print("#include <onnxlight/wire/map.h>\n");
   }
@@ -198,6 +200,7 @@ void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out) 
   out.Print("#include $path$\n\n", "path", StringLiteral(OutputPath(file, ".h")));
   if (!IsWellKnown(file)) {
     out.Print(
+        "#include <onnxlight/wire/file_table.h>\n\n"
         "#ifndef $mark$\n"
         "#error \"This file and its header were generated from different versions of the schema, "
         "or "

@@ -53,6 +53,8 @@ set(other_sources
   model/saver.cc
   model/tensor_view.cc
   model/unloaded.cc
+  reflection/notes.cc
+  reflection/schema_facts.cc
   system/backup.cc
   system/cgroup.cc
   system/decimal.cc
@@ -76,6 +78,7 @@ set(other_sources
   wire/byte_span.cc
   wire/consolidate.cc
   wire/enum_names.cc
+  wire/file_table.cc
   wire/format_codec.cc
   wire/mmap_write_stream.cc
   wire/options.cc

@@ -2,6 +2,8 @@
 // NOLINTBEGIN
 #include "onnx-data.onnxlight.h"
 
+#include <onnxlight/wire/file_table.h>
+
 #ifndef ONNX_LIGHT_GENERATED_onnx_2fonnx_2ddata_2eproto_sb997d7ededf7f627
 #error "This file and its header were generated from different versions of the schema, or by different versions of protoc-gen-onnxlight. Regenerate both."
 #endif
@@ -9,6 +11,21 @@
 namespace ONNX_LIGHT_NAMESPACE {
 
 namespace _wire = ONNX_LIGHT_WIRE;
+
+static const _wire::MessageTable* const _file_onnx_2fonnx_2ddata_2eproto_messages[] = {
+    &SequenceProto::_table,
+    &MapProto::_table,
+    &OptionalProto::_table,
+    nullptr};
+static const _wire::EnumTable* const _file_onnx_2fonnx_2ddata_2eproto_enums[] = {
+    &_SequenceProto_DataType_table,
+    &_OptionalProto_DataType_table,
+    nullptr};
+static _wire::FileTable _file_onnx_2fonnx_2ddata_2eproto{
+    "onnx-data.proto\000"
+    "k0=4:onnxi0=10:onnx.proto",
+    _file_onnx_2fonnx_2ddata_2eproto_messages, _file_onnx_2fonnx_2ddata_2eproto_enums};
+static const _wire::FileListing _file_onnx_2fonnx_2ddata_2eproto_listing(_file_onnx_2fonnx_2ddata_2eproto);
 
 constexpr ONNX_LIGHT_WIRE::EnumValue _SequenceProto_DataType_values[] = {
     {0, "UNDEFINED"},
@@ -19,7 +36,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _SequenceProto_DataType_values[] = {
     {5, "OPTIONAL"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _SequenceProto_DataType_table{
-    "onnx.SequenceProto.DataType", _SequenceProto_DataType_values, 6};
+    "onnx.SequenceProto.DataType\000"
+    "c0",
+    _SequenceProto_DataType_values, 6, &_file_onnx_2fonnx_2ddata_2eproto};
 bool SequenceProto_DataType_IsValid(int value) { return _SequenceProto_DataType_table.Find(value) != nullptr; }
 const ::std::string& SequenceProto_DataType_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_SequenceProto_DataType_table);
@@ -38,7 +57,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _OptionalProto_DataType_values[] = {
     {5, "OPTIONAL"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _OptionalProto_DataType_table{
-    "onnx.OptionalProto.DataType", _OptionalProto_DataType_values, 6};
+    "onnx.OptionalProto.DataType\000"
+    "c0",
+    _OptionalProto_DataType_values, 6, &_file_onnx_2fonnx_2ddata_2eproto};
 bool OptionalProto_DataType_IsValid(int value) { return _OptionalProto_DataType_table.Find(value) != nullptr; }
 const ::std::string& OptionalProto_DataType_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_OptionalProto_DataType_table);
@@ -65,8 +86,9 @@ constexpr _wire::FieldEntry _SequenceProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &OptionalProto::_table},
 };
 const _wire::MessageTable SequenceProto::_table{
-    "onnx.SequenceProto", sizeof(SequenceProto), _wire::Construct<SequenceProto>, _SequenceProto_fields, 7,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.SequenceProto\000",
+    sizeof(SequenceProto), _wire::Construct<SequenceProto>, _SequenceProto_fields, 7,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2ddata_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(SequenceProto, )
 
 constexpr _wire::FieldEntry _MapProto_fields[] = {
@@ -82,8 +104,9 @@ constexpr _wire::FieldEntry _MapProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &SequenceProto::_table},
 };
 const _wire::MessageTable MapProto::_table{
-    "onnx.MapProto", sizeof(MapProto), _wire::Construct<MapProto>, _MapProto_fields, 5,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.MapProto\000",
+    sizeof(MapProto), _wire::Construct<MapProto>, _MapProto_fields, 5,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2ddata_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(MapProto, )
 
 constexpr _wire::FieldEntry _OptionalProto_fields[] = {
@@ -103,8 +126,9 @@ constexpr _wire::FieldEntry _OptionalProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &OptionalProto::_table},
 };
 const _wire::MessageTable OptionalProto::_table{
-    "onnx.OptionalProto", sizeof(OptionalProto), _wire::Construct<OptionalProto>, _OptionalProto_fields, 7,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.OptionalProto\000",
+    sizeof(OptionalProto), _wire::Construct<OptionalProto>, _OptionalProto_fields, 7,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2ddata_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(OptionalProto, )
 
 }  // namespace ONNX_LIGHT_NAMESPACE

@@ -69,6 +69,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool SequenceProto_DataType_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& SequenceProto_DataType_Name(int value);
 ONNX_LIGHT_PROTO_API bool SequenceProto_DataType_Parse(::std::string_view name, SequenceProto_DataType* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* SequenceProto_DataType_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_SequenceProto_DataType_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(SequenceProto_DataType) { return _SequenceProto_DataType_table; }
 
 enum OptionalProto_DataType : int {
   OptionalProto_DataType_UNDEFINED = 0,
@@ -85,6 +89,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool OptionalProto_DataType_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& OptionalProto_DataType_Name(int value);
 ONNX_LIGHT_PROTO_API bool OptionalProto_DataType_Parse(::std::string_view name, OptionalProto_DataType* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* OptionalProto_DataType_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_OptionalProto_DataType_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(OptionalProto_DataType) { return _OptionalProto_DataType_table; }
 
 BEGIN_PROTO(SequenceProto, "A list of values of one kind. `elem_type` tells which field has them.")
   using DataType = SequenceProto_DataType;
@@ -97,6 +105,9 @@ BEGIN_PROTO(SequenceProto, "A list of values of one kind. `elem_type` tells whic
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MIN = SequenceProto_DataType_DataType_MIN;
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MAX = SequenceProto_DataType_DataType_MAX;
   ONNX_LIGHT_OF_SCHEMA static constexpr int DataType_ARRAYSIZE = SequenceProto_DataType_DataType_ARRAYSIZE;
+  static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* DataType_descriptor() {
+    return SequenceProto_DataType_descriptor();
+  }
   static bool DataType_IsValid(int _value) { return SequenceProto_DataType_IsValid(_value); }
   static const ::std::string& DataType_Name(int _value) { return SequenceProto_DataType_Name(_value); }
   static bool DataType_Parse(::std::string_view _name, DataType* _value) {
@@ -110,6 +121,7 @@ BEGIN_PROTO(SequenceProto, "A list of values of one kind. `elem_type` tells whic
   FIELD_REPEATED_PROTO(SequenceProto, sequence_values, 5, "For SEQUENCE.")
   FIELD_REPEATED_PROTO(MapProto, map_values, 6, "For MAP.")
   FIELD_REPEATED_PROTO(OptionalProto, optional_values, 7, "For OPTIONAL.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kElemTypeFieldNumber = 2, kTensorValuesFieldNumber = 3,
       kSparseTensorValuesFieldNumber = 4, kSequenceValuesFieldNumber = 5,
@@ -133,6 +145,7 @@ BEGIN_PROTO(MapProto, "A dictionary, as a list of keys and a list of values.")
   FIELD_REPEATED(int64_t, keys, 3, "For integer keys.")
   FIELD_REPEATED_STR(utils::String, string_keys, 4, "For STRING keys.")
   FIELD_OPTIONAL(SequenceProto, values, 5, "One for each key, in their order.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kKeyTypeFieldNumber = 2, kKeysFieldNumber = 3,
       kStringKeysFieldNumber = 4, kValuesFieldNumber = 5 };
@@ -157,6 +170,9 @@ BEGIN_PROTO(OptionalProto, "A value, or none. `elem_type` tells which field may 
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MIN = OptionalProto_DataType_DataType_MIN;
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MAX = OptionalProto_DataType_DataType_MAX;
   ONNX_LIGHT_OF_SCHEMA static constexpr int DataType_ARRAYSIZE = OptionalProto_DataType_DataType_ARRAYSIZE;
+  static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* DataType_descriptor() {
+    return OptionalProto_DataType_descriptor();
+  }
   static bool DataType_IsValid(int _value) { return OptionalProto_DataType_IsValid(_value); }
   static const ::std::string& DataType_Name(int _value) { return OptionalProto_DataType_Name(_value); }
   static bool DataType_Parse(::std::string_view _name, DataType* _value) {
@@ -170,6 +186,7 @@ BEGIN_PROTO(OptionalProto, "A value, or none. `elem_type` tells which field may 
   FIELD_OPTIONAL(SequenceProto, sequence_value, 5, "For SEQUENCE.")
   FIELD_OPTIONAL(MapProto, map_value, 6, "For MAP.")
   FIELD_OPTIONAL(OptionalProto, optional_value, 7, "For OPTIONAL.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kElemTypeFieldNumber = 2, kTensorValueFieldNumber = 3,
       kSparseTensorValueFieldNumber = 4, kSequenceValueFieldNumber = 5,

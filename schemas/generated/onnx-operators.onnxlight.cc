@@ -2,6 +2,8 @@
 // NOLINTBEGIN
 #include "onnx-operators.onnxlight.h"
 
+#include <onnxlight/wire/file_table.h>
+
 #ifndef ONNX_LIGHT_GENERATED_onnx_2fonnx_2doperators_2eproto_saba1d604af6439f6
 #error "This file and its header were generated from different versions of the schema, or by different versions of protoc-gen-onnxlight. Regenerate both."
 #endif
@@ -9,6 +11,18 @@
 namespace ONNX_LIGHT_NAMESPACE {
 
 namespace _wire = ONNX_LIGHT_WIRE;
+
+static const _wire::MessageTable* const _file_onnx_2fonnx_2doperators_2eproto_messages[] = {
+    &OperatorProto::_table,
+    &OperatorSetProto::_table,
+    nullptr};
+static const _wire::EnumTable* const _file_onnx_2fonnx_2doperators_2eproto_enums[] = {
+    nullptr};
+static _wire::FileTable _file_onnx_2fonnx_2doperators_2eproto{
+    "onnx-operators.proto\000"
+    "k0=4:onnxi0=10:onnx.proto",
+    _file_onnx_2fonnx_2doperators_2eproto_messages, _file_onnx_2fonnx_2doperators_2eproto_enums};
+static const _wire::FileListing _file_onnx_2fonnx_2doperators_2eproto_listing(_file_onnx_2fonnx_2doperators_2eproto);
 
 constexpr _wire::FieldEntry _OperatorProto_fields[] = {
     {"op_type", 1, ONNX_LIGHT_OFFSET(OperatorProto, op_type_),
@@ -21,8 +35,9 @@ constexpr _wire::FieldEntry _OperatorProto_fields[] = {
      _wire::Type::kString, _wire::Storage::kString, 0},
 };
 const _wire::MessageTable OperatorProto::_table{
-    "onnx.OperatorProto", sizeof(OperatorProto), _wire::Construct<OperatorProto>, _OperatorProto_fields, 4,
-    0};
+    "onnx.OperatorProto\000",
+    sizeof(OperatorProto), _wire::Construct<OperatorProto>, _OperatorProto_fields, 4,
+    0, nullptr, &_file_onnx_2fonnx_2doperators_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(OperatorProto, )
 
 constexpr _wire::FieldEntry _OperatorSetProto_fields[] = {
@@ -46,8 +61,9 @@ constexpr _wire::FieldEntry _OperatorSetProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &FunctionProto::_table},
 };
 const _wire::MessageTable OperatorSetProto::_table{
-    "onnx.OperatorSetProto", sizeof(OperatorSetProto), _wire::Construct<OperatorSetProto>, _OperatorSetProto_fields, 9,
-    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.OperatorSetProto\000",
+    sizeof(OperatorSetProto), _wire::Construct<OperatorSetProto>, _OperatorSetProto_fields, 9,
+    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2doperators_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(OperatorSetProto, )
 
 }  // namespace ONNX_LIGHT_NAMESPACE

@@ -58,6 +58,7 @@ BEGIN_PROTO(OperatorProto, "Lists one operator.")
   FIELD_OPTIONAL(int64_t, since_version, 2, "The opset that last changed it.")
   FIELD_OPTIONAL_ENUM(OperatorStatus, status, 3, "Whether it may still change.")
   FIELD_STR(doc_string, 10, "Notes for people.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kOpTypeFieldNumber = 1, kSinceVersionFieldNumber = 2, kStatusFieldNumber = 3,
       kDocStringFieldNumber = 10 };
@@ -80,6 +81,7 @@ BEGIN_PROTO(OperatorSetProto, "All that one version of a domain offers.")
   FIELD_STR(ir_build_metadata, 7, "Identifies the build that wrote it.")
   FIELD_REPEATED_PROTO(OperatorProto, operator_, 8, "Those that a runtime implements.")
   FIELD_REPEATED_PROTO(FunctionProto, functions, 9, "Those that are written in terms of others.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kMagicFieldNumber = 1, kIrVersionFieldNumber = 2,
       kIrVersionPrereleaseFieldNumber = 3, kDomainFieldNumber = 4, kOpsetVersionFieldNumber = 5,

@@ -2,6 +2,8 @@
 // NOLINTBEGIN
 #include "onnx.onnxlight.h"
 
+#include <onnxlight/wire/file_table.h>
+
 #ifndef ONNX_LIGHT_GENERATED_onnx_2fonnx_2eproto_s6b5ac4b710c685d4
 #error "This file and its header were generated from different versions of the schema, or by different versions of protoc-gen-onnxlight. Regenerate both."
 #endif
@@ -9,6 +11,49 @@
 namespace ONNX_LIGHT_NAMESPACE {
 
 namespace _wire = ONNX_LIGHT_WIRE;
+
+static const _wire::MessageTable* const _file_onnx_2fonnx_2eproto_messages[] = {
+    &ModelProto::_table,
+    &OperatorSetIdProto::_table,
+    &StringStringEntryProto::_table,
+    &GraphProto::_table,
+    &NodeProto::_table,
+    &AttributeProto::_table,
+    &FunctionProto::_table,
+    &TensorProto_Segment::_table,
+    &TensorProto::_table,
+    &SparseTensorProto::_table,
+    &TensorAnnotation::_table,
+    &ValueInfoProto::_table,
+    &TensorShapeProto_Dimension::_table,
+    &TensorShapeProto::_table,
+    &TypeProto_Tensor::_table,
+    &TypeProto_Sequence::_table,
+    &TypeProto_Map::_table,
+    &TypeProto_Optional::_table,
+    &TypeProto_SparseTensor::_table,
+    &TypeProto_Opaque::_table,
+    &TypeProto::_table,
+    &TrainingInfoProto::_table,
+    &DeviceConfigurationProto::_table,
+    &NodeDeviceConfigurationProto::_table,
+    &ShardingSpecProto::_table,
+    &IntIntListEntryProto::_table,
+    &ShardedDimProto::_table,
+    &SimpleShardedDimProto::_table,
+    nullptr};
+static const _wire::EnumTable* const _file_onnx_2fonnx_2eproto_enums[] = {
+    &_Version_table,
+    &_OperatorStatus_table,
+    &_AttributeProto_AttributeType_table,
+    &_TensorProto_DataType_table,
+    &_TensorProto_DataLocation_table,
+    nullptr};
+static _wire::FileTable _file_onnx_2fonnx_2eproto{
+    "onnx.proto\000"
+    "k0=4:onnx",
+    _file_onnx_2fonnx_2eproto_messages, _file_onnx_2fonnx_2eproto_enums};
+static const _wire::FileListing _file_onnx_2fonnx_2eproto_listing(_file_onnx_2fonnx_2eproto);
 
 constexpr ONNX_LIGHT_WIRE::EnumValue _Version_values[] = {
     {0, "_START_VERSION"},
@@ -28,7 +73,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _Version_values[] = {
     {14, "IR_VERSION"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _Version_table{
-    "onnx.Version", _Version_values, 15};
+    "onnx.Version\000"
+    "c0",
+    _Version_values, 15, &_file_onnx_2fonnx_2eproto};
 bool Version_IsValid(int value) { return _Version_table.Find(value) != nullptr; }
 const ::std::string& Version_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_Version_table);
@@ -43,7 +90,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _OperatorStatus_values[] = {
     {1, "STABLE"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _OperatorStatus_table{
-    "onnx.OperatorStatus", _OperatorStatus_values, 2};
+    "onnx.OperatorStatus\000"
+    "c0",
+    _OperatorStatus_values, 2, &_file_onnx_2fonnx_2eproto};
 bool OperatorStatus_IsValid(int value) { return _OperatorStatus_table.Find(value) != nullptr; }
 const ::std::string& OperatorStatus_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_OperatorStatus_table);
@@ -71,7 +120,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _AttributeProto_AttributeType_values[] = {
     {14, "TYPE_PROTOS"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _AttributeProto_AttributeType_table{
-    "onnx.AttributeProto.AttributeType", _AttributeProto_AttributeType_values, 15};
+    "onnx.AttributeProto.AttributeType\000"
+    "c0",
+    _AttributeProto_AttributeType_values, 15, &_file_onnx_2fonnx_2eproto};
 bool AttributeProto_AttributeType_IsValid(int value) { return _AttributeProto_AttributeType_table.Find(value) != nullptr; }
 const ::std::string& AttributeProto_AttributeType_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_AttributeProto_AttributeType_table);
@@ -113,7 +164,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _TensorProto_DataType_values[] = {
     {28, "FLOAT6E3M2"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _TensorProto_DataType_table{
-    "onnx.TensorProto.DataType", _TensorProto_DataType_values, 29};
+    "onnx.TensorProto.DataType\000"
+    "c0",
+    _TensorProto_DataType_values, 29, &_file_onnx_2fonnx_2eproto};
 bool TensorProto_DataType_IsValid(int value) { return _TensorProto_DataType_table.Find(value) != nullptr; }
 const ::std::string& TensorProto_DataType_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_TensorProto_DataType_table);
@@ -128,7 +181,9 @@ constexpr ONNX_LIGHT_WIRE::EnumValue _TensorProto_DataLocation_values[] = {
     {1, "EXTERNAL"},
 };
 const ONNX_LIGHT_WIRE::EnumTable _TensorProto_DataLocation_table{
-    "onnx.TensorProto.DataLocation", _TensorProto_DataLocation_values, 2};
+    "onnx.TensorProto.DataLocation\000"
+    "c0",
+    _TensorProto_DataLocation_values, 2, &_file_onnx_2fonnx_2eproto};
 bool TensorProto_DataLocation_IsValid(int value) { return _TensorProto_DataLocation_table.Find(value) != nullptr; }
 const ::std::string& TensorProto_DataLocation_Name(int value) {
   static const ONNX_LIGHT_WIRE::EnumNames names(_TensorProto_DataLocation_table);
@@ -165,8 +220,9 @@ constexpr _wire::FieldEntry _ModelProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &DeviceConfigurationProto::_table},
 };
 const _wire::MessageTable ModelProto::_table{
-    "onnx.ModelProto", sizeof(ModelProto), _wire::Construct<ModelProto>, _ModelProto_fields, 12,
-    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.ModelProto\000",
+    sizeof(ModelProto), _wire::Construct<ModelProto>, _ModelProto_fields, 12,
+    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(ModelProto, )
 
 constexpr _wire::FieldEntry _OperatorSetIdProto_fields[] = {
@@ -176,8 +232,9 @@ constexpr _wire::FieldEntry _OperatorSetIdProto_fields[] = {
      _wire::Type::kInt64, _wire::Storage::kScalar, 0},
 };
 const _wire::MessageTable OperatorSetIdProto::_table{
-    "onnx.OperatorSetIdProto", sizeof(OperatorSetIdProto), _wire::Construct<OperatorSetIdProto>, _OperatorSetIdProto_fields, 2,
-    0};
+    "onnx.OperatorSetIdProto\000",
+    sizeof(OperatorSetIdProto), _wire::Construct<OperatorSetIdProto>, _OperatorSetIdProto_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(OperatorSetIdProto, )
 
 constexpr _wire::FieldEntry _StringStringEntryProto_fields[] = {
@@ -187,8 +244,9 @@ constexpr _wire::FieldEntry _StringStringEntryProto_fields[] = {
      _wire::Type::kString, _wire::Storage::kString, 0},
 };
 const _wire::MessageTable StringStringEntryProto::_table{
-    "onnx.StringStringEntryProto", sizeof(StringStringEntryProto), _wire::Construct<StringStringEntryProto>, _StringStringEntryProto_fields, 2,
-    0};
+    "onnx.StringStringEntryProto\000",
+    sizeof(StringStringEntryProto), _wire::Construct<StringStringEntryProto>, _StringStringEntryProto_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(StringStringEntryProto, )
 
 constexpr _wire::FieldEntry _GraphProto_fields[] = {
@@ -214,8 +272,10 @@ constexpr _wire::FieldEntry _GraphProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable GraphProto::_table{
-    "onnx.GraphProto", sizeof(GraphProto), _wire::Construct<GraphProto>, _GraphProto_fields, 10,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.GraphProto\000"
+    "r0=10:ir_versionr0=16:producer_versionr0=12:producer_tagr0=6:domainR3=1:4R4=1:5R6=2:10",
+    sizeof(GraphProto), _wire::Construct<GraphProto>, _GraphProto_fields, 10,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(GraphProto, )
 
 constexpr _wire::FieldEntry _NodeProto_fields[] = {
@@ -241,8 +301,9 @@ constexpr _wire::FieldEntry _NodeProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &NodeDeviceConfigurationProto::_table},
 };
 const _wire::MessageTable NodeProto::_table{
-    "onnx.NodeProto", sizeof(NodeProto), _wire::Construct<NodeProto>, _NodeProto_fields, 10,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.NodeProto\000",
+    sizeof(NodeProto), _wire::Construct<NodeProto>, _NodeProto_fields, 10,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(NodeProto, )
 
 constexpr _wire::FieldEntry _AttributeProto_fields[] = {
@@ -284,8 +345,10 @@ constexpr _wire::FieldEntry _AttributeProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &SparseTensorProto::_table},
 };
 const _wire::MessageTable AttributeProto::_table{
-    "onnx.AttributeProto", sizeof(AttributeProto), _wire::Construct<AttributeProto>, _AttributeProto_fields, 18,
-    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.AttributeProto\000"
+    "r0=1:vR12=2:13R16=2:20",
+    sizeof(AttributeProto), _wire::Construct<AttributeProto>, _AttributeProto_fields, 18,
+    _wire::kHoldsBlob | _wire::kHoldsItself, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(AttributeProto, )
 
 constexpr _wire::FieldEntry _FunctionProto_fields[] = {
@@ -315,8 +378,10 @@ constexpr _wire::FieldEntry _FunctionProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable FunctionProto::_table{
-    "onnx.FunctionProto", sizeof(FunctionProto), _wire::Construct<FunctionProto>, _FunctionProto_fields, 12,
-    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.FunctionProto\000"
+    "r0=13:since_versionr0=6:statusR2=1:3R3=1:4",
+    sizeof(FunctionProto), _wire::Construct<FunctionProto>, _FunctionProto_fields, 12,
+    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(FunctionProto, )
 
 constexpr _wire::FieldEntry _TensorProto_Segment_fields[] = {
@@ -326,8 +391,9 @@ constexpr _wire::FieldEntry _TensorProto_Segment_fields[] = {
      _wire::Type::kInt64, _wire::Storage::kScalar, 0},
 };
 const _wire::MessageTable TensorProto_Segment::_table{
-    "onnx.TensorProto.Segment", sizeof(TensorProto_Segment), _wire::Construct<TensorProto_Segment>, _TensorProto_Segment_fields, 2,
-    0};
+    "onnx.TensorProto.Segment\000",
+    sizeof(TensorProto_Segment), _wire::Construct<TensorProto_Segment>, _TensorProto_Segment_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TensorProto_Segment, )
 
 constexpr _wire::FieldEntry _TensorProto_fields[] = {
@@ -363,8 +429,9 @@ constexpr _wire::FieldEntry _TensorProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable TensorProto::_table{
-    "onnx.TensorProto", sizeof(TensorProto), _wire::Construct<TensorProto>, _TensorProto_fields, 15,
-    _wire::kIsTensor | _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.TensorProto\000",
+    sizeof(TensorProto), _wire::Construct<TensorProto>, _TensorProto_fields, 15,
+    _wire::kIsTensor | _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TensorProto, )
 
 constexpr _wire::FieldEntry _SparseTensorProto_fields[] = {
@@ -376,8 +443,9 @@ constexpr _wire::FieldEntry _SparseTensorProto_fields[] = {
      _wire::Type::kInt64, _wire::Storage::kRepeatedScalar, 0},
 };
 const _wire::MessageTable SparseTensorProto::_table{
-    "onnx.SparseTensorProto", sizeof(SparseTensorProto), _wire::Construct<SparseTensorProto>, _SparseTensorProto_fields, 3,
-    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.SparseTensorProto\000",
+    sizeof(SparseTensorProto), _wire::Construct<SparseTensorProto>, _SparseTensorProto_fields, 3,
+    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(SparseTensorProto, )
 
 constexpr _wire::FieldEntry _TensorAnnotation_fields[] = {
@@ -387,8 +455,9 @@ constexpr _wire::FieldEntry _TensorAnnotation_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable TensorAnnotation::_table{
-    "onnx.TensorAnnotation", sizeof(TensorAnnotation), _wire::Construct<TensorAnnotation>, _TensorAnnotation_fields, 2,
-    0};
+    "onnx.TensorAnnotation\000",
+    sizeof(TensorAnnotation), _wire::Construct<TensorAnnotation>, _TensorAnnotation_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TensorAnnotation, )
 
 constexpr _wire::FieldEntry _ValueInfoProto_fields[] = {
@@ -402,8 +471,9 @@ constexpr _wire::FieldEntry _ValueInfoProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable ValueInfoProto::_table{
-    "onnx.ValueInfoProto", sizeof(ValueInfoProto), _wire::Construct<ValueInfoProto>, _ValueInfoProto_fields, 4,
-    0};
+    "onnx.ValueInfoProto\000",
+    sizeof(ValueInfoProto), _wire::Construct<ValueInfoProto>, _ValueInfoProto_fields, 4,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(ValueInfoProto, )
 
 constexpr _wire::FieldEntry _TensorShapeProto_Dimension_fields[] = {
@@ -415,8 +485,10 @@ constexpr _wire::FieldEntry _TensorShapeProto_Dimension_fields[] = {
      _wire::Type::kString, _wire::Storage::kString, 0},
 };
 const _wire::MessageTable TensorShapeProto_Dimension::_table{
-    "onnx.TensorShapeProto.Dimension", sizeof(TensorShapeProto_Dimension), _wire::Construct<TensorShapeProto_Dimension>, _TensorShapeProto_Dimension_fields, 3,
-    0};
+    "onnx.TensorShapeProto.Dimension\000"
+    "o1=5:valuem1m2",
+    sizeof(TensorShapeProto_Dimension), _wire::Construct<TensorShapeProto_Dimension>, _TensorShapeProto_Dimension_fields, 3,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TensorShapeProto_Dimension, )
 
 constexpr _wire::FieldEntry _TensorShapeProto_fields[] = {
@@ -424,8 +496,9 @@ constexpr _wire::FieldEntry _TensorShapeProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &TensorShapeProto_Dimension::_table},
 };
 const _wire::MessageTable TensorShapeProto::_table{
-    "onnx.TensorShapeProto", sizeof(TensorShapeProto), _wire::Construct<TensorShapeProto>, _TensorShapeProto_fields, 1,
-    0};
+    "onnx.TensorShapeProto\000",
+    sizeof(TensorShapeProto), _wire::Construct<TensorShapeProto>, _TensorShapeProto_fields, 1,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TensorShapeProto, )
 
 constexpr _wire::FieldEntry _TypeProto_Tensor_fields[] = {
@@ -435,8 +508,9 @@ constexpr _wire::FieldEntry _TypeProto_Tensor_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &TensorShapeProto::_table},
 };
 const _wire::MessageTable TypeProto_Tensor::_table{
-    "onnx.TypeProto.Tensor", sizeof(TypeProto_Tensor), _wire::Construct<TypeProto_Tensor>, _TypeProto_Tensor_fields, 2,
-    0};
+    "onnx.TypeProto.Tensor\000",
+    sizeof(TypeProto_Tensor), _wire::Construct<TypeProto_Tensor>, _TypeProto_Tensor_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_Tensor, )
 
 constexpr _wire::FieldEntry _TypeProto_Sequence_fields[] = {
@@ -444,8 +518,9 @@ constexpr _wire::FieldEntry _TypeProto_Sequence_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &TypeProto::_table},
 };
 const _wire::MessageTable TypeProto_Sequence::_table{
-    "onnx.TypeProto.Sequence", sizeof(TypeProto_Sequence), _wire::Construct<TypeProto_Sequence>, _TypeProto_Sequence_fields, 1,
-    _wire::kHoldsItself};
+    "onnx.TypeProto.Sequence\000",
+    sizeof(TypeProto_Sequence), _wire::Construct<TypeProto_Sequence>, _TypeProto_Sequence_fields, 1,
+    _wire::kHoldsItself, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_Sequence, )
 
 constexpr _wire::FieldEntry _TypeProto_Map_fields[] = {
@@ -455,8 +530,9 @@ constexpr _wire::FieldEntry _TypeProto_Map_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &TypeProto::_table},
 };
 const _wire::MessageTable TypeProto_Map::_table{
-    "onnx.TypeProto.Map", sizeof(TypeProto_Map), _wire::Construct<TypeProto_Map>, _TypeProto_Map_fields, 2,
-    _wire::kHoldsItself};
+    "onnx.TypeProto.Map\000",
+    sizeof(TypeProto_Map), _wire::Construct<TypeProto_Map>, _TypeProto_Map_fields, 2,
+    _wire::kHoldsItself, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_Map, )
 
 constexpr _wire::FieldEntry _TypeProto_Optional_fields[] = {
@@ -464,8 +540,9 @@ constexpr _wire::FieldEntry _TypeProto_Optional_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &TypeProto::_table},
 };
 const _wire::MessageTable TypeProto_Optional::_table{
-    "onnx.TypeProto.Optional", sizeof(TypeProto_Optional), _wire::Construct<TypeProto_Optional>, _TypeProto_Optional_fields, 1,
-    _wire::kHoldsItself};
+    "onnx.TypeProto.Optional\000",
+    sizeof(TypeProto_Optional), _wire::Construct<TypeProto_Optional>, _TypeProto_Optional_fields, 1,
+    _wire::kHoldsItself, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_Optional, )
 
 constexpr _wire::FieldEntry _TypeProto_SparseTensor_fields[] = {
@@ -475,8 +552,9 @@ constexpr _wire::FieldEntry _TypeProto_SparseTensor_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, 0, &TensorShapeProto::_table},
 };
 const _wire::MessageTable TypeProto_SparseTensor::_table{
-    "onnx.TypeProto.SparseTensor", sizeof(TypeProto_SparseTensor), _wire::Construct<TypeProto_SparseTensor>, _TypeProto_SparseTensor_fields, 2,
-    0};
+    "onnx.TypeProto.SparseTensor\000",
+    sizeof(TypeProto_SparseTensor), _wire::Construct<TypeProto_SparseTensor>, _TypeProto_SparseTensor_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_SparseTensor, )
 
 constexpr _wire::FieldEntry _TypeProto_Opaque_fields[] = {
@@ -486,8 +564,10 @@ constexpr _wire::FieldEntry _TypeProto_Opaque_fields[] = {
      _wire::Type::kString, _wire::Storage::kString, 0},
 };
 const _wire::MessageTable TypeProto_Opaque::_table{
-    "onnx.TypeProto.Opaque", sizeof(TypeProto_Opaque), _wire::Construct<TypeProto_Opaque>, _TypeProto_Opaque_fields, 2,
-    0};
+    "onnx.TypeProto.Opaque\000"
+    "r0=10:parametersR3=1:4",
+    sizeof(TypeProto_Opaque), _wire::Construct<TypeProto_Opaque>, _TypeProto_Opaque_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto_Opaque, )
 
 constexpr _wire::FieldEntry _TypeProto_fields[] = {
@@ -507,8 +587,10 @@ constexpr _wire::FieldEntry _TypeProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kMessage, _wire::kInOneof, &TypeProto_Optional::_table},
 };
 const _wire::MessageTable TypeProto::_table{
-    "onnx.TypeProto", sizeof(TypeProto), _wire::Construct<TypeProto>, _TypeProto_fields, 7,
-    _wire::kHoldsItself};
+    "onnx.TypeProto\000"
+    "f1f4f5f7f8f9f6o1=5:valuem1m4m5m7m8m9",
+    sizeof(TypeProto), _wire::Construct<TypeProto>, _TypeProto_fields, 7,
+    _wire::kHoldsItself, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TypeProto, )
 
 constexpr _wire::FieldEntry _TrainingInfoProto_fields[] = {
@@ -522,8 +604,9 @@ constexpr _wire::FieldEntry _TrainingInfoProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &StringStringEntryProto::_table},
 };
 const _wire::MessageTable TrainingInfoProto::_table{
-    "onnx.TrainingInfoProto", sizeof(TrainingInfoProto), _wire::Construct<TrainingInfoProto>, _TrainingInfoProto_fields, 4,
-    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks};
+    "onnx.TrainingInfoProto\000",
+    sizeof(TrainingInfoProto), _wire::Construct<TrainingInfoProto>, _TrainingInfoProto_fields, 4,
+    _wire::kHoldsBlob, &::ONNX_LIGHT_NAMESPACE::external::kFileHooks, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(TrainingInfoProto, )
 
 constexpr _wire::FieldEntry _DeviceConfigurationProto_fields[] = {
@@ -535,8 +618,9 @@ constexpr _wire::FieldEntry _DeviceConfigurationProto_fields[] = {
      _wire::Type::kString, _wire::Storage::kRepeatedString, 0},
 };
 const _wire::MessageTable DeviceConfigurationProto::_table{
-    "onnx.DeviceConfigurationProto", sizeof(DeviceConfigurationProto), _wire::Construct<DeviceConfigurationProto>, _DeviceConfigurationProto_fields, 3,
-    0};
+    "onnx.DeviceConfigurationProto\000",
+    sizeof(DeviceConfigurationProto), _wire::Construct<DeviceConfigurationProto>, _DeviceConfigurationProto_fields, 3,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(DeviceConfigurationProto, )
 
 constexpr _wire::FieldEntry _NodeDeviceConfigurationProto_fields[] = {
@@ -548,8 +632,9 @@ constexpr _wire::FieldEntry _NodeDeviceConfigurationProto_fields[] = {
      _wire::Type::kInt32, _wire::Storage::kScalar, 0},
 };
 const _wire::MessageTable NodeDeviceConfigurationProto::_table{
-    "onnx.NodeDeviceConfigurationProto", sizeof(NodeDeviceConfigurationProto), _wire::Construct<NodeDeviceConfigurationProto>, _NodeDeviceConfigurationProto_fields, 3,
-    0};
+    "onnx.NodeDeviceConfigurationProto\000",
+    sizeof(NodeDeviceConfigurationProto), _wire::Construct<NodeDeviceConfigurationProto>, _NodeDeviceConfigurationProto_fields, 3,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(NodeDeviceConfigurationProto, )
 
 constexpr _wire::FieldEntry _ShardingSpecProto_fields[] = {
@@ -563,8 +648,9 @@ constexpr _wire::FieldEntry _ShardingSpecProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &ShardedDimProto::_table},
 };
 const _wire::MessageTable ShardingSpecProto::_table{
-    "onnx.ShardingSpecProto", sizeof(ShardingSpecProto), _wire::Construct<ShardingSpecProto>, _ShardingSpecProto_fields, 4,
-    0};
+    "onnx.ShardingSpecProto\000",
+    sizeof(ShardingSpecProto), _wire::Construct<ShardingSpecProto>, _ShardingSpecProto_fields, 4,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(ShardingSpecProto, )
 
 constexpr _wire::FieldEntry _IntIntListEntryProto_fields[] = {
@@ -574,8 +660,9 @@ constexpr _wire::FieldEntry _IntIntListEntryProto_fields[] = {
      _wire::Type::kInt64, _wire::Storage::kRepeatedScalar, 0},
 };
 const _wire::MessageTable IntIntListEntryProto::_table{
-    "onnx.IntIntListEntryProto", sizeof(IntIntListEntryProto), _wire::Construct<IntIntListEntryProto>, _IntIntListEntryProto_fields, 2,
-    0};
+    "onnx.IntIntListEntryProto\000",
+    sizeof(IntIntListEntryProto), _wire::Construct<IntIntListEntryProto>, _IntIntListEntryProto_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(IntIntListEntryProto, )
 
 constexpr _wire::FieldEntry _ShardedDimProto_fields[] = {
@@ -585,8 +672,9 @@ constexpr _wire::FieldEntry _ShardedDimProto_fields[] = {
      _wire::Type::kMessage, _wire::Storage::kRepeatedMessage, 0, &SimpleShardedDimProto::_table},
 };
 const _wire::MessageTable ShardedDimProto::_table{
-    "onnx.ShardedDimProto", sizeof(ShardedDimProto), _wire::Construct<ShardedDimProto>, _ShardedDimProto_fields, 2,
-    0};
+    "onnx.ShardedDimProto\000",
+    sizeof(ShardedDimProto), _wire::Construct<ShardedDimProto>, _ShardedDimProto_fields, 2,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(ShardedDimProto, )
 
 constexpr _wire::FieldEntry _SimpleShardedDimProto_fields[] = {
@@ -598,8 +686,10 @@ constexpr _wire::FieldEntry _SimpleShardedDimProto_fields[] = {
      _wire::Type::kInt64, _wire::Storage::kScalar, 0},
 };
 const _wire::MessageTable SimpleShardedDimProto::_table{
-    "onnx.SimpleShardedDimProto", sizeof(SimpleShardedDimProto), _wire::Construct<SimpleShardedDimProto>, _SimpleShardedDimProto_fields, 3,
-    0};
+    "onnx.SimpleShardedDimProto\000"
+    "o1=3:dimm1m2",
+    sizeof(SimpleShardedDimProto), _wire::Construct<SimpleShardedDimProto>, _SimpleShardedDimProto_fields, 3,
+    0, nullptr, &_file_onnx_2fonnx_2eproto};
 ONNX_LIGHT_DEFINE_PROTO(SimpleShardedDimProto, )
 
 const char _onnx_classes_0bec96055a0a8f13[] = "0bec96055a0a8f13";

@@ -103,6 +103,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool Version_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& Version_Name(int value);
 ONNX_LIGHT_PROTO_API bool Version_Parse(::std::string_view name, Version* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* Version_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_Version_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(Version) { return _Version_table; }
 
 enum OperatorStatus : int {  // How settled the definition of an operator is.
   EXPERIMENTAL = 0,
@@ -115,6 +119,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool OperatorStatus_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& OperatorStatus_Name(int value);
 ONNX_LIGHT_PROTO_API bool OperatorStatus_Parse(::std::string_view name, OperatorStatus* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* OperatorStatus_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_OperatorStatus_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(OperatorStatus) { return _OperatorStatus_table; }
 
 enum AttributeProto_AttributeType : int {
   AttributeProto_AttributeType_UNDEFINED = 0,
@@ -140,6 +148,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool AttributeProto_AttributeType_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& AttributeProto_AttributeType_Name(int value);
 ONNX_LIGHT_PROTO_API bool AttributeProto_AttributeType_Parse(::std::string_view name, AttributeProto_AttributeType* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* AttributeProto_AttributeType_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_AttributeProto_AttributeType_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(AttributeProto_AttributeType) { return _AttributeProto_AttributeType_table; }
 
 enum TensorProto_DataType : int {
   TensorProto_DataType_UNDEFINED = 0,
@@ -179,6 +191,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool TensorProto_DataType_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& TensorProto_DataType_Name(int value);
 ONNX_LIGHT_PROTO_API bool TensorProto_DataType_Parse(::std::string_view name, TensorProto_DataType* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* TensorProto_DataType_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_TensorProto_DataType_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(TensorProto_DataType) { return _TensorProto_DataType_table; }
 
 enum TensorProto_DataLocation : int {
   TensorProto_DataLocation_DEFAULT = 0,  // In this message.
@@ -191,6 +207,10 @@ ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API extern const ONNX_LIGHT_WIRE::EnumTabl
 ONNX_LIGHT_PROTO_API bool TensorProto_DataLocation_IsValid(int value);
 ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_PROTO_API const ::std::string& TensorProto_DataLocation_Name(int value);
 ONNX_LIGHT_PROTO_API bool TensorProto_DataLocation_Parse(::std::string_view name, TensorProto_DataLocation* value);
+ONNX_LIGHT_OF_SCHEMA inline const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* TensorProto_DataLocation_descriptor() {
+  return ONNX_LIGHT_WIRE::DescriptorOf(_TensorProto_DataLocation_table);
+}
+inline const ONNX_LIGHT_WIRE::EnumTable& _table_of(TensorProto_DataLocation) { return _TensorProto_DataLocation_table; }
 
 BEGIN_PROTO(ModelProto, "What a .onnx file holds.")
   FIELD_OPTIONAL(int64_t, ir_version, 1, "One of Version.")
@@ -205,6 +225,7 @@ BEGIN_PROTO(ModelProto, "What a .onnx file holds.")
   FIELD_REPEATED_PROTO(TrainingInfoProto, training_info, 20, "The stages of one training step.")
   FIELD_REPEATED_PROTO(FunctionProto, functions, 25, "Operators that the model defines.")
   FIELD_REPEATED_PROTO(DeviceConfigurationProto, configuration, 26, "Ways to spread it over devices.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kIrVersionFieldNumber = 1, kProducerNameFieldNumber = 2,
       kProducerVersionFieldNumber = 3, kDomainFieldNumber = 4, kModelVersionFieldNumber = 5,
@@ -233,6 +254,7 @@ END_PROTO()
 BEGIN_PROTO(OperatorSetIdProto, "Picks one version of a domain's operators.")
   FIELD_STR(domain, 1, "Empty for the standard operators.")
   FIELD_OPTIONAL(int64_t, version, 2, "The opset.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDomainFieldNumber = 1, kVersionFieldNumber = 2 };
   enum : int { _index_domain, _index_version };
@@ -245,6 +267,7 @@ END_PROTO()
 BEGIN_PROTO(StringStringEntryProto, "One entry of a list that serves as a dictionary.")
   FIELD_STR(key, 1, "")
   FIELD_STR(value, 2, "")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kKeyFieldNumber = 1, kValueFieldNumber = 2 };
   enum : int { _index_key, _index_value };
@@ -265,6 +288,7 @@ BEGIN_PROTO(GraphProto, "Nodes that are connected by the names of values.")
   FIELD_REPEATED_PROTO(TensorAnnotation, quantization_annotation, 14, "Scales and zero points of values.")
   FIELD_REPEATED_PROTO(SparseTensorProto, sparse_initializer, 15, "Weights that are mostly zero.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, metadata_props, 16, "Free-form notes for programs.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNodeFieldNumber = 1, kNameFieldNumber = 2, kInitializerFieldNumber = 5,
       kDocStringFieldNumber = 10, kInputFieldNumber = 11, kOutputFieldNumber = 12,
@@ -298,6 +322,7 @@ BEGIN_PROTO(NodeProto, "One use of an operator.")
   FIELD_STR(overload, 8, "Chooses among functions of one name.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, metadata_props, 9, "Free-form notes for programs.")
   FIELD_REPEATED_PROTO(NodeDeviceConfigurationProto, device_configurations, 10, "Where it runs, for each configuration of the model.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kInputFieldNumber = 1, kOutputFieldNumber = 2, kNameFieldNumber = 3,
       kOpTypeFieldNumber = 4, kAttributeFieldNumber = 5, kDocStringFieldNumber = 6,
@@ -340,6 +365,9 @@ BEGIN_PROTO(AttributeProto, "A fixed argument of a node. `type` tells which fiel
   ONNX_LIGHT_OF_SCHEMA static constexpr AttributeType AttributeType_MIN = AttributeProto_AttributeType_AttributeType_MIN;
   ONNX_LIGHT_OF_SCHEMA static constexpr AttributeType AttributeType_MAX = AttributeProto_AttributeType_AttributeType_MAX;
   ONNX_LIGHT_OF_SCHEMA static constexpr int AttributeType_ARRAYSIZE = AttributeProto_AttributeType_AttributeType_ARRAYSIZE;
+  static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* AttributeType_descriptor() {
+    return AttributeProto_AttributeType_descriptor();
+  }
   static bool AttributeType_IsValid(int _value) { return AttributeProto_AttributeType_IsValid(_value); }
   static const ::std::string& AttributeType_Name(int _value) { return AttributeProto_AttributeType_Name(_value); }
   static bool AttributeType_Parse(::std::string_view _name, AttributeType* _value) {
@@ -364,6 +392,7 @@ BEGIN_PROTO(AttributeProto, "A fixed argument of a node. `type` tells which fiel
   FIELD_STR(ref_attr_name, 21, "Inside a function: stands for the caller's attribute of this name.")
   FIELD_OPTIONAL(SparseTensorProto, sparse_tensor, 22, "For SPARSE_TENSOR.")
   FIELD_REPEATED_PROTO(SparseTensorProto, sparse_tensors, 23, "For SPARSE_TENSORS.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kFFieldNumber = 2, kIFieldNumber = 3, kSFieldNumber = 4,
       kTFieldNumber = 5, kGFieldNumber = 6, kFloatsFieldNumber = 7, kIntsFieldNumber = 8,
@@ -410,6 +439,7 @@ BEGIN_PROTO(FunctionProto, "An operator that is written in terms of others.")
   FIELD_REPEATED_PROTO(ValueInfoProto, value_info, 12, "Types of its values, where known.")
   FIELD_STR(overload, 13, "Tells functions of one name apart.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, metadata_props, 14, "Free-form notes for programs.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kInputFieldNumber = 4, kOutputFieldNumber = 5,
       kAttributeFieldNumber = 6, kNodeFieldNumber = 7, kDocStringFieldNumber = 8,
@@ -437,6 +467,7 @@ END_PROTO()
 BEGIN_PROTO(TensorProto_Segment, "The range of a larger tensor that this one holds.")
   FIELD_OPTIONAL(int64_t, begin, 1, "")
   FIELD_OPTIONAL(int64_t, end, 2, "")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kBeginFieldNumber = 1, kEndFieldNumber = 2 };
   enum : int { _index_begin, _index_end };
@@ -481,6 +512,9 @@ BEGIN_PROTO(TensorProto, "An array. Its elements are in raw_data, in one typed f
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MIN = TensorProto_DataType_DataType_MIN;
   ONNX_LIGHT_OF_SCHEMA static constexpr DataType DataType_MAX = TensorProto_DataType_DataType_MAX;
   ONNX_LIGHT_OF_SCHEMA static constexpr int DataType_ARRAYSIZE = TensorProto_DataType_DataType_ARRAYSIZE;
+  static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* DataType_descriptor() {
+    return TensorProto_DataType_descriptor();
+  }
   static bool DataType_IsValid(int _value) { return TensorProto_DataType_IsValid(_value); }
   static const ::std::string& DataType_Name(int _value) { return TensorProto_DataType_Name(_value); }
   static bool DataType_Parse(::std::string_view _name, DataType* _value) {
@@ -493,6 +527,9 @@ BEGIN_PROTO(TensorProto, "An array. Its elements are in raw_data, in one typed f
   ONNX_LIGHT_OF_SCHEMA static constexpr DataLocation DataLocation_MIN = TensorProto_DataLocation_DataLocation_MIN;
   ONNX_LIGHT_OF_SCHEMA static constexpr DataLocation DataLocation_MAX = TensorProto_DataLocation_DataLocation_MAX;
   ONNX_LIGHT_OF_SCHEMA static constexpr int DataLocation_ARRAYSIZE = TensorProto_DataLocation_DataLocation_ARRAYSIZE;
+  static const ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor* DataLocation_descriptor() {
+    return TensorProto_DataLocation_descriptor();
+  }
   static bool DataLocation_IsValid(int _value) { return TensorProto_DataLocation_IsValid(_value); }
   static const ::std::string& DataLocation_Name(int _value) { return TensorProto_DataLocation_Name(_value); }
   static bool DataLocation_Parse(::std::string_view _name, DataLocation* _value) {
@@ -514,6 +551,7 @@ BEGIN_PROTO(TensorProto, "An array. Its elements are in raw_data, in one typed f
   FIELD_REPEATED_PROTO(StringStringEntryProto, external_data, 13, "The keys are location, offset, length and checksum.")
   FIELD_OPTIONAL_ENUM(TensorProto_DataLocation, data_location, 14, "Whether external_data applies.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, metadata_props, 16, "Free-form notes for programs.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDimsFieldNumber = 1, kDataTypeFieldNumber = 2, kSegmentFieldNumber = 3,
       kFloatDataFieldNumber = 4, kInt32DataFieldNumber = 5, kStringDataFieldNumber = 6,
@@ -548,6 +586,7 @@ BEGIN_PROTO(SparseTensorProto, "A tensor of which only the listed elements are n
   FIELD_OPTIONAL(TensorProto, values, 1, "Of shape [N]; its name is that of the whole.")
   FIELD_OPTIONAL(TensorProto, indices, 2, "Flat positions [N], or coordinates [N, rank], ascending.")
   FIELD_REPEATED(int64_t, dims, 3, "The shape of the whole.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kValuesFieldNumber = 1, kIndicesFieldNumber = 2, kDimsFieldNumber = 3 };
   enum : int { _index_values, _index_indices, _index_dims };
@@ -561,6 +600,7 @@ END_PROTO()
 BEGIN_PROTO(TensorAnnotation, "Names the initializers that tell how a value is quantized.")
   FIELD_STR(tensor_name, 1, "The quantized value.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, quant_parameter_tensor_names, 2, "From a role, such as SCALE_TENSOR, to an initializer.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kTensorNameFieldNumber = 1, kQuantParameterTensorNamesFieldNumber = 2 };
   enum : int { _index_tensor_name, _index_quant_parameter_tensor_names };
@@ -575,6 +615,7 @@ BEGIN_PROTO(ValueInfoProto, "Declares a value.")
   FIELD_OPTIONAL(TypeProto, type, 2, "May be absent inside the model.")
   FIELD_STR(doc_string, 3, "Notes for people.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, metadata_props, 4, "Free-form notes for programs.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kTypeFieldNumber = 2, kDocStringFieldNumber = 3,
       kMetadataPropsFieldNumber = 4 };
@@ -603,6 +644,7 @@ BEGIN_PROTO(TensorShapeProto_Dimension, "One axis; with neither a number nor a n
     return VALUE_NOT_SET;
   }
   void clear_value() { _free_field(_index_dim_value); }
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDimValueFieldNumber = 1, kDimParamFieldNumber = 2, kDenotationFieldNumber = 3 };
   enum : int { _index_dim_value, _index_dim_param, _index_denotation };
@@ -615,6 +657,7 @@ END_PROTO()
 BEGIN_PROTO(TensorShapeProto, "The shape that a value is known to have.")
   using Dimension = TensorShapeProto_Dimension;
   FIELD_REPEATED_PROTO(TensorShapeProto_Dimension, dim, 1, "Outermost first.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDimFieldNumber = 1 };
   enum : int { _index_dim };
@@ -626,6 +669,7 @@ END_PROTO()
 BEGIN_PROTO(TypeProto_Tensor, "")
   FIELD_OPTIONAL(int32_t, elem_type, 1, "One of TensorProto.DataType.")
   FIELD_OPTIONAL(TensorShapeProto, shape, 2, "Absent if even the rank is unknown.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kElemTypeFieldNumber = 1, kShapeFieldNumber = 2 };
   enum : int { _index_elem_type, _index_shape };
@@ -637,6 +681,7 @@ END_PROTO()
 
 BEGIN_PROTO(TypeProto_Sequence, "")
   FIELD_OPTIONAL(TypeProto, elem_type, 1, "Of every element.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kElemTypeFieldNumber = 1 };
   enum : int { _index_elem_type };
@@ -648,6 +693,7 @@ END_PROTO()
 BEGIN_PROTO(TypeProto_Map, "")
   FIELD_OPTIONAL(int32_t, key_type, 1, "An integer type or STRING, of TensorProto.DataType.")
   FIELD_OPTIONAL(TypeProto, value_type, 2, "Of every value.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kKeyTypeFieldNumber = 1, kValueTypeFieldNumber = 2 };
   enum : int { _index_key_type, _index_value_type };
@@ -659,6 +705,7 @@ END_PROTO()
 
 BEGIN_PROTO(TypeProto_Optional, "")
   FIELD_OPTIONAL(TypeProto, elem_type, 1, "Of the value, when there is one.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kElemTypeFieldNumber = 1 };
   enum : int { _index_elem_type };
@@ -670,6 +717,7 @@ END_PROTO()
 BEGIN_PROTO(TypeProto_SparseTensor, "")
   FIELD_OPTIONAL(int32_t, elem_type, 1, "One of TensorProto.DataType.")
   FIELD_OPTIONAL(TensorShapeProto, shape, 2, "Absent if even the rank is unknown.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kElemTypeFieldNumber = 1, kShapeFieldNumber = 2 };
   enum : int { _index_elem_type, _index_shape };
@@ -682,6 +730,7 @@ END_PROTO()
 BEGIN_PROTO(TypeProto_Opaque, "A type that only some runtime understands.")
   FIELD_STR(domain, 1, "")
   FIELD_STR(name, 2, "")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDomainFieldNumber = 1, kNameFieldNumber = 2 };
   enum : int { _index_domain, _index_name };
@@ -725,6 +774,7 @@ BEGIN_PROTO(TypeProto, "The type of a value.")
     return VALUE_NOT_SET;
   }
   void clear_value() { _free_field(_index_tensor_type); }
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kTensorTypeFieldNumber = 1, kSequenceTypeFieldNumber = 4,
       kMapTypeFieldNumber = 5, kDenotationFieldNumber = 6, kOpaqueTypeFieldNumber = 7,
@@ -742,6 +792,7 @@ BEGIN_PROTO(TrainingInfoProto, "One stage of training. A binding maps an initial
   FIELD_OPTIONAL(GraphProto, algorithm, 2, "Extends the main graph each step.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, initialization_binding, 3, "From `initialization`.")
   FIELD_REPEATED_PROTO(StringStringEntryProto, update_binding, 4, "From `algorithm`.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kInitializationFieldNumber = 1, kAlgorithmFieldNumber = 2,
       kInitializationBindingFieldNumber = 3, kUpdateBindingFieldNumber = 4 };
@@ -759,6 +810,7 @@ BEGIN_PROTO(DeviceConfigurationProto, "A set of devices that the model can be sp
   FIELD_STR(name, 1, "By which nodes refer to it.")
   FIELD_OPTIONAL(int32_t, num_devices, 2, "How many it has.")
   FIELD_REPEATED_STR(utils::String, device, 3, "Their names, if given.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kNameFieldNumber = 1, kNumDevicesFieldNumber = 2, kDeviceFieldNumber = 3 };
   enum : int { _index_name, _index_num_devices, _index_device };
@@ -773,6 +825,7 @@ BEGIN_PROTO(NodeDeviceConfigurationProto, "How one node runs under one configura
   FIELD_STR(configuration_id, 1, "The name of a DeviceConfigurationProto.")
   FIELD_REPEATED_PROTO(ShardingSpecProto, sharding_spec, 2, "How its inputs and outputs are split.")
   FIELD_OPTIONAL(int32_t, pipeline_stage, 3, "Its place in a pipeline.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kConfigurationIdFieldNumber = 1, kShardingSpecFieldNumber = 2,
       kPipelineStageFieldNumber = 3 };
@@ -789,6 +842,7 @@ BEGIN_PROTO(ShardingSpecProto, "How one tensor is split among devices.")
   FIELD_REPEATED(int64_t, device, 2, "A device or group for each shard.")
   FIELD_REPEATED_PROTO(IntIntListEntryProto, index_to_device_group_map, 3, "The devices of each group.")
   FIELD_REPEATED_PROTO(ShardedDimProto, sharded_dim, 4, "The axes that are split.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kTensorNameFieldNumber = 1, kDeviceFieldNumber = 2,
       kIndexToDeviceGroupMapFieldNumber = 3, kShardedDimFieldNumber = 4 };
@@ -805,6 +859,7 @@ END_PROTO()
 BEGIN_PROTO(IntIntListEntryProto, "A number, and the numbers that it stands for.")
   FIELD_OPTIONAL(int64_t, key, 1, "")
   FIELD_REPEATED(int64_t, value, 2, "")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kKeyFieldNumber = 1, kValueFieldNumber = 2 };
   enum : int { _index_key, _index_value };
@@ -817,6 +872,7 @@ END_PROTO()
 BEGIN_PROTO(ShardedDimProto, "How one axis is split.")
   FIELD_OPTIONAL(int64_t, axis, 1, "Negative counts from the last.")
   FIELD_REPEATED_PROTO(SimpleShardedDimProto, simple_sharding, 2, "Several, if it was merged from several.")
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kAxisFieldNumber = 1, kSimpleShardingFieldNumber = 2 };
   enum : int { _index_axis, _index_simple_sharding };
@@ -842,6 +898,7 @@ BEGIN_PROTO(SimpleShardedDimProto, "An even split.")
     return DIM_NOT_SET;
   }
   void clear_dim() { _free_field(_index_dim_value); }
+  ONNX_LIGHT_DESCRIPTOR()
 
   enum : int { kDimValueFieldNumber = 1, kDimParamFieldNumber = 2, kNumShardsFieldNumber = 3 };
   enum : int { _index_dim_value, _index_dim_param, _index_num_shards };

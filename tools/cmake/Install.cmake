@@ -30,7 +30,7 @@ endfunction()
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${headers_dir}"
   FILES_MATCHING PATTERN "*.h" PATTERN "*.inc")
-foreach(folder bare compat io json model text wire)
+foreach(folder bare compat io json model reflection text wire)
   onnxlight_install_headers(${folder})
 endforeach()
 onnxlight_install_headers(system REGEX "/(backup|cgroup|platform|posix|save_method).h$" EXCLUDE)

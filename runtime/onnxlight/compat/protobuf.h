@@ -75,7 +75,7 @@ using uint64 = std::uint64_t;
 using std::string;
 
 using ::ONNX_LIGHT_NAMESPACE::Message;
-using MessageLite = Message;
+using ::ONNX_LIGHT_NAMESPACE::MessageLite;
 using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedFieldBackInserter;
 using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedPtrFieldBackInserter;
 using ::ONNX_LIGHT_NAMESPACE::compat::ShutdownProtobufLibrary;

@@ -10,7 +10,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE {
 class Message;
-}
+class MessageLite;
+}  // namespace ONNX_LIGHT_NAMESPACE
 
 namespace ONNX_LIGHT_NAMESPACE::io {
 
@@ -53,7 +54,7 @@ class ONNX_LIGHT_PROTO_API CodedInputStream {
   static int GetDefaultRecursionLimit() { return 100; }
 
  private:
-  friend class ONNX_LIGHT_NAMESPACE::Message;
+  friend class ONNX_LIGHT_NAMESPACE::MessageLite;
   class Rest;
   static constexpr int64_t kNoLimit = INT64_MAX;
 

@@ -40,62 +40,79 @@ void WriteThrough(const Message& message, utils::FunctionRef<void(std::string_vi
 
 }  // namespace
 
-bool Message::ParsePartialFromIstream(std::istream* input) {
+bool MessageLite::ParsePartialFromIstream(std::istream* input) {
   Clear();
   IstreamReader reader(*input);
   return wire::CompatibleMerge().Run(*this, reader) && input->eof();
 }
 
-bool Message::ParseFromIstream(std::istream* input) {
+bool MessageLite::ParseFromIstream(std::istream* input) {
   return ParsePartialFromIstream(input) && IsInitialized();
 }
 
-bool Message::ParseFromFileDescriptor(int descriptor) {
+bool MessageLite::ParsePartialFromFileDescriptor(int descriptor) {
   io::FileInputStream input(descriptor);
-  return ParseFromZeroCopyStream(&input) && input.GetErrno() == 0;
+  return ParsePartialFromZeroCopyStream(&input) && input.GetErrno() == 0;
 }
 
-bool Message::ParsePartialFromZeroCopyStream(io::ZeroCopyInputStream* input) {
+bool MessageLite::ParseFromFileDescriptor(int descriptor) {
+  return ParsePartialFromFileDescriptor(descriptor) && IsInitialized();
+}
+
+bool MessageLite::ParsePartialFromZeroCopyStream(io::ZeroCopyInputStream* input) {
   io::CodedInputStream coded(input);
   return ParsePartialFromCodedStream(&coded) && coded.ConsumedEntireMessage();
 }
 
-bool Message::ParseFromZeroCopyStream(io::ZeroCopyInputStream* input) {
+bool MessageLite::ParseFromZeroCopyStream(io::ZeroCopyInputStream* input) {
   return ParsePartialFromZeroCopyStream(input) && IsInitialized();
 }
 
-bool Message::ParseFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size) {
+bool MessageLite::MergePartialFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size) {
   io::CodedInputStream coded(input);
   coded.PushLimit(size);
-  return ParseFromCodedStream(&coded) && coded.ConsumedEntireMessage() &&
+  return MergePartialFromCodedStream(&coded) && coded.ConsumedEntireMessage() &&
          coded.BytesUntilLimit() == 0;
 }
 
-bool Message::MergePartialFromCodedStream(io::CodedInputStream* input) {
+bool MessageLite::MergeFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size) {
+  return MergePartialFromBoundedZeroCopyStream(input, size) && IsInitialized();
+}
+
+bool MessageLite::ParsePartialFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size) {
+  Clear();
+  return MergePartialFromBoundedZeroCopyStream(input, size);
+}
+
+bool MessageLite::ParseFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size) {
+  return ParsePartialFromBoundedZeroCopyStream(input, size) && IsInitialized();
+}
+
+bool MessageLite::MergePartialFromCodedStream(io::CodedInputStream* input) {
   return input->MergeInto(*this);
 }
 
-bool Message::MergeFromCodedStream(io::CodedInputStream* input) {
+bool MessageLite::MergeFromCodedStream(io::CodedInputStream* input) {
   return MergePartialFromCodedStream(input) && IsInitialized();
 }
 
-bool Message::ParsePartialFromCodedStream(io::CodedInputStream* input) {
+bool MessageLite::ParsePartialFromCodedStream(io::CodedInputStream* input) {
   Clear();
   return MergePartialFromCodedStream(input);
 }
 
-bool Message::ParseFromCodedStream(io::CodedInputStream* input) {
+bool MessageLite::ParseFromCodedStream(io::CodedInputStream* input) {
   return ParsePartialFromCodedStream(input) && IsInitialized();
 }
 
-bool Message::SerializeToOstream(std::ostream* output) const {
+bool MessageLite::SerializeToOstream(std::ostream* output) const {
   WriteThrough(*this, [&](std::string_view bytes) {
     output->write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   });
   return output->good();
 }
 
-bool Message::SerializeToFileDescriptor(int descriptor) const {
+bool MessageLite::SerializeToFileDescriptor(int descriptor) const {
   wire::os::File file = wire::os::File::Borrow(descriptor);
   try {
     WriteThrough(*this, [&](std::string_view bytes) { file.Write(bytes.data(), bytes.size()); });
@@ -105,12 +122,12 @@ bool Message::SerializeToFileDescriptor(int descriptor) const {
   return true;
 }
 
-bool Message::SerializeToZeroCopyStream(io::ZeroCopyOutputStream* output) const {
+bool MessageLite::SerializeToZeroCopyStream(io::ZeroCopyOutputStream* output) const {
   io::CodedOutputStream coded(output);
   return SerializeToCodedStream(&coded);
 }
 
-bool Message::SerializeToCodedStream(io::CodedOutputStream* output) const {
+bool MessageLite::SerializeToCodedStream(io::CodedOutputStream* output) const {
   WriteThrough(*this, [&](std::string_view bytes) { output->WriteBytes(bytes); });
   return !output->HadError();
 }

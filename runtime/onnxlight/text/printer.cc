@@ -262,17 +262,19 @@ std::string ToString(const Message& message, const PrintOptions& options) {
 
 }  // namespace text
 
-std::string Message::DebugString() const { return text::ToString(*this); }
+std::string MessageLite::DebugString() const { return text::ToString(*this); }
 
-std::string Message::ShortDebugString() const {
+std::string MessageLite::ShortDebugString() const {
   std::string line = text::ToString(*this, {.single_line = true});
   if (!line.empty()) line.pop_back();
   return line;
 }
 
-std::string Message::Utf8DebugString() const { return text::ToString(*this, {.keep_utf8 = true}); }
+std::string MessageLite::Utf8DebugString() const {
+  return text::ToString(*this, {.keep_utf8 = true});
+}
 
-void Message::PrintDebugString() const {
+void MessageLite::PrintDebugString() const {
   static_cast<void>(std::fputs(DebugString().c_str(), stdout));
 }
 

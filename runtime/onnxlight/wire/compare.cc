@@ -47,7 +47,7 @@ bool EqualValues(const FieldEntry& field, const void* a, const void* b) {
 
 }  // namespace wire
 
-bool Message::operator==(const Message& other) const {
+bool MessageLite::operator==(const MessageLite& other) const {
   if (!wire::IsSameType(_type(), other._type())) return false;
   if (_is_bare()) wire::Fail({"two bare Messages have no fields to compare"});
   return wire::EqualMessages(*this, other);

@@ -105,7 +105,7 @@ class Encoder {
   }
 
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position UnknownFields(Position at, const Message& message) {
-    return pass_.Bytes(pass_.Checkpoint(at), *Internals::Unknown(message));
+    return pass_.Bytes(pass_.Checkpoint(at), message.unknown_fields());
   }
 
   ONNX_LIGHT_NOINLINE Position AnyField(Position at, const Message& message,

@@ -4,7 +4,13 @@
 #include <map>
 #include <utility>
 
+#include "onnxlight/wire/mirror.h"
 #include "onnxlight/wire/table.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+template <class Key, class Value>
+struct MapAccess;
+}
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
@@ -24,7 +30,9 @@ class Map {
 
   constexpr Map() noexcept = default;
   template <class Iterator>
-  Map(Iterator first, Iterator last) : tree_(new Tree(first, last)) {}
+  Map(Iterator first, Iterator last) : Map() {
+    if (first != last) insert(first, last);
+  }
   Map(std::initializer_list<value_type> values) : Map(values.begin(), values.end()) {}
   Map(const Map& other) : Map(other.begin(), other.end()) {}
   Map(Map&& other) noexcept { swap(other); }
@@ -34,7 +42,7 @@ class Map {
   }
   ~Map() { clear(); }
 
-  size_t size() const { return tree_ != nullptr ? tree_->size() : 0; }
+  size_t size() const { return Existing().size(); }
   bool empty() const { return size() == 0; }
   iterator begin() { return Existing().begin(); }
   iterator end() { return Existing().end(); }
@@ -66,29 +74,56 @@ class Map {
     return Write().try_emplace(key, std::forward<Args>(args)...);
   }
 
-  size_t erase(const Key& key) { return tree_ != nullptr ? tree_->erase(key) : 0; }
-  iterator erase(iterator position) { return tree_->erase(position); }
+  size_t erase(const Key& key) { return stored_ != nullptr ? Write().erase(key) : 0; }
+  iterator erase(iterator position) { return Write().erase(position); }
   void erase(iterator first, iterator last) {
-    if (first != last) tree_->erase(first, last);
+    if (first != last) Write().erase(first, last);
   }
-  void clear() noexcept { delete std::exchange(tree_, nullptr); }
-  void swap(Map& other) noexcept { std::swap(tree_, other.tree_); }
+  void clear() noexcept { delete std::exchange(stored_, nullptr); }
+  void swap(Map& other) noexcept { std::swap(stored_, other.stored_); }
   friend void swap(Map& a, Map& b) noexcept { a.swap(b); }
 
  private:
-  // Empty maps share one tree, which nothing writes to.
-  Tree& Existing() const {
-    static Tree none;
-    return tree_ != nullptr ? *tree_ : none;
-  }
-  Tree& Write() { return tree_ != nullptr ? *tree_ : *(tree_ = new Tree); }
+  friend struct wire::MapAccess<Key, Value>;
 
-  Tree* tree_ = nullptr;
+  // Its mirror is the list of entry messages that reflection shows.
+  struct Stored : wire::MirrorSlot {
+    Tree tree;
+  };
+
+  // Empty maps share one tree, which nothing writes to.
+  static Tree& None() {
+    static Tree none;
+    return none;
+  }
+  const Tree& Existing() const {
+    if (stored_ == nullptr) return None();
+    stored_->BeforeRead();
+    return stored_->tree;
+  }
+  Tree& Existing() { return stored_ != nullptr ? Write() : None(); }
+  Stored& Allocated() { return stored_ != nullptr ? *stored_ : *(stored_ = new Stored); }
+  Tree& Write() {
+    Allocated().BeforeWrite();
+    return stored_->tree;
+  }
+
+  Stored* stored_ = nullptr;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::utils
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
+
+template <class Key, class Value>
+struct MapAccess {
+  using Map = utils::Map<Key, Value>;
+  static MirrorSlot* MirrorOf(void* map) { return &static_cast<Map*>(map)->Allocated(); }
+  static void Exchange(MirrorSlot& mirror, void* other_map) {
+    static_cast<typename Map::Stored&>(mirror).tree.swap(
+        static_cast<Map*>(other_map)->Allocated().tree);
+  }
+};
 
 template <class Key, class Value>
 constexpr MapTable MapTableFor(const MessageTable* entry) {
@@ -110,6 +145,8 @@ constexpr MapTable MapTableFor(const MessageTable* entry) {
         const auto found = typed.find(*static_cast<const Key*>(key));
         return found != typed.end() ? &found->second : nullptr;
       },
+      MapAccess<Key, Value>::MirrorOf,
+      MapAccess<Key, Value>::Exchange,
   };
 }
 

@@ -146,13 +146,13 @@ void Array::AppendCopies(const Array& other, const MessageTable* type) {
 
 }  // namespace wire
 
-void Message::CopyFrom(const Message& other) {
+void MessageLite::CopyFrom(const Message& other) {
   if (this != &other) wire::CheckedMerge(*this, other, true);
 }
 
-void Message::MergeFrom(const Message& other) { wire::CheckedMerge(*this, other, false); }
+void MessageLite::MergeFrom(const Message& other) { wire::CheckedMerge(*this, other, false); }
 
-void Message::_construct_from(const Message& other) {
+void MessageLite::_construct_from(const Message& other) {
   wire::Merger().Merge(*this, other, other._type());
 }
 

@@ -49,25 +49,25 @@ ONNX_LIGHT_COLD void ListMissing(const Message& message, const std::string& pref
 
 }  // namespace
 
-constinit const MessageTable Message::_bare_table("Message", sizeof(Message),
-                                                  wire::Construct<Message>, nullptr, 0, 0);
+constinit const MessageTable MessageLite::_bare_table("Message", sizeof(Message),
+                                                      wire::Construct<Message>, nullptr, 0, 0);
 
 Message::Message(const Message& other) : Message() { *this = other; }
 
-Message& Message::operator=(const Message& other) {
+MessageLite& MessageLite::operator=(const MessageLite& other) {
   if (this == &other) return *this;
   if (!_is_bare()) {
     CopyFrom(other);
   } else if (other._extended() != nullptr) {
     *mutable_unknown_fields() = other.unknown_fields();
   } else {
-    _drop_unknown_fields();
+    Clear();
   }
   return *this;
 }
 
 Message::~Message() {
-  delete _extended();
+  if (_extended() != nullptr) _drop_unknown_fields();
   departure = {this, origin_};
 }
 
@@ -79,11 +79,11 @@ void Message::operator delete(void* memory) noexcept {
   wire::Releaser().Release(wire::BlockOf(memory, last.origin));
 }
 
-Message* Message::New() const { return wire::NewMessage(_type()); }
+Message* MessageLite::New() const { return wire::NewMessage(_type()); }
 
-void Message::_destroy() noexcept { wire::Releaser().FreeFields(*this, _type()); }
+void MessageLite::_destroy() noexcept { wire::Releaser().FreeFields(*this, _type()); }
 
-void Message::_free_field(uint32_t index) noexcept {
+void MessageLite::_free_field(uint32_t index) noexcept {
   const MessageTable& table = _type();
   const FieldEntry& field = table.fields[index];
   if (!field.Is(wire::kInOneof)) return FreeAndZero(*this, field, index);
@@ -92,7 +92,7 @@ void Message::_free_field(uint32_t index) noexcept {
   });
 }
 
-void Message::_clear_field(uint32_t index) noexcept {
+void MessageLite::_clear_field(uint32_t index) noexcept {
   const FieldEntry& field = _type().fields[index];
   if (field.Is(wire::kInOneof) && !_has(index)) return;
   if (field.Is(wire::kInOneof) || field.storage == Storage::kScalar) {
@@ -118,17 +118,17 @@ void Message::_clear_field(uint32_t index) noexcept {
   }
 }
 
-void Message::Clear() noexcept {
+void MessageLite::Clear() noexcept {
   const MessageTable& table = _type();
   wire::ForEachField(*this, table, wire::kCopiedFields, [&](const FieldEntry& field) {
     const uint32_t index = table.IndexOf(field);
     if (_has(index) || SlotAs<void*>(*this, field) != nullptr) _clear_field(index);
   });
-  if (wire::Extended* extended = _extended()) extended->unknown_fields.clear();
+  if (_extended() != nullptr) wire::Internals::Unknown(*this)->Clear();
 }
 
 // No field points into its own message, so its bytes can simply change places.
-void Message::_swap(Message& other) noexcept {
+void MessageLite::_swap(Message& other) noexcept {
   if (this == &other) return;
   std::swap(type_, other.type_);
   std::swap(first_bits_, other.first_bits_);
@@ -137,28 +137,48 @@ void Message::_swap(Message& other) noexcept {
                    reinterpret_cast<char*>(&other) + sizeof(Message));
 }
 
-std::string* Message::mutable_unknown_fields() {
-  if (_extended() == nullptr) type_ = reinterpret_cast<char*>(new wire::Extended{&_type(), {}}) + 1;
-  return &_extended()->unknown_fields;
+const std::string& MessageLite::unknown_fields() const {
+  const wire::UnknownBytes* unknown = wire::Internals::Unknown(*this);
+  if (unknown == nullptr) return wire::EmptyString();
+  unknown->mirror.BeforeRead();
+  return unknown->bytes;
 }
 
-void Message::_drop_unknown_fields() noexcept {
-  const wire::Extended* extended = _extended();
+std::string* MessageLite::mutable_unknown_fields() {
+  if (_extended() == nullptr) {
+    wire::Extended* extended = new wire::UnknownBytes(_type());
+    type_ = reinterpret_cast<char*>(extended) + 1;
+  }
+  wire::UnknownBytes& unknown = *wire::Internals::Unknown(*this);
+  unknown.mirror.BeforeWrite();
+  return &unknown.bytes;
+}
+
+void MessageLite::_drop_unknown_fields() noexcept {
+  const wire::UnknownBytes* unknown = wire::Internals::Unknown(*this);
   type_ = &_type();
-  delete extended;
+  delete unknown;
 }
 
-void Message::DiscardUnknownFields() {
-  _drop_unknown_fields();
-  wire::ForEachChild(*this, 0,
-                     [](Message& child, const FieldEntry&, int) { child.DiscardUnknownFields(); });
+void MessageLite::DiscardUnknownFields() {
+  wire::UnknownBytes* unknown = wire::Internals::Unknown(*this);
+  if (unknown != nullptr && unknown->mirror.get() != nullptr) {
+    unknown->Clear();  // The caller may still hold its UnknownFieldSet.
+  } else {
+    _drop_unknown_fields();
+  }
+  wire::ForEachChild(*this, 0, [this](Message& child, const FieldEntry& field, int) {
+    if (field.storage == Storage::kMap)
+      field.map().mirror(wire::SlotOf(*this, field))->BeforeWrite();
+    child.DiscardUnknownFields();
+  });
 }
 
-bool Message::IsInitialized() const {
+bool MessageLite::IsInitialized() const {
   return !_type().Is(wire::kHoldsRequired) || InitializationErrorString().empty();
 }
 
-std::string Message::InitializationErrorString() const {
+std::string MessageLite::InitializationErrorString() const {
   std::string missing;
   ListMissing(*this, "", missing);
   return missing;

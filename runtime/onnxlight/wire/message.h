@@ -1,70 +1,32 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <iosfwd>
 #include <new>
 #include <string>
-#include <string_view>
 #include <type_traits>
+#include <vector>
 
-#include "onnxlight/system/config.h"
-#include "onnxlight/system/path_ref.h"
-#include "onnxlight/wire/options.h"
-#include "onnxlight/wire/table.h"
+#include "onnxlight/wire/message_lite.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 
 namespace utils {
-class BinaryStream;
-class BinaryWriteStream;
+class Descriptor;
+class EnumDescriptor;
+class Reflection;
+class UnknownFieldSet;
 }  // namespace utils
 
-namespace io {
-class CodedInputStream;
-class CodedOutputStream;
-class ZeroCopyInputStream;
-class ZeroCopyOutputStream;
-}  // namespace io
-
-namespace wire {
-
-struct Internals;
-
-// A global that is initialised before any code runs, and is never destroyed.
-template <class T>
-union Immortal {
-  constexpr Immortal() : value() {}
-  ~Immortal() {}  // NOLINT(modernize-use-equals-default): that would be a deleted one
-  T value;
-};
-
-ONNX_LIGHT_PROTO_API const std::string& EmptyString();
-
-// What a message with unknown fields points to, in place of its table.
-struct Extended {
-  const MessageTable* table;
-  std::string unknown_fields;
-};
-
-// Selects the constructor that others delegate to, so that the destructor runs if they throw.
-struct Blank {};
-
-// Selects the default value of field `Number`, by overloading.
-template <int Number, class T>
-struct DefaultTag {};
-
-}  // namespace wire
-
 // The base of every generated class. Threads may call const members at once.
-class ONNX_LIGHT_PROTO_API Message {
+class ONNX_LIGHT_PROTO_API Message : public MessageLite {
  public:
   // A bare Message has no fields of its own, only unknown ones. A copy of another class gets those.
   constexpr Message() noexcept : Message(&_bare_table) {}
   Message(const Message& other);
   // For a message of a generated class, this is CopyFrom.
-  Message& operator=(const Message& other);
-  virtual ~Message();
+  Message& operator=(const Message& other) { return MessageLite::operator=(other); }
+  ~Message() override;
 
   // A message may sit in a block that it shares with those parsed or copied with it.
   // Not inline, or g++ takes the pair with operator delete for a mismatch.
@@ -79,139 +41,25 @@ class ONNX_LIGHT_PROTO_API Message {
   }
   static void operator delete(void* /*memory*/, void* /*place*/) noexcept {}
 
-  // Not virtual: where two modules have a class of one name, the loader may give both one vtable.
-  const wire::MessageTable& _type() const noexcept {
-    const wire::Extended* extended = _extended();
-    return extended != nullptr ? *extended->table : *static_cast<const wire::MessageTable*>(type_);
-  }
-  bool _is_bare() const noexcept { return &_type() == &_bare_table; }
-
-  std::string GetTypeName() const { return _type().name; }
-  Message* New() const;
-  void Clear() noexcept;
-  // Both throw if the types differ. The source may be a part of this message.
-  void CopyFrom(const Message& other);
-  void MergeFrom(const Message& other);
-  void CheckTypeAndMergeFrom(const Message& other) { MergeFrom(other); }
-  bool IsInitialized() const;
-  std::string InitializationErrorString() const;
-
-  // Fields that the schema does not have, in wire format.
-  const std::string& unknown_fields() const {
-    const wire::Extended* extended = _extended();
-    return extended != nullptr ? extended->unknown_fields : wire::EmptyString();
-  }
-  std::string* mutable_unknown_fields();
-  void DiscardUnknownFields();
-
-  // These throw a std::runtime_error that names the cause and the place, and the message is then
-  // as it was.
-  bool ParseFromString(std::string_view bytes, const ParseOptions& options);
-  bool ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options = {});
-  bool ParseFromFile(const utils::PathRef& path, const ParseOptions& options = {});
-
-  // These throw too. They return false, with nothing written, past max_serialized_size_bytes.
-  bool SerializeToString(std::string* out, const SerializeOptions& options) const;
-  bool SerializeToStream(utils::BinaryWriteStream& stream,
-                         const SerializeOptions& options = {}) const;
-  // All or nothing: after a failure the path holds what it held before.
-  bool SerializeToFile(const utils::PathRef& path, const SerializeOptions& options = {}) const;
-
-  // The rest is protobuf's API, which reports failure by returning false.
-  bool ParseFromString(std::string_view bytes);
-  bool ParsePartialFromString(std::string_view bytes);
-  bool MergeFromString(std::string_view bytes);
-  bool ParseFromArray(const void* data, int64_t size);
-  bool ParsePartialFromArray(const void* data, int64_t size);
-  bool ParseFromIstream(std::istream* input);
-  bool ParsePartialFromIstream(std::istream* input);
-  bool ParseFromFileDescriptor(int descriptor);
-  bool ParseFromZeroCopyStream(io::ZeroCopyInputStream* input);
-  bool ParsePartialFromZeroCopyStream(io::ZeroCopyInputStream* input);
-  bool ParseFromBoundedZeroCopyStream(io::ZeroCopyInputStream* input, int size);
-  bool ParseFromCodedStream(io::CodedInputStream* input);
-  bool ParsePartialFromCodedStream(io::CodedInputStream* input);
-  bool MergeFromCodedStream(io::CodedInputStream* input);
-  bool MergePartialFromCodedStream(io::CodedInputStream* input);
-
-  size_t ByteSizeLong() const;
-  int ByteSize() const { return static_cast<int>(ByteSizeLong()); }
-  int GetCachedSize() const { return ByteSize(); }
-  std::string SerializeAsString() const;
-  std::string SerializePartialAsString() const { return SerializeAsString(); }
-  bool SerializeToString(std::string* out) const;
-  bool SerializePartialToString(std::string* out) const { return SerializeToString(out); }
-  bool AppendToString(std::string* out) const;
-  bool SerializeToArray(void* data, int64_t size) const;
-  bool SerializePartialToArray(void* data, int64_t size) const {
-    return SerializeToArray(data, size);
-  }
-  uint8_t* SerializeWithCachedSizesToArray(uint8_t* data) const;
-  bool SerializeToOstream(std::ostream* output) const;
-  bool SerializePartialToOstream(std::ostream* output) const { return SerializeToOstream(output); }
-  bool SerializeToFileDescriptor(int descriptor) const;
-  bool SerializeToZeroCopyStream(io::ZeroCopyOutputStream* output) const;
-  bool SerializeToCodedStream(io::CodedOutputStream* output) const;
-  void SerializeWithCachedSizes(io::CodedOutputStream* output) const {
-    SerializeToCodedStream(output);
-  }
-
-  std::string DebugString() const;
-  std::string ShortDebugString() const;
-  std::string Utf8DebugString() const;
-  void PrintDebugString() const;
-
-  // True if both have the same type and would serialize to the same bytes, so NaN equals NaN.
-  // Throws for two bare Messages.
-  bool operator==(const Message& other) const;
-  bool operator!=(const Message& other) const { return !(*this == other); }
+  // These are in the reflection layer, which only a program that calls them links.
+  const utils::Descriptor* GetDescriptor() const;
+  static const utils::Reflection* GetReflection();
+  // An estimate of the memory that the message takes, with all that it holds.
+  size_t SpaceUsedLong() const;
+  int SpaceUsed() const { return static_cast<int>(SpaceUsedLong()); }
+  // Appends the paths of the required fields that are missing.
+  void FindInitializationErrors(std::vector<std::string>* errors) const;
+  // Throws if there is one.
+  void CheckInitialized() const;
 
  protected:
-  constexpr explicit Message(const wire::MessageTable* table) noexcept : type_(table) {}
-
-  // What the field macros build on. An index is a field's place in the table.
-  bool _has(uint32_t index) const { return (_bits()[index / 32] >> (index % 32) & 1) != 0; }
-  void _set_has(uint32_t index) {
-    const_cast<uint32_t*>(_bits())[index / 32] |= 1U << (index % 32);
-  }
-  void _clear_has(uint32_t index) {
-    const_cast<uint32_t*>(_bits())[index / 32] &= ~(1U << (index % 32));
-  }
-  // Keeps a string or message for reuse, as protobuf does; _free_field does not.
-  void _clear_field(uint32_t index) noexcept;
-  // For a oneof member, frees whichever member is set.
-  void _free_field(uint32_t index) noexcept;
-  void _select(uint32_t index) noexcept {
-    if (!_has(index)) _free_field(index);
-  }
-  void _construct_from(const Message& other);
-  void _swap(Message& other) noexcept;
-  void _destroy() noexcept;
-
- private:
-  friend struct wire::Internals;
-
-  // A class with over 32 fields starts its storage with the further words.
-  const uint32_t* _bits() const {
-    return reinterpret_cast<const uint32_t*>(reinterpret_cast<const char*>(this) + sizeof(Message) -
-                                             sizeof(uint32_t));
-  }
-
-  wire::Extended* _extended() const noexcept {
-    if ((reinterpret_cast<uintptr_t>(type_) & 1) == 0) return nullptr;
-    return reinterpret_cast<wire::Extended*>(const_cast<char*>(static_cast<const char*>(type_)) -
-                                             1);
-  }
-  void _drop_unknown_fields() noexcept;
-
-  static const wire::MessageTable _bare_table;
-
-  // The table, or one byte past the start of an Extended.
-  const void* type_;
-  // The distance back to the start of its block, in units of 8 bytes; 0 outside a block.
-  alignas(8) uint32_t origin_ = 0;
-  [[maybe_unused]] uint32_t first_bits_ = 0;
+  constexpr explicit Message(const wire::MessageTable* table) noexcept : MessageLite(table) {}
 };
+
+inline MessageLite::operator Message&() noexcept { return static_cast<Message&>(*this); }
+inline MessageLite::operator const Message&() const noexcept {
+  return static_cast<const Message&>(*this);
+}
 
 static_assert(sizeof(Message) == 2 * sizeof(void*) + 8, "_bits() needs Message to have no padding");
 
@@ -226,4 +74,13 @@ void CopyProtoFrom(T& destination, const T& source) {
   destination.CopyFrom(source);
 }
 
+namespace wire {
+
+// What generated classes call. All are in the reflection layer.
+ONNX_LIGHT_PROTO_API const utils::Descriptor* DescriptorOf(const MessageTable& table);
+ONNX_LIGHT_PROTO_API const utils::EnumDescriptor* DescriptorOf(const EnumTable& table);
+ONNX_LIGHT_PROTO_API const utils::UnknownFieldSet& UnknownSetOf(const Message& message);
+ONNX_LIGHT_PROTO_API utils::UnknownFieldSet* MutableUnknownSetOf(Message& message);
+
+}  // namespace wire
 }  // namespace ONNX_LIGHT_NAMESPACE

@@ -7,7 +7,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE {
 
-bool Message::ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options) {
+bool MessageLite::ParseFromStream(utils::BinaryStream& stream, const ParseOptions& options) {
   const std::unique_ptr<Message> fresh(New());
   wire::ParseStreamOnly(*fresh, stream, options);
   _swap(*fresh);
@@ -15,12 +15,12 @@ bool Message::ParseFromStream(utils::BinaryStream& stream, const ParseOptions& o
   return true;
 }
 
-bool Message::ParseFromString(std::string_view bytes, const ParseOptions& options) {
+bool MessageLite::ParseFromString(std::string_view bytes, const ParseOptions& options) {
   utils::StringStream stream(bytes);
   return ParseFromStream(stream, options);
 }
 
-bool Message::ParseFromFile(const utils::PathRef& path, const ParseOptions& options) {
+bool MessageLite::ParseFromFile(const utils::PathRef& path, const ParseOptions& options) {
   wire::CheckOptions(options);
   std::unique_ptr<Message> fresh;
   wire::Snapshot::Read(path.str(), [&](wire::Snapshot& files) {
@@ -34,27 +34,30 @@ bool Message::ParseFromFile(const utils::PathRef& path, const ParseOptions& opti
   return true;
 }
 
-bool Message::ParsePartialFromString(std::string_view bytes) {
+bool MessageLite::ParsePartialFromString(std::string_view bytes) {
   Clear();
+  return MergePartialFromString(bytes);
+}
+
+bool MessageLite::MergePartialFromString(std::string_view bytes) {
   utils::StringStream stream(bytes);
   return wire::CompatibleMerge().Run(*this, stream);
 }
 
-bool Message::MergeFromString(std::string_view bytes) {
-  utils::StringStream stream(bytes);
-  return wire::CompatibleMerge().Run(*this, stream) && IsInitialized();
+bool MessageLite::MergeFromString(std::string_view bytes) {
+  return MergePartialFromString(bytes) && IsInitialized();
 }
 
-bool Message::ParseFromString(std::string_view bytes) {
+bool MessageLite::ParseFromString(std::string_view bytes) {
   return ParsePartialFromString(bytes) && IsInitialized();
 }
 
-bool Message::ParsePartialFromArray(const void* data, int64_t size) {
+bool MessageLite::ParsePartialFromArray(const void* data, int64_t size) {
   return size >= 0 &&
          ParsePartialFromString({static_cast<const char*>(data), static_cast<size_t>(size)});
 }
 
-bool Message::ParseFromArray(const void* data, int64_t size) {
+bool MessageLite::ParseFromArray(const void* data, int64_t size) {
   return ParsePartialFromArray(data, size) && IsInitialized();
 }
 

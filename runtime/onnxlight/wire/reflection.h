@@ -8,14 +8,26 @@
 
 #include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/field_access.h"
+#include "onnxlight/wire/mirror.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
+// The unknown fields of a message.
+struct UnknownBytes : Extended {
+  explicit UnknownBytes(const MessageTable& type) : Extended{&type} {}
+  void Clear() noexcept {
+    bytes.clear();
+    if (Mirror* set = mirror.get()) set->Clear();
+  }
+
+  std::string bytes;
+  MirrorSlot mirror;
+};
+
 struct Internals {
   static uint32_t& Origin(Message& message) { return message.origin_; }
-  static const std::string* Unknown(const Message& message) {
-    const Extended* extended = message._extended();
-    return extended != nullptr ? &extended->unknown_fields : nullptr;
+  static UnknownBytes* Unknown(const Message& message) {
+    return static_cast<UnknownBytes*>(message._extended());
   }
   static bool HasUnknown(const Message& message) {
     return (reinterpret_cast<uintptr_t>(message.type_) & 1) != 0;

@@ -41,7 +41,7 @@ bool Serialize(const Message& message, const SerializeOptions& options,
 
 }  // namespace
 
-bool Message::SerializeToString(std::string* out, const SerializeOptions& options) const {
+bool MessageLite::SerializeToString(std::string* out, const SerializeOptions& options) const {
   std::string bytes;
   utils::StringWriteStream stream(&bytes);
   const auto open = [&]() -> auto& { return stream; };
@@ -50,13 +50,14 @@ bool Message::SerializeToString(std::string* out, const SerializeOptions& option
   return true;
 }
 
-bool Message::SerializeToStream(utils::BinaryWriteStream& stream,
-                                const SerializeOptions& options) const {
+bool MessageLite::SerializeToStream(utils::BinaryWriteStream& stream,
+                                    const SerializeOptions& options) const {
   return Serialize(
       *this, options, [&]() -> auto& { return stream; });
 }
 
-bool Message::SerializeToFile(const utils::PathRef& path, const SerializeOptions& options) const {
+bool MessageLite::SerializeToFile(const utils::PathRef& path,
+                                  const SerializeOptions& options) const {
   if (const wire::FileHooks* hooks = _type().file_hooks) {
     return hooks->serialize_to_file(*this, path.str(), options);
   }
@@ -69,25 +70,25 @@ bool Message::SerializeToFile(const utils::PathRef& path, const SerializeOptions
   return fits;
 }
 
-bool Message::SerializeToString(std::string* out) const {
+bool MessageLite::SerializeToString(std::string* out) const {
   out->clear();
   return AppendToString(out);
 }
 
-std::string Message::SerializeAsString() const {
+std::string MessageLite::SerializeAsString() const {
   std::string bytes;
   AppendToString(&bytes);
   return bytes;
 }
 
-bool Message::SerializeToArray(void* data, int64_t size) const {
+bool MessageLite::SerializeToArray(void* data, int64_t size) const {
   const Serializer serializer(*this);
   if (size < 0 || static_cast<uint64_t>(size) < serializer.size()) return false;
   serializer.WriteTo(static_cast<uint8_t*>(data));
   return true;
 }
 
-uint8_t* Message::SerializeWithCachedSizesToArray(uint8_t* data) const {
+uint8_t* MessageLite::SerializeWithCachedSizesToArray(uint8_t* data) const {
   const Serializer serializer(*this);
   serializer.WriteTo(data);
   return data + serializer.size();

@@ -322,11 +322,11 @@ void CheckSerializeOptions(const SerializeOptions& options) {
 namespace ONNX_LIGHT_NAMESPACE {
 
 // The runtime itself needs these two. The other methods are in serialize.cc.
-size_t Message::ByteSizeLong() const {
+size_t MessageLite::ByteSizeLong() const {
   return static_cast<size_t>(std::min<uint64_t>(wire::Serializer(*this).size(), SIZE_MAX));
 }
 
-bool Message::AppendToString(std::string* out) const {
+bool MessageLite::AppendToString(std::string* out) const {
   const wire::Serializer serializer(*this);
   if (serializer.size() > out->max_size() - out->size()) return false;
   serializer.AppendTo(*out);

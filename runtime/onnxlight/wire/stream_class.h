@@ -79,6 +79,25 @@
   type* mutable_##name(int _index) { return _fields.name##_.Mutable(_index); } \
   type* add_##name() { return _fields.name##_.Add(); }
 
+// A template, so that a field of the name `descriptor` takes precedence.
+#define ONNX_LIGHT_DESCRIPTOR()                                             \
+  template <class = void>                                                   \
+  static const ::ONNX_LIGHT_NAMESPACE::utils::Descriptor* descriptor() {    \
+    return GetDescriptor();                                                 \
+  }                                                                         \
+  static const ::ONNX_LIGHT_NAMESPACE::utils::Descriptor* GetDescriptor() { \
+    return ONNX_LIGHT_WIRE::DescriptorOf(_table);                           \
+  }
+
+// Hides the accessors that give unknown fields as bytes.
+#define ONNX_LIGHT_UNKNOWN_FIELD_SET()                                           \
+  const ::ONNX_LIGHT_NAMESPACE::utils::UnknownFieldSet& unknown_fields() const { \
+    return ONNX_LIGHT_WIRE::UnknownSetOf(*this);                                 \
+  }                                                                              \
+  ::ONNX_LIGHT_NAMESPACE::utils::UnknownFieldSet* mutable_unknown_fields() {     \
+    return ONNX_LIGHT_WIRE::MutableUnknownSetOf(*this);                          \
+  }
+
 // For the tables. The storage directly follows the base class.
 #define ONNX_LIGHT_OFFSET(cls, slot) \
   (sizeof(::ONNX_LIGHT_NAMESPACE::Message) + offsetof(cls::_storage, slot))

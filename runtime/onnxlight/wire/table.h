@@ -103,6 +103,8 @@ constexpr Route RouteOf(uint32_t number, Type type, Storage storage, int flags) 
 
 struct MessageTable;
 struct FileHooks;
+struct FileTable;
+class MirrorSlot;
 
 struct EnumValue {
   int number;
@@ -113,6 +115,7 @@ struct ONNX_LIGHT_PROTO_API EnumTable {
   const char* name;
   const EnumValue* values;  // By number; of aliases, the first declared comes first.
   size_t count;
+  const FileTable* file = nullptr;  // As in MessageTable.
 
   const EnumValue* Find(int number) const;
   const EnumValue* Find(std::string_view value_name) const;
@@ -140,6 +143,10 @@ struct MapTable {
   // Gives the key a default value, and returns that.
   void* (*reset)(void* map, const void* key);
   const void* (*find)(const void* map, const void* key);
+  // For reflection. The first allocates an empty map's storage. The second exchanges the entries of
+  // the map that has `mirror` with those of another, and tells no mirror of it.
+  MirrorSlot* (*mirror)(void* map);
+  void (*exchange)(MirrorSlot& mirror, void* other_map);
 };
 
 struct FieldEntry {
@@ -186,14 +193,15 @@ struct MessageTable {
 
   constexpr MessageTable(const char* type_name, size_t object_size, Message* (*constructor)(void*),
                          const FieldEntry* entries, uint32_t entry_count, int message_flags,
-                         const FileHooks* hooks = nullptr)
+                         const FileHooks* hooks = nullptr, const FileTable* schema_file = nullptr)
       : fields(entries),
         construct(constructor),
         count(entry_count),
         size(static_cast<uint32_t>((object_size + 7) / 8 * 8)),
         flags(static_cast<uint8_t>(message_flags | (entry_count > 32 ? kHasManyFields : 0))),
         name(type_name),
-        file_hooks(hooks) {
+        file_hooks(hooks),
+        file(schema_file) {
     for (uint32_t i = 0; i < count && i < 32; ++i) {
       const FieldEntry& field = fields[i];
       if (field.route == Route::kString) string_mask |= 1U << i;
@@ -241,6 +249,8 @@ struct MessageTable {
   uint8_t by_number[kDirectNumbers] = {};  // The index plus one.
   const char* name;
   const FileHooks* file_hooks;
+  // Null in the first release's code. With a file, notes follow the zero that ends `name`.
+  const FileTable* file;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire
