@@ -3,16 +3,17 @@ if(NOT ONNX_LIGHT_NAMESPACE MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
 endif()
 find_package(Threads REQUIRED)
 
-# Only the header is taken, so that nothing else in its folder lands on users' include paths.
-find_path(ONNXLIGHT_DLPACK_INCLUDE_DIR dlpack/dlpack.h
-  PATHS /usr/include "${PROJECT_SOURCE_DIR}/prebuilt" CMAKE_FIND_ROOT_PATH_BOTH
-  DOC "The folder that has dlpack/dlpack.h")
-if(NOT ONNXLIGHT_DLPACK_INCLUDE_DIR)
-  message(FATAL_ERROR "onnxlight needs the header dlpack/dlpack.h (Debian: libdlpack-dev). "
-    "Install it, or set ONNXLIGHT_DLPACK_INCLUDE_DIR.")
-endif()
+# Programs may count on us for <dlpack/dlpack.h>. Ours steps aside for a real one, which MSVC has no
+# way to do, so there the folder stays off the include path.
 set(third_party "${PROJECT_BINARY_DIR}/include/onnxlight/third_party")
-configure_file("${ONNXLIGHT_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" "${third_party}/dlpack/dlpack.h" COPYONLY)
+file(CONFIGURE OUTPUT "${third_party}/dlpack/dlpack.h" CONTENT [[
+#pragma GCC system_header
+#if __has_include_next(<dlpack/dlpack.h>)
+#include_next <dlpack/dlpack.h>
+#else
+#include "onnxlight/model/dlpack_types.h"
+#endif
+]])
 
 # These run for each field or element.
 set(hot_sources
@@ -100,8 +101,11 @@ onnxlight_add_library(runtime ${hot_sources} ${other_sources})
 set(installed "${CMAKE_INSTALL_INCLUDEDIR}")
 target_include_directories(onnxlight_runtime PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${installed}>"
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/onnxlight/bare>" "$<INSTALL_INTERFACE:${installed}/onnxlight/bare>"
-  "$<BUILD_INTERFACE:${third_party}>" "$<INSTALL_INTERFACE:${installed}/onnxlight/third_party>")
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/onnxlight/bare>" "$<INSTALL_INTERFACE:${installed}/onnxlight/bare>")
+if(NOT MSVC)
+  target_include_directories(onnxlight_runtime INTERFACE
+    "$<BUILD_INTERFACE:${third_party}>" "$<INSTALL_INTERFACE:${installed}/onnxlight/third_party>")
+endif()
 target_compile_features(onnxlight_runtime PUBLIC cxx_std_17)
 target_compile_definitions(onnxlight_runtime PRIVATE _FILE_OFFSET_BITS=64)
 # Tables reach the fields of generated classes by their offsets.

@@ -30,7 +30,7 @@ LAYERS = {
 # Outside libraries are not passed on to the layers above.
 LIBRARIES = {
     "model": "dlpack",
-    "core": "dlpack|absl",
+    "core": "absl",
     "ops": "absl",
     "ir": "absl",
     "analysis": "absl",

@@ -34,7 +34,7 @@ PATH=$root/$out/bin:$PATH show protoc --onnxlight_out=$out/gen -Ischemas onnx.pr
 grep -A4 'BEGIN_PROTO(NodeProto,' $out/gen/onnx.onnxlight.h
 
 say "Building a program on them, with no libprotobuf"
-show c++ -std=c++17 -O2 -Iruntime -I$out/gen -I$out/include/onnxlight/third_party \
+show c++ -std=c++17 -O2 -Iruntime -I$out/gen \
   tools/examples/edit_model.cc $out/gen/onnx.onnxlight.cc $out/runtime/libonnxlight_runtime.a \
   -pthread -o $out/edit_model
 echo "It links: $(ldd $out/edit_model | awk '/=>/ { printf "%s ", $1 }')"

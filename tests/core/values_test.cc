@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "onnxlight/model/dlpack_version.h"
 #include "onnxlight/text/text_format.h"
 #include "tests/core/graphs.h"
 
@@ -86,7 +85,7 @@ TEST(Values, DLPackSharesTheElementsAndFreesThemOnce) {
   EXPECT_EQ(watch.use_count(), 1);
 }
 
-TEST(Values, DLPackHasVersionedFormsWhicheverHeaderWeHave) {
+TEST(Values, DLPackHasVersionedForms) {
   const Tensor tensor = Tensor::Of({2, 3}, std::vector<float>(6, 2.F));
   DLManagedTensorVersioned* managed = ToDLPackVersioned(tensor);
   EXPECT_EQ(managed->version.minor, 1U);

@@ -1,7 +1,6 @@
 #include <memory>
 
 #include "onnx_dlpack.h"
-#include "onnxlight/model/dlpack_version.h"
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {

@@ -112,10 +112,7 @@ def test_the_source_archive_needs_neither_protobuf_nor_abseil(project):
     edit(project / "CMakeLists.txt", FIND_PACKAGE, "add_subdirectory(onnxlight)")
     use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
     without = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Protobuf", "absl")]
-    without += [
-        "-DONNXLIGHT_PROTOC=OFF",
-        f"-DONNXLIGHT_DLPACK_INCLUDE_DIR={project}/onnxlight/prebuilt",
-    ]
+    without.append("-DONNXLIGHT_PROTOC=OFF")
     output = configure(project, "-GNinja", "-DBUILD_SHARED_LIBS=ON", *without)
     assert "leaving out the plugin: libprotoc was not found" in output
     build_and_run(project)

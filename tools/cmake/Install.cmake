@@ -74,7 +74,7 @@ install(DIRECTORY schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/onnxlight"
 install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES LICENSE DESTINATION "${licenses_dir}")
-# DLPack is under Apache-2.0 too, and its header names the copyright holders.
+# The interface that model/dlpack_types.h declares is under Apache-2.0 too.
 install(FILES LICENSE DESTINATION "${licenses_dir}/dlpack")
 
 # The files find the prefix from their own place, so an unpacked archive works anywhere.

@@ -1,4 +1,4 @@
-# CPack: a binary archive, a .deb, and a source archive that needs no protoc.
+# CPack: a binary archive, a .deb, and a source archive.
 
 set(CPACK_GENERATOR TGZ)
 find_program(ONNXLIGHT_DPKG_SHLIBDEPS dpkg-shlibdeps)
@@ -23,6 +23,4 @@ endforeach()
 set(CPACK_SOURCE_IGNORE_FILES "/__pycache__/")
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/CompleteSourceArchive.cmake")
 set(CPACK_ONNXLIGHT_SOURCE_DIR "${PROJECT_SOURCE_DIR}")
-set(CPACK_ONNXLIGHT_BINARY_DIR "${PROJECT_BINARY_DIR}")
-set(CPACK_ONNXLIGHT_OWN_SCHEMA "${ONNXLIGHT_ONNX_PROTOS}")
 include(CPack)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# libprotoc 35 and DLPack 1.
+# libprotoc 35.
 if ! need_new_protobuf; then
   echo "Skipped: protobuf 35 comes from conda-forge, and micromamba is not installed."
   exit

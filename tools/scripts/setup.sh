@@ -28,7 +28,7 @@ need_packages() {
 
 need_plugin_packages() {
   need_packages g++ cmake ninja-build protobuf-compiler libprotoc-dev libprotobuf-dev libabsl-dev \
-    libdlpack-dev "$@"
+    "$@"
 }
 
 # Everything that the release preset builds, with a compiler cache.
@@ -36,7 +36,7 @@ need_build_packages() {
   need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
     libhwy-dev libre2-dev libutf8proc-dev libflatbuffers-dev flatbuffers-compiler \
     libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev pkg-config \
-    python3-venv ca-certificates "$@"
+    libdlpack-dev python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   # What ccache needs to serve files that use a precompiled header.
   export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 CCACHE_INODECACHE=1
@@ -66,13 +66,13 @@ need_python() {
   export ORT_DISABLE_TELEMETRY=1
 }
 
-# Sets new_protobuf to a prefix with libprotoc 35 and DLPack 1. Fails without micromamba.
+# Sets new_protobuf to a prefix with libprotoc 35. Fails without micromamba.
 need_new_protobuf() {
   new_protobuf=$cache/protobuf-35
   [[ -x $new_protobuf/bin/protoc ]] && return
   command -v micromamba >/dev/null || return 1
-  say "Installing protobuf 35 and DLPack 1 from conda-forge in $new_protobuf"
-  micromamba create --quiet -y -p "$new_protobuf" -c conda-forge 'libprotobuf=7.35' 'dlpack>=1'
+  say "Installing protobuf 35 from conda-forge in $new_protobuf"
+  micromamba create --quiet -y -p "$new_protobuf" -c conda-forge 'libprotobuf=7.35'
 }
 
 build_release() {

@@ -14,7 +14,7 @@ Tensor TakeManaged(Managed* managed) {
   DLManagedTensor stand_in{managed->dl_tensor, nullptr, nullptr};
   symbolic::Device device = symbolic::Device::kCPU;
   const int device_id = managed->dl_tensor.device.device_id;
-  if (wire::DeviceTypeOf(managed->dl_tensor) == kDLCUDA && device_id >= 0) {
+  if (managed->dl_tensor.device.device_type == kDLCUDA && device_id >= 0) {
     device = symbolic::Gpu(device_id);
     stand_in.dl_tensor.device = {kDLCPU, 0};
   }

@@ -2,11 +2,10 @@
 // in a typed field or at an address that is not aligned to its elements.
 #pragma once
 
-#include <dlpack/dlpack.h>
-
 #include <string_view>
 
 #include "onnxlight/core/value.h"
+#include "onnxlight/model/dlpack_types.h"
 #include "onnxlight/onnx.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {

@@ -17,40 +17,25 @@ using wire::ByteBlock;
 
 constexpr size_t kHighestRank = 128;
 
-// Type codes that DLPack 0.6 lacks.
-enum NewerCode : uint8_t {
-  kCodeBool = 6,
-  kCodeE4M3FN = 10,
-  kCodeE4M3FNUZ = 11,
-  kCodeE5M2 = 12,
-  kCodeE5M2FNUZ = 13,
-  kCodeE8M0 = 14,
-};
-#if defined(DLPACK_MAJOR_VERSION) && DLPACK_MAJOR_VERSION * 100 + DLPACK_MINOR_VERSION >= 101
-static_assert(+kCodeBool == kDLBool && +kCodeE4M3FN == kDLFloat8_e4m3fn &&
-              +kCodeE4M3FNUZ == kDLFloat8_e4m3fnuz && +kCodeE5M2 == kDLFloat8_e5m2 &&
-              +kCodeE5M2FNUZ == kDLFloat8_e5m2fnuz && +kCodeE8M0 == kDLFloat8_e8m0fnu);
-#endif
-
 // Negative for a type whose elements are not whole bytes.
 int CodeOf(int32_t data_type) {
   const tensors::DataTypeInfo& info = tensors::InfoOf(data_type);
   if (info.bits < 8) return -1;
   switch (data_type) {
     case tensors::kBool:
-      return kCodeBool;
+      return kDLBool;
     case tensors::kBfloat16:
       return kDLBfloat;
     case tensors::kFloat8E4M3FN:
-      return kCodeE4M3FN;
+      return kDLFloat8_e4m3fn;
     case tensors::kFloat8E4M3FNUZ:
-      return kCodeE4M3FNUZ;
+      return kDLFloat8_e4m3fnuz;
     case tensors::kFloat8E5M2:
-      return kCodeE5M2;
+      return kDLFloat8_e5m2;
     case tensors::kFloat8E5M2FNUZ:
-      return kCodeE5M2FNUZ;
+      return kDLFloat8_e5m2fnuz;
     case tensors::kFloat8E8M0:
-      return kCodeE8M0;
+      return kDLFloat8_e8m0fnu;
     default:
       break;
   }
@@ -138,7 +123,7 @@ int32_t DataTypeFrom(DLDataType dtype) {
 template <class Managed>
 void Import(Managed* managed, TensorProto& tensor) {
   const DLTensor& source = managed->dl_tensor;
-  const int32_t device = wire::DeviceTypeOf(source);
+  const int32_t device = source.device.device_type;
   if (device != kDLCPU && device != kDLCUDAHost && device != kDLCUDAManaged &&
       device != kDLROCMHost) {
     RefuseImport({"device type ", device, " is not host memory"});

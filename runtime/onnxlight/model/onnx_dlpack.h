@@ -1,15 +1,15 @@
 // Tensors to and from DLPack, with no copy. Consumers may only read the bytes.
 #pragma once
 
-#include <dlpack/dlpack.h>
-
 #include <cstdint>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
 
+#include "onnxlight/model/dlpack_types.h"
 #include "onnxlight/wire/options.h"
 
+// A dlpack.h from before 1.0 may have come first.
 struct DLManagedTensorVersioned;
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -43,8 +43,7 @@ ONNX_LIGHT_PROTO_API DLManagedTensor* ExportDLPack(const TensorProto& tensor);
 // its deleter runs when the last holder lets go; after a failure it is still the caller's.
 ONNX_LIGHT_PROTO_API void ImportDLPack(DLManagedTensor* managed, TensorProto& tensor);
 
-// The same for DLPack 1.1, flagged as read-only. They are there whichever header onnxlight was
-// built with; to look into their results, you need one of 1.0 or later.
+// The same for DLPack 1.1, flagged as read-only.
 ONNX_LIGHT_PROTO_API DLManagedTensorVersioned* ReleaseDLPackVersioned(TensorProto& tensor);
 ONNX_LIGHT_PROTO_API DLManagedTensorVersioned* ExportDLPackVersioned(const TensorProto& tensor);
 ONNX_LIGHT_PROTO_API void ImportDLPackVersioned(DLManagedTensorVersioned* managed,
