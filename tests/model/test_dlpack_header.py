@@ -45,12 +45,8 @@ def facts_of(header):
 
 
 def evaluate(facts, header, folder):
-    lines = [f'#include "{header}"', "#include <cstdio>", "#include <typeinfo>"]
-    lines.append(
-        'void Show(const char* fact, const char* name) { printf("%s %s\\n", fact, name); }'
-    )
-    lines.append('void Show(const char* fact, long number) { printf("%s %ld\\n", fact, number); }')
-    lines += ["int main() {", *(f'Show("{fact}", {fact});' for fact in facts), "}"]
+    lines = [f'#include "{header}"', "#include <iostream>", "#include <typeinfo>", "int main() {"]
+    lines += [*(f'std::cout << "{fact} " << {fact} << std::endl;' for fact in facts), "}"]
     (folder / "facts.cc").write_text("\n".join(lines))
     run("g++", "facts.cc", "-o", "facts", cwd=folder)
     return run("./facts", cwd=folder).splitlines()
