@@ -7,8 +7,13 @@ namespace onnxlight::generator {
 
 void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out);
 void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out);
+// With cpp_out, X.pb.h of a well-known type, whose classes are in X.onnxlight.h.
+void EmitForwardingHeader(const FileDescriptor& file, const Schema& schema, Printer& out);
+// With cpp_out, marks a place where another plugin of the same run of protoc may add code.
+void EmitInsertionPoint(const FileDescriptor& file, const Schema& schema, const std::string& name,
+                        Printer& out);
 
-void EmitEnum(const EnumDescriptor& enumeration, Printer& out);
+void EmitEnum(const EnumDescriptor& enumeration, const Schema& schema, Printer& out);
 // The aliases by which the class around a nested enum offers it.
 void EmitEnumAliases(const EnumDescriptor& enumeration, Printer& out);
 void EmitClass(const Descriptor& message, const Schema& schema, Printer& out);

@@ -39,6 +39,34 @@ const char* MacroOf(const FieldDescriptor& field, const FieldKind& kind) {
   }
 }
 
+const char* ProtocMacroOf(const FieldKind& kind) {
+  switch (kind.storage) {
+    case Storage::kScalar:
+      return "ONNX_LIGHT_PB_SCALAR";
+    case Storage::kString:
+      return "ONNX_LIGHT_PB_STRING";
+    case Storage::kMessage:
+      return "ONNX_LIGHT_PB_MESSAGE";
+    default:
+      return nullptr;
+  }
+}
+
+// A singular field with exactly protoc's accessors.
+void EmitProtocField(const FieldDescriptor& field, const FieldKind& kind,
+                     std::map<std::string, std::string> variables, Printer& out) {
+  const bool in_oneof = field.real_containing_oneof() != nullptr;
+  variables["macro"] = ProtocMacroOf(kind);
+  variables["slot"] = SlotName(field);
+  variables["prepare"] = in_oneof ? absl::StrCat("_select(_index_", FieldName(field), ")") : "";
+  variables["doc"] = TrailingComment(DocOf(field));
+  out.Print(variables, "$macro$($type$, $name$, $number$, $slot$, $prepare$)$doc$\n");
+  if (field.has_presence()) out.Print(variables, "ONNX_LIGHT_PRESENCE($name$)\n");
+  if (!kind.default_value.empty()) {
+    out.Print(variables, "ONNX_LIGHT_DEFAULT($type$, $number$, $default$)\n");
+  }
+}
+
 void EmitField(const FieldDescriptor& field, const Schema& schema, Printer& out) {
   const FieldKind kind(field, schema);
   const OneofDescriptor* oneof = field.real_containing_oneof();
@@ -49,6 +77,10 @@ void EmitField(const FieldDescriptor& field, const Schema& schema, Printer& out)
       {"oneof", oneof != nullptr ? std::string(oneof->name()) : ""},
       {"default", kind.default_value},
       {"doc", StringLiteral(DocOf(field))}};
+  if (schema.StandsIn(*field.file()) && ProtocMacroOf(kind) != nullptr) {
+    EmitProtocField(field, kind, variables, out);
+    return;
+  }
   out.Print(variables, MacroOf(field, kind));
   if (oneof != nullptr && !kind.default_value.empty()) {
     out.Print(variables, "ONNX_LIGHT_DEFAULT($type$, $number$, $default$)\n");
@@ -146,6 +178,8 @@ void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
   EmitConstants(numbers, out);
   EmitConstants(indices, out);
   EmitStorage(message, schema, out);
+  EmitInsertionPoint(*message.file(), schema, absl::StrCat("class_scope:", message.full_name()),
+                     out);
   out.Outdent();
   out.Print("END_PROTO()\n\n");
 }

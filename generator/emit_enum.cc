@@ -30,13 +30,19 @@ std::map<std::string, std::string> Variables(const EnumDescriptor& enumeration) 
 
 }  // namespace
 
-void EmitEnum(const EnumDescriptor& enumeration, Printer& out) {
+void EmitEnum(const EnumDescriptor& enumeration, const Schema& schema, Printer& out) {
   std::map<std::string, std::string> variables = Variables(enumeration);
   variables["doc"] = TrailingComment(DocOf(enumeration));
   out.Print(variables, "enum $type$ : int {$doc$\n");
   for (const EnumValueDescriptor* value : ValuesOf(enumeration)) {
     out.Print("  $name$ = $number$,$doc$\n", "name", ValuePrefix(enumeration) + ValueName(*value),
               "number", IntLiteral(value->number()), "doc", TrailingComment(DocOf(*value)));
+  }
+  if (schema.StandsIn(*enumeration.file()) && !IsClosedEnum(enumeration)) {
+    // Programs name these in a switch, to keep the compiler from warning that they do not.
+    out.Print(variables,
+              "  $type$_INT_MIN_SENTINEL_DO_NOT_USE_ = -2147483647 - 1,\n"
+              "  $type$_INT_MAX_SENTINEL_DO_NOT_USE_ = 2147483647,\n");
   }
   const std::vector<const EnumValueDescriptor*> sorted = ValuesByNumber(enumeration);
   variables["min"] = ValueName(*sorted.front());

@@ -88,10 +88,11 @@ void EmitDeclarations(const FileDescriptor& file, const Schema& schema, Printer&
   for (const Descriptor* message : MessagesOf(file))
     out.Print("class $name$;\n", "name", TypeName(*message));
   out.Print("\n");
-  for (const EnumDescriptor* enumeration : EnumsOf(file)) EmitEnum(*enumeration, out);
+  for (const EnumDescriptor* enumeration : EnumsOf(file)) EmitEnum(*enumeration, schema, out);
   for (const Descriptor* message : MessagesOf(file)) EmitClass(*message, schema, out);
   if (IsWellKnown(file)) EmitDefinitions(file, schema, "inline ", out);
-  if (!DefinesOnnx(file)) return;
+  EmitInsertionPoint(file, schema, "namespace_scope", out);
+  if (!schema.HasModelFunctions(file)) return;
   out.Print(
       "// Code that was compiled with this header links only with these very classes. As a module\n"
       "// is loaded, it checks that it was not bound to the functions of other classes.\n"
@@ -102,17 +103,25 @@ void EmitDeclarations(const FileDescriptor& file, const Schema& schema, Printer&
       "id", Fingerprint(file));
 }
 
-void EmitImports(const FileDescriptor& file, Printer& out) {
+void EmitImports(const FileDescriptor& file, const Schema& schema, Printer& out) {
   const std::vector<const FileDescriptor*> needed = NeededImports(file);
   for (const FileDescriptor* import : needed) {
-    out.Print("#include $path$\n", "path", StringLiteral(OutputPath(*import, ".h")));
+    out.Print("#include $path$\n", "path", StringLiteral(schema.OutputPath(*import, ".h")));
   }
   // protoc includes the others too, and code may count on that; but they need not be generated.
   for (int i = 0; i < file.dependency_count(); ++i) {
     if (std::count(needed.begin(), needed.end(), file.dependency(i)) != 0) continue;
     out.Print("#if __has_include($path$)\n#include $path$\n#endif\n", "path",
-              StringLiteral(OutputPath(*file.dependency(i), ".h")));
+              StringLiteral(schema.OutputPath(*file.dependency(i), ".h")));
   }
+}
+
+// protoc marks classes on every platform, and only where it is asked to.
+void EmitExportMark(const FileDescriptor& file, const Schema& schema, Printer& out) {
+  if (!schema.StandsIn(file)) out.Print("#ifdef ONNX_LIGHT_HAS_DLLS\n");
+  out.Print("#undef ONNX_LIGHT_PROTO_API\n#define ONNX_LIGHT_PROTO_API $mark$\n", "mark",
+            schema.DllMark(file));
+  if (!schema.StandsIn(file)) out.Print("#endif\n");
 }
 
 void EmitPackageAlias(const FileDescriptor& file, Printer& out) {
@@ -150,18 +159,24 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
   EmitBanner(file, out);
   // Not #pragma once: two targets may each have a copy of one well-known header. The fingerprint
   // makes two different sets of ONNX classes clash, where a shared guard would hide one.
-  const std::string guard = absl::StrCat(GuardName(file), "_", Fingerprint(file));
+  const std::string guard =
+      absl::StrCat(GuardName(file), schema.StandsIn(file) ? "_PB_" : "_", Fingerprint(file));
   out.Print("#ifndef $guard$\n#define $guard$\n#define $mark$\n\n#include <limits>\n\n", "guard",
             guard, "mark", HeaderMark(file, schema));
+  // First, since it keeps config.h from defining ONNX's macros.
+  if (schema.StandsIn(file)) out.Print("#include <onnxlight/compat/cpp_out.h>\n");
   EmitVersionCheck(out);
-  if (DefinesOnnx(file)) out.Print("#include <onnxlight/model/model_io.h>\n");
+  if (DefinesOnnx(file) && schema.HoldsTensors(*file.FindMessageTypeByName("TensorProto"))) {
+    out.Print("#include <onnxlight/model/model_io.h>\n");
+  }
   out.Print("#include <onnxlight/wire/field_access.h>\n");
   if (IsWellKnown(file)) out.Print("#include <onnxlight/wire/file_table.h>\n");
   if (HasField(file, [](const FieldDescriptor& field) { return field.is_map(); })) {
     out.Print("#include <onnxlight/wire/map.h>\n");
   }
   out.Print("#include <onnxlight/wire/streams.h>\n#include <onnxlight/wire/write_streams.h>\n");
-  EmitImports(file, out);
+  EmitImports(file, schema, out);
+  EmitInsertionPoint(file, schema, "includes", out);
 
   std::vector<std::string> macros(std::begin(kFieldMacros), std::end(kFieldMacros));
   macros.emplace_back("ONNX_LIGHT_OF_SCHEMA");
@@ -176,19 +191,15 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
       "#define ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_TAGGED(\"$tag$\")\n"
       "#include <onnxlight/wire/stream_class.h>\n",
       "tag", schema.SymbolTag(file));
-  out.Print(
-      "#ifdef ONNX_LIGHT_HAS_DLLS\n"
-      "#undef ONNX_LIGHT_PROTO_API\n"
-      "#define ONNX_LIGHT_PROTO_API $mark$\n"
-      "#endif\n",
-      "mark", schema.DllMark(file));
+  EmitExportMark(file, schema, out);
   for (const std::string& macro : clashing) out.Print("#undef $name$\n", "name", macro);
   out.Print("\n");
   InNamespace(schema.NamespaceOf(file), out, [&] { EmitDeclarations(file, schema, out); });
   for (const std::string& macro : macros)
     out.Print("#pragma pop_macro(\"$name$\")\n", "name", macro);
 
-  if (DefinesOnnx(file)) {
+  EmitInsertionPoint(file, schema, "global_scope", out);
+  if (schema.HasModelFunctions(file)) {
     out.Print("\n#include <onnxlight/model/entry_points.h>\n\n");
     EmitPackageAlias(file, out);
   }
@@ -197,7 +208,7 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
 
 void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out) {
   EmitBanner(file, out);
-  out.Print("#include $path$\n\n", "path", StringLiteral(OutputPath(file, ".h")));
+  out.Print("#include $path$\n\n", "path", StringLiteral(schema.OutputPath(file, ".h")));
   if (!IsWellKnown(file)) {
     out.Print(
         "#include <onnxlight/wire/file_table.h>\n\n"
@@ -207,13 +218,27 @@ void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out) 
         "by different versions of protoc-gen-onnxlight. Regenerate both.\"\n"
         "#endif\n\n",
         "mark", HeaderMark(file, schema));
+    EmitInsertionPoint(file, schema, "includes", out);
     InNamespace(schema.NamespaceOf(file), out, [&] {
       EmitDefinitions(file, schema, "", out);
-      if (!DefinesOnnx(file)) return;
+      EmitInsertionPoint(file, schema, "namespace_scope", out);
+      if (!schema.HasModelFunctions(file)) return;
       out.Print("const char _onnx_classes_$id$[] = \"$id$\";\n\n", "id", Fingerprint(file));
     });
   }
+  EmitInsertionPoint(file, schema, "global_scope", out);
   out.Print("// NOLINTEND\n");
+}
+
+void EmitForwardingHeader(const FileDescriptor& file, const Schema& schema, Printer& out) {
+  EmitBanner(file, out);
+  out.Print("#include <onnxlight/compat/protobuf.h>\n#include $path$\n// NOLINTEND\n", "path",
+            StringLiteral(schema.OutputPath(file, ".h")));
+}
+
+void EmitInsertionPoint(const FileDescriptor& file, const Schema& schema, const std::string& name,
+                        Printer& out) {
+  if (schema.StandsIn(file)) out.Print("// @@protoc_insertion_point($name$)\n", "name", name);
 }
 
 }  // namespace onnxlight::generator

@@ -84,17 +84,6 @@ std::string DefaultNote(const FieldDescriptor& field) {
   }
 }
 
-// A template, so that only the branch for this version of libprotoc is compiled.
-template <class Enum>
-bool IsClosedType(const Enum& enumeration) {
-  if constexpr (requires { enumeration.is_closed(); }) {
-    return enumeration.is_closed();
-  } else {
-    using File = std::remove_cvref_t<decltype(*enumeration.file())>;
-    return enumeration.file()->syntax() != File::SYNTAX_PROTO3;
-  }
-}
-
 }  // namespace
 
 std::string NameAndNotes(const FileDescriptor& file) {
@@ -134,7 +123,7 @@ std::string NameAndNotes(const Descriptor& message) {
 
 std::string NameAndNotes(const EnumDescriptor& enumeration) {
   NoteWriter notes;
-  if (IsClosedType(enumeration)) notes.Add('c', 0);
+  if (IsClosedEnum(enumeration)) notes.Add('c', 0);
   const std::vector<const EnumValueDescriptor*> values = ValuesOf(enumeration);
   const auto by_number = [](const auto* a, const auto* b) { return a->number() < b->number(); };
   if (!std::is_sorted(values.begin(), values.end(), by_number)) {

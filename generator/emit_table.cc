@@ -69,7 +69,7 @@ void EmitClassTable(const Descriptor& message, const Schema& schema, const char*
       {"fields",
        message.field_count() != 0 ? absl::StrCat("_", TypeName(message), "_fields") : "nullptr"},
       {"flags", FlagExpression(schema.FlagsOf(message))},
-      {"hooks", Schema::HoldsTensors(message)
+      {"hooks", schema.HoldsTensors(message)
                     ? absl::StrCat("&::", kRuntime, "::external::kFileHooks")
                     : "nullptr"}};
 

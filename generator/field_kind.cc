@@ -37,7 +37,7 @@ std::string ValueType(const FieldDescriptor& field, const Schema& schema) {
     case FieldDescriptor::CPPTYPE_ENUM:
       return schema.Qualifier(*field.enum_type()->file(), user) + TypeName(*field.enum_type());
     case FieldDescriptor::CPPTYPE_STRING:
-      return InRuntime("utils::String", user, schema);
+      return schema.StandsIn(user) ? "::std::string" : InRuntime("utils::String", user, schema);
     case FieldDescriptor::CPPTYPE_FLOAT:
     case FieldDescriptor::CPPTYPE_DOUBLE:
     case FieldDescriptor::CPPTYPE_BOOL:

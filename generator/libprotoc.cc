@@ -29,6 +29,16 @@ bool IsClosed(const Field& field) {
   }
 }
 
+template <class Enum>
+bool IsClosedType(const Enum& enumeration) {
+  if constexpr (requires { enumeration.is_closed(); }) {
+    return enumeration.is_closed();
+  } else {
+    using File = std::remove_cvref_t<decltype(*enumeration.file())>;
+    return enumeration.file()->syntax() != File::SYNTAX_PROTO3;
+  }
+}
+
 template <class Field>
 bool IsValidated(const Field& field) {
   if constexpr (requires { field.requires_utf8_validation(); }) {
@@ -43,6 +53,8 @@ bool IsValidated(const Field& field) {
 bool IsClosedEnum(const FieldDescriptor& field) {
   return field.enum_type() != nullptr && IsClosed(field);
 }
+
+bool IsClosedEnum(const EnumDescriptor& enumeration) { return IsClosedType(enumeration); }
 
 bool MustBeUtf8(const FieldDescriptor& field) {
   return field.type() == FieldDescriptor::TYPE_STRING && IsValidated(field);

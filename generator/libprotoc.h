@@ -26,6 +26,8 @@ using google::protobuf::io::Printer;
 
 // Whether a value that the enum does not list goes to the unknown fields.
 bool IsClosedEnum(const FieldDescriptor& field);
+// Whether the enum itself is closed, as in proto2.
+bool IsClosedEnum(const EnumDescriptor& enumeration);
 bool MustBeUtf8(const FieldDescriptor& field);
 
 // Descriptors as ranges, in the order of the schema. The first two include nested types.

@@ -17,10 +17,9 @@ namespace {
 
 using google::protobuf::compiler::GeneratorContext;
 
-void Write(const FileDescriptor& file, const Schema& schema, const char* extension,
+void Write(const FileDescriptor& file, const Schema& schema, const std::string& path,
            decltype(EmitHeader) emit, GeneratorContext& context) {
-  const std::unique_ptr<google::protobuf::io::ZeroCopyOutputStream> stream(
-      context.Open(OutputPath(file, extension)));
+  const std::unique_ptr<google::protobuf::io::ZeroCopyOutputStream> stream(context.Open(path));
   Printer printer(stream.get(), '$');
   emit(file, schema, printer);
 }
@@ -29,7 +28,7 @@ absl::Status Run(const std::vector<const FileDescriptor*>& requested, const std:
                  GeneratorContext& context) {
   absl::StatusOr<Options> options = Options::Parse(parameter);
   if (!options.ok()) return options.status();
-  const Schema schema(*std::move(options));
+  const Schema schema(*options);
   std::vector<const FileDescriptor*> files = requested;
   std::set<const FileDescriptor*> known(files.begin(), files.end());
   for (size_t i = 0; i < files.size(); ++i) {
@@ -37,8 +36,14 @@ absl::Status Run(const std::vector<const FileDescriptor*>& requested, const std:
     absl::Status status = schema.CheckOptions(file);
     for (const Descriptor* message : MessagesOf(file)) status.Update(CheckMemberNames(*message));
     if (!status.ok()) return status;
-    Write(file, schema, ".h", EmitHeader, context);
-    if (i < requested.size()) Write(file, schema, ".cc", EmitSource, context);
+    Write(file, schema, schema.OutputPath(file, ".h"), EmitHeader, context);
+    if (i < requested.size()) {
+      const std::string source = options->cpp_out ? ProtocPath(file, ".cc") : OwnPath(file, ".cc");
+      Write(file, schema, source, EmitSource, context);
+      if (options->cpp_out && IsWellKnown(file)) {
+        Write(file, schema, ProtocPath(file, ".h"), EmitForwardingHeader, context);
+      }
+    }
     for (const FileDescriptor* import : NeededImports(file)) {
       if (IsWellKnown(*import) && known.insert(import).second) files.push_back(import);
     }
@@ -92,6 +97,8 @@ int main(int argc, char** argv) {
     std::cout << "protoc runs this plugin:\n"
                  "  protoc --onnxlight_out=DIR [--onnxlight_opt=OPTION,...] FILE.proto...\n"
                  "Options:\n"
+                 "  cpp_out                 stands in for --cpp_out, and takes its options\n"
+                 "  dllexport_decl=MACRO    exports the classes from a shared library\n"
                  "  namespace=NAME          the C++ namespace of schemas other than ONNX\n"
                  "  blob=pkg.Message.field  makes a bytes field a ByteSpan\n";
     return 0;

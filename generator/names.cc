@@ -84,10 +84,16 @@ std::string SlotName(const FieldDescriptor& field) {
   return (oneof != nullptr ? std::string(oneof->name()) : FieldName(field)) + "_";
 }
 
-std::string OutputPath(const FileDescriptor& file, const std::string& extension) {
+std::string OwnPath(const FileDescriptor& file, const std::string& extension) {
   const std::string name = absl::StrCat(file.name());
   return absl::StrCat(absl::StripSuffix(absl::StripSuffix(name, ".proto"), ".proto3"), ".onnxlight",
                       extension);
+}
+
+std::string ProtocPath(const FileDescriptor& file, const std::string& extension) {
+  const std::string name = absl::StrCat(file.name());
+  const char* suffix = name.ends_with(".protodevel") ? ".protodevel" : ".proto";
+  return absl::StrCat(absl::StripSuffix(name, suffix), ".pb", extension);
 }
 
 std::string GuardName(const FileDescriptor& file) {

@@ -24,8 +24,9 @@ std::string NumberName(const FieldDescriptor& field);
 // The member of the storage that holds the field.
 std::string SlotName(const FieldDescriptor& field);
 
-// The path of an output, with `extension` such as ".h".
-std::string OutputPath(const FileDescriptor& file, const std::string& extension);
+// The paths of outputs, such as X.onnxlight.h and X.pb.h for the extension ".h".
+std::string OwnPath(const FileDescriptor& file, const std::string& extension);
+std::string ProtocPath(const FileDescriptor& file, const std::string& extension);
 
 std::string GuardName(const FileDescriptor& file);
 

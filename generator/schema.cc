@@ -19,7 +19,7 @@ bool IsSingularBytes(const FieldDescriptor* field) {
   return field != nullptr && field->type() == FieldDescriptor::TYPE_BYTES && !field->is_repeated();
 }
 
-bool IsTensor(const Descriptor& message) {
+bool IsTensorProto(const Descriptor& message) {
   return message.name() == "TensorProto" && message.containing_type() == nullptr &&
          DefinesOnnx(*message.file());
 }
@@ -126,7 +126,7 @@ std::string Fingerprint(const FileDescriptor& file) {
 }
 
 std::string Schema::SymbolTag(const FileDescriptor& file) const {
-  std::string text = absl::StrCat(kCodeVersion);
+  std::string text = absl::StrCat(kCodeVersion, StandsIn(file) ? "cpp_out" : "");
   std::vector<const FileDescriptor*> files = {&file};
   for (size_t i = 0; i < files.size(); ++i) {
     // Its descriptor has all of the schema but the comments.
@@ -157,13 +157,24 @@ absl::Status Schema::CheckOptions(const FileDescriptor& file) const {
   return absl::OkStatus();
 }
 
+bool Schema::HasFullRuntime(const FileDescriptor& file) const {
+  const bool asks_for_lite =
+      file.options().optimize_for() == google::protobuf::FileOptions::LITE_RUNTIME;
+  return StandsIn(file) && !options_.lite.value_or(asks_for_lite);
+}
+
+std::string Schema::OutputPath(const FileDescriptor& file, const std::string& extension) const {
+  return StandsIn(file) ? ProtocPath(file, extension) : OwnPath(file, extension);
+}
+
 std::string Schema::NamespaceOf(const FileDescriptor& file) const {
   const std::string package(file.package());
   if (IsWellKnown(file)) {
     return absl::StrCat(kRuntime, "::pb", NestedNamespaces(package, sizeof "google.protobuf" - 1));
   }
   std::set<const FileDescriptor*> seen;
-  if (const FileDescriptor* onnx = FindOnnx(file, seen)) {
+  const FileDescriptor* onnx = StandsIn(file) ? nullptr : FindOnnx(file, seen);
+  if (onnx != nullptr) {
     // ONNX's package is only an alias, in which nothing can be declared.
     const std::string onnx_package(onnx->package());
     const bool is_companion = file.FindMessageTypeByName("SequenceProto") != nullptr ||
@@ -184,8 +195,14 @@ std::string Schema::Qualifier(const FileDescriptor& file, const FileDescriptor& 
 }
 
 bool Schema::IsBlob(const FieldDescriptor& field) const {
-  return options_.blobs.contains(std::string(field.full_name())) ||
-         (field.number() == kRawDataNumber && IsTensor(*field.containing_type()));
+  if (options_.blobs.contains(std::string(field.full_name()))) return true;
+  // Code that was written for protoc may need raw_data to be a std::string.
+  return !StandsIn(*field.file()) && field.number() == kRawDataNumber &&
+         IsTensorProto(*field.containing_type());
+}
+
+bool Schema::IsTensor(const Descriptor& message) const {
+  return IsTensorProto(message) && IsBlob(*message.FindFieldByNumber(kRawDataNumber));
 }
 
 std::vector<std::string> Schema::FlagsOf(const Descriptor& message) const {
@@ -201,9 +218,9 @@ std::vector<std::string> Schema::FlagsOf(const Descriptor& message) const {
   return flags;
 }
 
-bool Schema::HoldsTensors(const Descriptor& message) {
+bool Schema::HoldsTensors(const Descriptor& message) const {
   return HoldsField(
-      message, [](const FieldDescriptor& field) { return IsTensor(*field.containing_type()); });
+      message, [&](const FieldDescriptor& field) { return IsTensor(*field.containing_type()); });
 }
 
 }  // namespace onnxlight::generator

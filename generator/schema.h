@@ -34,6 +34,18 @@ class Schema {
   // Refuses options that name nothing in `file`'s pool, or the wrong kind of thing.
   absl::Status CheckOptions(const FileDescriptor& file) const;
 
+  // Whether the file gets what protoc's --cpp_out would give it: its names, and none of ours.
+  bool StandsIn(const FileDescriptor& file) const { return options_.cpp_out && !IsWellKnown(file); }
+  // Whether it stands in for classes that derive from protobuf's Message, not just MessageLite.
+  bool HasFullRuntime(const FileDescriptor& file) const;
+  // Whether its classes are the ModelProto and TensorProto that LoadModel and its kin take.
+  bool HasModelFunctions(const FileDescriptor& file) const {
+    return DefinesOnnx(file) && !StandsIn(file);
+  }
+
+  // The path of an output, with `extension` such as ".h".
+  std::string OutputPath(const FileDescriptor& file, const std::string& extension) const;
+
   // Without leading colons; empty for the global namespace.
   std::string NamespaceOf(const FileDescriptor& file) const;
   // What must come before a name of `file` where `user` mentions it.
@@ -42,7 +54,7 @@ class Schema {
   // An identifier that changes with whatever the file's tables and defaults depend on.
   std::string SymbolTag(const FileDescriptor& file) const;
 
-  // What marks the file's classes on Windows. May be empty.
+  // What marks the file's classes on Windows, and with cpp_out everywhere. May be empty.
   std::string DllMark(const FileDescriptor& file) const {
     return IsWellKnown(file) ? "" : options_.dll_mark;
   }
@@ -50,9 +62,12 @@ class Schema {
   bool IsBlob(const FieldDescriptor& field) const;
   // The wire::MessageFlag names that apply.
   std::vector<std::string> FlagsOf(const Descriptor& message) const;
-  static bool HoldsTensors(const Descriptor& message);
+  bool HoldsTensors(const Descriptor& message) const;
 
  private:
+  // An ONNX TensorProto whose payload is a blob, as external data needs it to be.
+  bool IsTensor(const Descriptor& message) const;
+
   Options options_;
 };
 

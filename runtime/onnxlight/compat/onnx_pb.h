@@ -3,3 +3,7 @@
 
 #include "onnxlight/compat/protobuf.h"
 #include "onnxlight/onnx.h"
+
+#ifndef ONNX_NAMESPACE
+#define ONNX_NAMESPACE ONNX_LIGHT_NAMESPACE
+#endif

@@ -20,6 +20,15 @@
 #include <unordered_set>
 #include <vector>
 
+// Unless our ONNX classes stand in too, these two macros are the program's to define.
+#ifndef ONNX_LIGHT_COMPAT
+#pragma push_macro("ONNX_API")
+#pragma push_macro("ONNX_NAMESPACE")
+#include "onnxlight/system/config.h"
+#pragma pop_macro("ONNX_API")
+#pragma pop_macro("ONNX_NAMESPACE")
+#endif
+
 #include "onnxlight/io/coded_stream.h"
 #include "onnxlight/io/file_streams.h"
 #include "onnxlight/text/text_format.h"
