@@ -33,6 +33,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
+include(tools/cmake/JoinSources.cmake)
 include(tools/cmake/Targets.cmake)
 include(tools/cmake/OnnxlightGenerate.cmake)
 include(tools/cmake/OnnxlightOnnxLibrary.cmake)

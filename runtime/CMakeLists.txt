@@ -94,6 +94,14 @@ set(other_sources
   wire/write_streams.cc)
 list(TRANSFORM hot_sources PREPEND onnxlight/)
 list(TRANSFORM other_sources PREPEND onnxlight/)
+# Someone else's build compiles us once, and most of that time would go to the standard headers.
+if(CMAKE_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL)
+  onnxlight_join_by_folder(hot_sources)
+  onnxlight_join_by_folder(other_sources)
+  # g++ takes an included source for a header.
+  set_source_files_properties(${hot_sources} ${other_sources} PROPERTIES
+    COMPILE_FLAGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${other_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
