@@ -25,11 +25,13 @@ target_include_directories(protoc-gen-onnxlight PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(protoc-gen-onnxlight PRIVATE ONNXLIGHT_VERSION="${PROJECT_VERSION}")
 # It runs for milliseconds, so the time to build it matters more. Most of that is protobuf's headers,
 # which one file parses once.
-target_compile_options(protoc-gen-onnxlight PRIVATE -O0)
+onnxlight_gnu_options(protoc-gen-onnxlight -O0)
 set_target_properties(protoc-gen-onnxlight PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE BATCH
   UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(protoc-gen-onnxlight PRIVATE
   protobuf::libprotoc protobuf::libprotobuf absl::statusor absl::str_format absl::strings)
 # A libprotoc from conda-forge brings a newer libstdc++ of its own, which the linker does not see.
-target_link_options(protoc-gen-onnxlight PRIVATE LINKER:--allow-shlib-undefined)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  target_link_options(protoc-gen-onnxlight PRIVATE LINKER:--allow-shlib-undefined)
+endif()
 set_target_properties(protoc-gen-onnxlight PROPERTIES EXPORT_NAME plugin)

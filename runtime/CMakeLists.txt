@@ -57,17 +57,13 @@ set(other_sources
   reflection/notes.cc
   reflection/schema_facts.cc
   system/backup.cc
-  system/cgroup.cc
   system/decimal.cc
   system/error.cc
+  system/file.cc
   system/file_transaction.cc
-  system/linux.cc
   system/memory.cc
+  system/new_folders.cc
   system/path_ref.cc
-  system/posix_access.cc
-  system/posix_files.cc
-  system/posix_memory.cc
-  system/posix_process.cc
   system/save_by_renaming.cc
   system/save_in_place.cc
   system/snapshot.cc
@@ -92,6 +88,15 @@ set(other_sources
   wire/substitutes.cc
   wire/transfer.cc
   wire/write_streams.cc)
+if(WIN32)
+  set(os_sources access files folders memory paths process program)
+  list(TRANSFORM os_sources PREPEND windows_)
+else()
+  set(os_sources posix_access posix_files posix_memory posix_paths posix_process posix_program
+    cgroup linux)
+endif()
+list(TRANSFORM os_sources REPLACE ".+" "system/\\0.cc")
+list(APPEND other_sources ${os_sources})
 list(TRANSFORM hot_sources PREPEND onnxlight/)
 list(TRANSFORM other_sources PREPEND onnxlight/)
 # Someone else's build compiles us once, and most of that time would go to the standard headers.
@@ -117,7 +122,7 @@ endif()
 target_compile_features(onnxlight_runtime PUBLIC cxx_std_17)
 target_compile_definitions(onnxlight_runtime PRIVATE _FILE_OFFSET_BITS=64)
 # Tables reach the fields of generated classes by their offsets.
-target_compile_options(onnxlight_runtime PRIVATE -fno-strict-aliasing)
+onnxlight_gnu_options(onnxlight_runtime -fno-strict-aliasing)
 target_link_libraries(onnxlight_runtime PUBLIC Threads::Threads)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   # Or the loader would give a library the accessors of another module, made for another schema.

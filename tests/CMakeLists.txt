@@ -15,7 +15,9 @@ endif()
 onnxlight_require("the tests" "GoogleTest was not found" TARGET GTest::gtest_main)
 
 # The tests' own code need not be fast, and builds in half the time so.
-add_compile_options(-O0)
+if(NOT MSVC)
+  add_compile_options(-O0)
+endif()
 add_custom_target(onnxlight_runtime_tests)
 
 add_library(test_support STATIC support/files.cc support/models.cc)

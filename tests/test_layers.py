@@ -40,6 +40,8 @@ LIBRARIES = {
     "cpu": "hwy|absl|immintrin.h|cpuid.h",
     "ort": "flatbuffers|layout_generated.h",
 }
+# The files that may include the headers of an operating system or a compiler.
+NATIVE = r"system/(posix_\w+|linux|windows_\w+|win32|compiler)\.(cc|h)"
 
 
 def reachable(layer):
@@ -54,5 +56,5 @@ def test_layers():
             first, *rest = path.split("/")
             if first == "onnxlight":
                 assert rest[0] in reachable(layer), f"{file} includes {path}"
-            elif not re.fullmatch(r"system/(posix_\w+|linux)\.cc", str(file.relative_to(RUNTIME))):
+            elif not re.fullmatch(NATIVE, str(file.relative_to(RUNTIME))):
                 assert re.fullmatch(LIBRARIES.get(layer, ""), first), f"{file} includes {path}"

@@ -33,7 +33,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${head
 foreach(folder bare compat io json model reflection text wire)
   onnxlight_install_headers(${folder})
 endforeach()
-onnxlight_install_headers(system REGEX "/(backup|cgroup|platform|posix|save_method).h$" EXCLUDE)
+onnxlight_install_headers(system REGEX "/(backup|cgroup|new_folders|platform|posix|program|save_method|win32).h$" EXCLUDE)
 # Of the upper parts, only what users may include.
 set(core_private "/(plan|bytes_owner.h|memory_pool.h)$")
 set(ir_private "/(names|pattern_term).h$")

@@ -16,13 +16,45 @@ macro(onnxlight_find_protobuf)
   endif()
 endmacro()
 
+# Options that only g++ and clang know.
+function(onnxlight_gnu_options target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
+# Leaves the code that a program never calls out of it. MSVC's linker does so by itself.
+function(onnxlight_drop_unused target)
+  if(APPLE)
+    target_link_options(${target} PRIVATE LINKER:-dead_strip)
+  elseif(NOT MSVC)
+    target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
+endfunction()
+
+# How a program or library names its own folder to the loader.
+if(APPLE)
+  set(onnxlight_origin "@loader_path")
+else()
+  set(onnxlight_origin "$ORIGIN")
+endif()
+
 function(onnxlight_configure_target target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   # Errors are exceptions inside, whatever the flags of the project around us.
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fexceptions -frtti
+  onnxlight_gnu_options(${target} -Wall -Wextra -Wshadow -fexceptions -frtti
     $<$<BOOL:${ONNXLIGHT_WARNINGS_AS_ERRORS}>:-Werror> $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
   # g++ 12 sees overlaps in std::string's own operator+ (its bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  if(MSVC)
+    # 4251 and 4275 are about the standard library's types in exported classes.
+    target_compile_options(${target} PRIVATE /EHsc /GR /bigobj /permissive- /utf-8 /Zc:__cplusplus
+      /wd4251 /wd4275)
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
+  elseif(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # There g++ spills AVX registers to a stack that it cannot align (its bug 54412).
+    target_compile_options(${target} PRIVATE -Wa,-mbig-obj,-muse-unaligned-vector-move)
+  endif()
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF UNITY_BUILD_MODE GROUP)
 endfunction()
 
@@ -42,7 +74,7 @@ function(onnxlight_add_program target)
   file(RELATIVE_PATH libraries "/${CMAKE_INSTALL_BINDIR}" "/${CMAKE_INSTALL_LIBDIR}")
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
-    INSTALL_RPATH "$ORIGIN/${libraries}"
+    INSTALL_RPATH "${onnxlight_origin}/${libraries}"
     INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
@@ -69,7 +101,7 @@ function(onnxlight_add_library name)
   endif()
   add_library(onnxlight::${name} ALIAS onnxlight_${name})
   onnxlight_configure_target(onnxlight_${name})
-  target_compile_options(onnxlight_${name} PRIVATE -ffunction-sections -fdata-sections)
+  onnxlight_gnu_options(onnxlight_${name} -ffunction-sections -fdata-sections)
   # The first is built at two levels of optimization, and the second has few files.
   if(NOT name MATCHES "^(runtime|onnx)$")
     onnxlight_precompile_headers(onnxlight_${name})
@@ -81,8 +113,10 @@ function(onnxlight_add_library name)
     VISIBILITY_INLINES_HIDDEN ON
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    INSTALL_RPATH "$ORIGIN")
-  if(BUILD_SHARED_LIBS)
+    INSTALL_RPATH "${onnxlight_origin}"
+    # Windows finds a DLL beside the program.
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  if(BUILD_SHARED_LIBS AND NOT WIN32 AND NOT APPLE)
     # Visibility alone would still export the standard library's templates.
     set(exports "${PROJECT_BINARY_DIR}/exports.map")
     file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: *${ONNX_LIGHT_NAMESPACE}*; local: *; };\n")

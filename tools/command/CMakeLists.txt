@@ -8,11 +8,11 @@ onnxlight_require("the command" "nlohmann/json was not found" TARGET nlohmann_js
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 onnxlight_add_program(onnxlight_command ${sources})
-onnxlight_precompile_headers(onnxlight_command filesystem iostream)
+onnxlight_precompile_headers(onnxlight_command iostream)
 target_compile_options(onnxlight_command PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(onnxlight_command PRIVATE "${PROJECT_SOURCE_DIR}")
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS ONNXLIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxlight_command PRIVATE onnxlight::workbench
   absl::str_format CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_options(onnxlight_command PRIVATE LINKER:--gc-sections)
+onnxlight_drop_unused(onnxlight_command)
 set_target_properties(onnxlight_command PROPERTIES OUTPUT_NAME onnxlight EXPORT_NAME command)

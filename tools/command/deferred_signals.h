@@ -3,7 +3,7 @@
 #include <csignal>
 #include <stdexcept>
 
-#include "onnxlight/wire/config.h"
+#include "onnxlight/system/program.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 
@@ -11,7 +11,7 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 class DeferredSignals {
  public:
   DeferredSignals() {
-    for (const int number : kSignals) {
+    for (const int number : wire::os::StopSignals()) {
       const auto note = [](int received) {
         pending_ = received;
         static_cast<void>(std::signal(received, SIG_DFL));  // A second one stops at once.
@@ -31,7 +31,6 @@ class DeferredSignals {
 
  private:
   static inline volatile std::sig_atomic_t pending_ = 0;
-  static constexpr int kSignals[] = {SIGINT, SIGTERM, SIGHUP};
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

@@ -3,9 +3,9 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <csignal>
 #include <iostream>
 
+#include "onnxlight/system/program.h"
 #include "onnxlight/wire/error.h"
 #include "tools/command/errors.h"
 #include "tools/command/model_file.h"
@@ -196,7 +196,7 @@ const char* InsteadOf(std::string_view word) {
   return nullptr;
 }
 
-int Main(int argc, char** argv) {
+int Main(std::vector<std::string> words) {
   CLI::App app("Inspects, converts and runs ONNX models.", "onnxlight");
   app.set_version_flag("--version", "onnxlight " ONNXLIGHT_VERSION);
   app.require_subcommand(0, 1);
@@ -262,7 +262,6 @@ int Main(int argc, char** argv) {
   CLI::App* bench = add_verb("bench", "Time the model, on random inputs where none is given");
   AddBenchOptions(bench, running);
 
-  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");
@@ -297,10 +296,9 @@ int Main(int argc, char** argv) {
 }  // namespace ONNX_LIGHT_NAMESPACE::command
 
 int main(int argc, char** argv) {
-  // A file size limit then fails the write, which is rolled back, and does not kill the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
-    const int status = ONNX_LIGHT_NAMESPACE::command::Main(argc, argv);
+    const int status = ONNX_LIGHT_NAMESPACE::command::Main(
+        ONNX_LIGHT_NAMESPACE::wire::os::StartProgram(argc, argv));
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {

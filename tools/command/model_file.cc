@@ -9,6 +9,9 @@ ParseOptions ReadingOptions(const Input& input, Payloads payloads, ProgressBar& 
   options.max_memory_bytes = input.max_memory;
   options.skip_raw_data = payloads == Payloads::kSmall;
   options.no_copy = payloads != Payloads::kSmall;
+  if (input.in_place && !wire::os::CanOverwriteMappedFiles()) {
+    options.file_load_mode = FileLoadMode::kFileStream;
+  }
   options.load_external_data = payloads >= Payloads::kAll;
   options._touch_raw_data_pages = payloads == Payloads::kTouched;
   options.progress_callback = [&](uint64_t done, uint64_t total) { bar.Update(done, total); };

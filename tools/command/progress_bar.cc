@@ -1,10 +1,9 @@
 #include "tools/command/progress_bar.h"
 
-#include <unistd.h>
-
 #include <iostream>
 
 #include "onnxlight/analysis/wording.h"
+#include "onnxlight/system/program.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
@@ -21,7 +20,7 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::Update(uint64_t done, uint64_t total) {
   if (Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + std::chrono::milliseconds(80);
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!wire::os::ErrorsGoToTerminal()) return;
   std::string line = std::string(kEraseLine) + label_ + " ";
   if (total != 0) {
     const auto filled = static_cast<size_t>(done * kWidth / total);

@@ -1,6 +1,5 @@
 #include "tools/command/write_model.h"
 
-#include <filesystem>
 #include <iostream>
 
 #include "onnxlight/passes/ep_context.h"
@@ -60,12 +59,10 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
   options.num_threads = input.threads;
   options.in_place = input.in_place;
   if (workbench::IsTextFile(input.path)) {
-    options.external_data_source = std::filesystem::absolute(input.path).parent_path();
+    options.external_data_source = wire::os::FolderOf(input.path);
   }
   // Asked for, or the layout that the model already has.
-  std::error_code no_size;
-  const uintmax_t input_size = std::filesystem::file_size(input.path, no_size);
-  const bool was_large = !no_size && input_size > INT32_MAX;
+  const bool was_large = wire::os::Stat(input.path).size > INT32_MAX;
   options.allow_large_model_file = make_inline || (was_large && settings.external_data.empty());
   {
     ProgressBar bar("writing");
@@ -76,8 +73,7 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
     passes::SaveWithEpContexts(std::move(model), input.path, settings.output, options,
                                settings.external_data);
   }
-  if (const uintmax_t size = std::filesystem::file_size(settings.output, no_size);
-      !no_size && size > INT32_MAX) {
+  if (wire::os::Stat(settings.output).size > INT32_MAX) {
     std::cerr << "onnxlight: note: " << utils::Printable(settings.output)
               << " is over 2 GB, which other tools refuse; --external-data avoids that\n";
   }

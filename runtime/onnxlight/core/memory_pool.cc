@@ -125,7 +125,7 @@ void MemoryPool::Release(Storage* storage) noexcept {
   if (buffer->pool != nullptr) {
     buffer->pool->GiveBack(buffer);
   } else {
-    std::free(buffer);
+    wire::FreeBuffer()(buffer);
   }
 }
 
@@ -152,7 +152,7 @@ MemoryPool::Buffer* MemoryPool::Take(size_t bytes, size_t packed_bytes, size_t& 
     for (size_t near = 1; near <= std::min(kNearClasses, wanted) && buffer == nullptr; ++near) {
       buffer = Pop(wanted - near);
     }
-    std::free(buffer);
+    wire::FreeBuffer()(buffer);
     if (bytes_in_use_ + spare_bytes_ + packed_bytes + bytes > limit) FreeSpare();
     buffer = Buffer::New(this, kReuses ? CapacityOf(wanted) : bytes);
     buffer->size_class = wanted;
@@ -175,13 +175,13 @@ void MemoryPool::GiveBack(Buffer* buffer) noexcept {
   }
   const bool is_last = is_closed_ && bytes_in_use_ == 0;
   lock.unlock();
-  std::free(buffer);
+  wire::FreeBuffer()(buffer);
   if (is_last) delete this;
 }
 
 void MemoryPool::FreeSpare() {
   for (size_t size_class = 0; spare_bytes_ != 0; ++size_class) {
-    while (Buffer* buffer = Pop(size_class)) std::free(buffer);
+    while (Buffer* buffer = Pop(size_class)) wire::FreeBuffer()(buffer);
   }
 }
 

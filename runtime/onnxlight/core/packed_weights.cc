@@ -81,7 +81,7 @@ std::shared_ptr<void> AllocatePacked(RuntimeContext& rt, size_t bytes) {
       plan->constant_bytes >= kLeastModelBytes && state.memory->limit() >= kLeastLimit) {
     return plan->packed->AllocateFromSlab(bytes);
   }
-  return {wire::AllocateBuffer(bytes, kCacheLine), std::free};
+  return {wire::AllocateBuffer(bytes, kCacheLine), wire::FreeBuffer()};
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -83,7 +83,7 @@ bool PlannedFile::Matches(const std::string& path) const {
 }
 
 std::vector<PlannedFile> LayOut(const std::vector<Outgoing>& payloads,
-                                const SerializeOptions& options, std::set<std::string>& taken) {
+                                const SerializeOptions& options, LocationSet& taken) {
   // The files of one location.
   struct Series {
     size_t current = SIZE_MAX;
@@ -91,7 +91,7 @@ std::vector<PlannedFile> LayOut(const std::vector<Outgoing>& payloads,
     std::map<std::pair<const char*, size_t>, std::pair<size_t, size_t>> placed;  // File and piece.
   };
   for (const Outgoing& payload : payloads) taken.insert(payload.location);
-  std::map<std::string, Series> all_series;
+  LocationMap<Series> all_series;
   std::vector<PlannedFile> files;
   const auto alignment = static_cast<uint64_t>(options.alignment);
   for (const Outgoing& payload : payloads) {

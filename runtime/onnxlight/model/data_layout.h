@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxlight/model/location.h"
 #include "onnxlight/model/tensor_view.h"
 #include "onnxlight/system/file_transaction.h"
 #include "onnxlight/wire/transfer.h"
@@ -40,7 +41,7 @@ struct PlannedFile {
 // Places the payloads in order. Where a file is full it goes on in NAME.1, NAME.2 and so on, but
 // for names in `taken`, to which it adds those that it uses.
 std::vector<PlannedFile> LayOut(const std::vector<Outgoing>& payloads,
-                                const SerializeOptions& options, std::set<std::string>& taken);
+                                const SerializeOptions& options, LocationSet& taken);
 
 // Has one file open for each thread at most.
 void WriteDataFiles(const std::vector<PlannedFile>& files, wire::FileTransaction& transaction,

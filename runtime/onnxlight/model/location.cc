@@ -37,6 +37,7 @@ std::string NormalLocation(std::string_view location) {
       if (normal.empty()) RefuseLocation(location, "is outside the model's folder");
       normal.resize(normal.rfind('/'));
     } else if (!part.empty() && part != ".") {
+      if (const char* cause = os::WhyNotAName(part)) RefuseLocation(location, cause);
       normal.append("/").append(part);
     }
   }

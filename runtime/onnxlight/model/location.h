@@ -1,16 +1,23 @@
 // The rules for the paths that a model names. A model must not reach outside its folder.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include "onnxlight/system/config.h"
+#include "onnxlight/system/os.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
 // Gives a location with '/' as its separator and with no "." or "..". Throws if it is absolute, or
-// climbs out of its folder.
+// climbs out of its folder, or if this system would take it for something else than a file's name.
 ONNX_LIGHT_PROTO_API std::string NormalLocation(std::string_view location);
+
+// In these, two spellings of one file count as one.
+using LocationSet = std::set<std::string, wire::os::NameOrder>;
+template <class Value>
+using LocationMap = std::map<std::string, Value, wire::os::NameOrder>;
 
 // The folder in which locations are looked up.
 class ONNX_LIGHT_PROTO_API DataFolder {

@@ -10,6 +10,11 @@ namespace {
 
 namespace os = wire::os;
 
+bool IsNamedAsModel(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && os::CompareNames(name.substr(dot), ".onnx") == 0;
+}
+
 // The locations in `folder` that the model `name` needs, its own among them.
 std::vector<std::string> FilesOfModel(const DataFolder& folder, const std::string& name,
                                       const wire::MessageTable& model_type) {
@@ -41,12 +46,14 @@ FolderUse::FolderUse(const std::string& model_path, const std::string& also,
   const std::string own_path = folder.PathOf(os::NameOf(model_path));
   for (const std::string& name : os::ListFolder(folder.PathOf(""))) {
     const std::string path = folder.PathOf(name);
-    if (!name.ends_with(".onnx") && path != also && path != own_path) continue;
+    const bool is_own = os::CompareNames(path, own_path) == 0;
+    if (!is_own && !IsNamedAsModel(name) && os::CompareNames(path, also) != 0) continue;
     const os::FileInfo entry = os::StatLink(path);
     const bool is_link = entry.kind == os::FileInfo::kLink;
     if ((is_link ? os::Stat(path) : entry).kind != os::FileInfo::kRegular) continue;
     // A link to the model that is being saved will lead to the new one.
-    const bool is_replaced = path == own_path || (is_link && os::RealPath(path) == own_path);
+    const bool is_replaced =
+        is_own || (is_link && os::CompareNames(os::RealPath(path), own_path) == 0);
     for (const std::string& file : FilesOfModel(folder, name, model_type)) {
       if (is_replaced) {
         by_replaced_model.insert(file);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
 
 #include "onnxlight/model/location.h"
@@ -16,9 +14,9 @@ struct FolderUse {
   FolderUse(const std::string& model_path, const std::string& also,
             const wire::MessageTable& model_type);
 
-  std::set<std::string> by_replaced_model;
+  LocationSet by_replaced_model;
   // Each with the name of one such model, which rewriting the file would ruin.
-  std::map<std::string, std::string> by_others;
+  LocationMap<std::string> by_others;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

@@ -19,7 +19,7 @@ const std::string& OutputFolder::Destination(std::string_view location) {
     return known->second;
   }
   std::string spelling = folder().ForWriting(NormalLocation(location));
-  if (spelling == os::NameOf(model_path_)) {
+  if (os::CompareNames(spelling, os::NameOf(model_path_)) == 0) {
     wire::Fail({"the location ", utils::Quoted(location), " would overwrite the model itself"});
   }
   return destinations_.emplace(location, std::move(spelling)).first->second;
@@ -32,7 +32,7 @@ const std::string& OutputFolder::DestinationOf(const tensors::TensorView& tensor
   return *destination;
 }
 
-std::string OutputFolder::FreeName(const std::set<std::string>& taken) const {
+std::string OutputFolder::FreeName(const LocationSet& taken) const {
   const std::string model_name = os::NameOf(model_path_);
   std::string name = model_name + ".data";
   for (int number = 1; IsReserved(name) || taken.contains(name); ++number) {
@@ -41,15 +41,15 @@ std::string OutputFolder::FreeName(const std::set<std::string>& taken) const {
   return name;
 }
 
-std::set<std::string> OutputFolder::NamesNotToUse() const {
-  std::set<std::string> names = reserved_;
+LocationSet OutputFolder::NamesNotToUse() const {
+  LocationSet names = reserved_;
   names.insert(os::NameOf(model_path_));
   return names;
 }
 
 std::vector<PlannedFile> OutputFolder::Plan(const std::vector<Outgoing>& payloads,
                                             const SerializeOptions& options) const {
-  std::set<std::string> taken = NamesNotToUse();
+  LocationSet taken = NamesNotToUse();
   std::vector<PlannedFile> files = LayOut(payloads, options, taken);
   for (const PlannedFile& file : files) file.MarkTensors();
   return files;
@@ -68,7 +68,7 @@ void OutputFolder::SpareOtherFiles(std::vector<PlannedFile>& files, Naming namin
     return use.by_others.contains(location) ||
            (naming == Naming::kLoaded && !use.by_replaced_model.contains(location));
   };
-  std::set<std::string> taken = NamesNotToUse();
+  LocationSet taken = NamesNotToUse();
   for (const auto& used : use.by_others) taken.insert(used.first);
   for (const PlannedFile& file : files) taken.insert(file.location);
 

@@ -35,7 +35,7 @@ class OutputFolder {
   void Reserve(const std::string& destination) { reserved_.insert(destination); }
   bool IsReserved(const std::string& destination) const { return reserved_.contains(destination); }
   // FILE.data, or FILE.N.data where that is reserved or `taken`.
-  std::string FreeName(const std::set<std::string>& taken = {}) const;
+  std::string FreeName(const LocationSet& taken = {}) const;
 
   // Places the payloads in files, and writes those places into their tensors.
   std::vector<PlannedFile> Plan(const std::vector<Outgoing>& payloads,
@@ -46,12 +46,12 @@ class OutputFolder {
                        const std::string& source_model, const wire::MessageTable& model_type);
 
  private:
-  std::set<std::string> NamesNotToUse() const;
+  LocationSet NamesNotToUse() const;
 
   const std::string& model_path_;
   std::optional<DataFolder> folder_;
   std::map<std::string, std::string, std::less<>> destinations_;
-  std::set<std::string> reserved_;
+  LocationSet reserved_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

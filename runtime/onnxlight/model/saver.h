@@ -69,7 +69,7 @@ class ONNX_LIGHT_PROTO_API Saver {
   const Promise promise_;
   const bool is_stream_;
   std::vector<const Message*> tensors_;
-  std::map<std::string, utils::ByteSpan> companions_;
+  LocationMap<utils::ByteSpan> companions_;
 
   // What Decide settles.
   OutputFolder output_;

@@ -42,7 +42,7 @@ class Fates {
 
   const UnloadedRules& rules_;
   OutputFolder& output_;
-  std::set<std::string> rewritten_;
+  LocationSet rewritten_;
   std::map<std::string, Fate> fates_;  // By the path of the data file.
 };
 

@@ -25,7 +25,7 @@ std::map<std::string, utils::ByteSpan> FilesOf(const std::vector<EpContext>& con
   for (const EpContext& context : contexts) {
     if (context.file.empty()) continue;
     const std::string location = folder.ForWriting(external::NormalLocation(context.file));
-    if (location == os::NameOf(model_path)) {
+    if (os::CompareNames(location, os::NameOf(model_path)) == 0) {
       wire::Fail({"the file ", Quoted(context.file), " would overwrite the model itself"});
     }
     if (const auto [entry, is_new] = files.try_emplace(location, context.blob);
@@ -99,7 +99,8 @@ std::string BringAlong(const std::string& location, const std::string& source,
       MapBlob(folder.PathOf(os::NameOf(path)), destination) == blob) {
     return location;
   }
-  const bool is_taken = there.kind != os::FileInfo::kMissing || destination == os::NameOf(path);
+  const bool is_taken =
+      there.kind != os::FileInfo::kMissing || os::CompareNames(destination, os::NameOf(path)) == 0;
   if (is_taken) {
     destination.insert(destination.rfind('/') + 1, os::NameOf(path) + ".");
   }

@@ -1,17 +1,16 @@
 #include "onnxlight/passes/externalize.h"
 
-#include <filesystem>
 #include <map>
 #include <set>
 
 #include "onnxlight/model/saver.h"
 #include "onnxlight/model/tensor_view.h"
+#include "onnxlight/system/new_folders.h"
 #include "onnxlight/weights/weight_config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 namespace {
 
-namespace fs = std::filesystem;
 namespace os = wire::os;
 using Names = std::set<std::string, std::less<>>;
 using utils::Quoted;
@@ -78,36 +77,6 @@ void CheckNothingIsLost(const ModelProto& model, const std::vector<TensorProto>&
   }
 }
 
-// Makes a folder and its parents. At its end, removes those of them that are empty.
-class NewFolders {
- public:
-  explicit NewFolders(const fs::path& path) {
-    for (fs::path part = path; !part.empty() && !fs::exists(part); part = part.parent_path()) {
-      made_.push_back(part);
-    }
-    std::error_code error;
-    fs::create_directories(path, error);
-    if (error) {
-      Fail({utils::Printable(path.native()), ": cannot create the folder: ", error.message()});
-    }
-  }
-  NewFolders(const NewFolders&) = delete;
-  NewFolders& operator=(const NewFolders&) = delete;
-  ~NewFolders() {
-    std::error_code not_empty;
-    for (const fs::path& folder : made_) {
-      if (fs::is_directory(fs::symlink_status(folder, not_empty))) fs::remove(folder, not_empty);
-    }
-  }
-
-  void Sync() const {
-    for (const fs::path& folder : made_) os::SyncFolder(folder / "..");
-  }
-
- private:
-  std::vector<fs::path> made_;
-};
-
 // With a data file, if the model is still over 2 GB.
 void StageModel(const ModelProto& model, const weights::SaveOptions& options,
                 wire::FileTransaction& transaction, std::vector<std::string>& written) {
@@ -168,10 +137,11 @@ Externalized Externalize(ModelProto& model, const ExternalizeOptions& options) {
 std::vector<std::string> SaveExternalized(ModelProto model, const std::vector<TensorProto>& weights,
                                           const utils::PathRef& folder,
                                           const weights::SaveOptions& options) {
-  const fs::path base = folder.str();
-  CheckNothingIsLost(model, weights, base / kConfigFile);
-  const NewFolders new_folders(base);
-  wire::FileTransaction transaction(base / kModelFile, options.fsync, options.in_place);
+  const std::string config = os::Join(folder.str(), kConfigFile);
+  CheckNothingIsLost(model, weights, config);
+  const wire::NewFolders new_folders(folder.str());
+  wire::FileTransaction transaction(os::Join(folder.str(), kModelFile), options.fsync,
+                                    options.in_place);
   if (wire::FileTransaction::IsPipeOrDevice(transaction.main().target)) {
     Fail({utils::Printable(transaction.main().target), ": cannot write: it is a pipe or device"});
   }
@@ -190,8 +160,7 @@ std::vector<std::string> SaveExternalized(ModelProto model, const std::vector<Te
   if (shards.size() > 1) {
     StageText("weights.safetensors.index.json", weights::FormatIndex(shards), transaction, written);
   }
-  StageText(kConfigFile, weights::UpdatedWeightConfig(base / kConfigFile, files), transaction,
-            written);
+  StageText(kConfigFile, weights::UpdatedWeightConfig(config, files), transaction, written);
   if (options.fsync) new_folders.Sync();
   transaction.Commit();
   return written;

@@ -18,7 +18,11 @@ constexpr const char* kBackupMark = ".backup-";
 
 // Short enough to leave room for a suffix in a file name.
 std::string BackupPrefix(const std::string& path) {
-  return os::NameOf(path).substr(0, 200) + kBackupMark;
+  const std::string name = os::NameOf(path);
+  size_t length = std::min<size_t>(name.size(), 200);
+  // Windows and macOS refuse half a character.
+  while (length > 0 && (name[length] & 0xC0) == 0x80) --length;
+  return name.substr(0, length) + kBackupMark;
 }
 
 bool Exists(const std::string& path) { return os::StatLink(path).kind != os::FileInfo::kMissing; }
@@ -84,7 +88,7 @@ Backup::Backup(const std::string& main_file) {
   path_ = Concat({folder, "/", name});
   try {
     MakeFoldersTo(folder, name + "/", os::Stat(main_file), folders_);
-    lock_ = os::File::OpenToRead(path_);
+    folder_ = os::File::OpenToRead(path_);
     AwaitTurn(main_file);
   } catch (...) {
     RemoveFolders(folders_);
@@ -94,6 +98,7 @@ Backup::Backup(const std::string& main_file) {
 
 Backup::~Backup() {
   Unlock();
+  folder_ = {};
   RemoveFolders(folders_);
 }
 
@@ -104,10 +109,10 @@ void Backup::AwaitTurn(const std::string& main_file) {
   const std::string prefix = BackupPrefix(main_file);
   Patience patience(main_file);
   while (true) {
-    os::Lock(lock_);
+    if (!lock_) lock_.emplace(folder_);
     std::string rival;
     for (const std::string& name : os::ListFolder(folder)) {
-      if (!name.starts_with(prefix)) continue;
+      if (os::CompareNames(name.substr(0, prefix.size()), prefix) != 0) continue;
       const std::string other = Concat({folder, "/", name});
       if (other != path_ && os::IsLocked(other) && (rival.empty() || other < rival)) rival = other;
     }
@@ -119,7 +124,7 @@ void Backup::AwaitTurn(const std::string& main_file) {
 
 std::string Backup::PlaceFor(const std::string& location) {
   // Private, since the folder that the file comes from may be.
-  os::FileInfo like = lock_.Info();
+  os::FileInfo like = folder_.Info();
   like.kind = os::FileInfo::kRegular;
   like.permissions = 0;
   MakeFoldersTo(path_, location, like, folders_);
@@ -130,7 +135,7 @@ void Backup::Sync() const {
   for (const std::string& folder : folders_) os::SyncFolder(folder);
 }
 
-void Backup::Unlock() noexcept { os::Unlock(lock_); }
+void Backup::Unlock() noexcept { lock_.reset(); }
 
 bool AwaitFile(const std::string& path) {
   // Between two of our looks, one save may end and the next begin; but not time after time.

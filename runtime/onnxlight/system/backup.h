@@ -3,10 +3,11 @@
 // killed.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "onnxlight/system/os.h"
+#include "onnxlight/system/platform.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
@@ -32,7 +33,8 @@ class Backup {
 
   std::string path_;
   std::vector<std::string> folders_;
-  os::File lock_;
+  os::File folder_;
+  std::optional<os::FolderLock> lock_;
 };
 
 // Waits while `path` is missing because a save has moved it aside, and returns whether it is there.

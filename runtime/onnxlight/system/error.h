@@ -80,13 +80,13 @@ class Piece {
 
 ONNX_LIGHT_PROTO_API std::string Concat(std::initializer_list<Piece> pieces);
 // Throws std::runtime_error.
-[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void Fail(std::initializer_list<Piece> pieces);
+[[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void Fail(std::initializer_list<Piece> pieces);
 
 // Which of the errors above to throw. kOther is a plain std::runtime_error.
 enum Blame : uint8_t { kOther, kBadModel, kUnsupported, kBadInput };
 
-[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void Fail(Blame blame,
-                                                       std::initializer_list<Piece> pieces);
+[[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void Fail(Blame blame,
+                                                            std::initializer_list<Piece> pieces);
 // For code that adds context to an error and keeps its type.
 ONNX_LIGHT_PROTO_API Blame BlameOf(const std::exception& error, Blame fallback = kOther);
 

@@ -5,10 +5,10 @@
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
 // Throws the std::runtime_error "PATH: CAUSE", or only "CAUSE" if `path` is empty.
-[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void FailInFile(const std::string& path,
-                                                             std::initializer_list<Piece> cause);
+[[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void FailInFile(
+    const std::string& path, std::initializer_list<Piece> cause);
 // The same, as the kind of error that `blame` tells.
-[[noreturn, gnu::cold]] ONNX_LIGHT_PROTO_API void FailInFile(Blame blame, const std::string& path,
-                                                             std::initializer_list<Piece> cause);
+[[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void FailInFile(
+    Blame blame, const std::string& path, std::initializer_list<Piece> cause);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -75,6 +75,8 @@ bool File::Reserve(uint64_t size) {
   return false;
 }
 
+int CompareNames(std::string_view a, std::string_view b) { return a.compare(b); }
+
 int OpenScratch() {
   const char* folder = std::getenv("TMPDIR");
   const int descriptor =

@@ -24,6 +24,8 @@ void* AllocateBuffer(size_t size, size_t alignment) {
   return buffer;
 }
 
+void FreeBuffer::operator()(void* buffer) const noexcept { os::FreeAligned(buffer); }
+
 void ReserveToFill(std::string& text, size_t extra) {
   text.reserve(text.size() + extra);
   if (extra >= kWorthAdvice) os::AdviseWillFill(text.data() + text.size(), extra);

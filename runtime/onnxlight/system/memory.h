@@ -14,12 +14,12 @@ namespace ONNX_LIGHT_NAMESPACE::wire {
 inline constexpr size_t kHugePage = size_t{2} << 20;
 inline constexpr uint64_t kLargestBuffer = PTRDIFF_MAX - 2 * kHugePage;
 
-// Returns uninitialised memory, which the caller fills and later gives to std::free.
+// Returns uninitialised memory, which the caller fills and later gives to FreeBuffer.
 // `alignment` is 0 or a power of two. Throws std::bad_alloc.
 ONNX_LIGHT_PROTO_API void* AllocateBuffer(size_t size, size_t alignment = 0);
 
 struct FreeBuffer {
-  void operator()(void* buffer) const { std::free(buffer); }
+  ONNX_LIGHT_PROTO_API void operator()(void* buffer) const noexcept;
 };
 
 // Makes room for `extra` more bytes that are about to be appended.

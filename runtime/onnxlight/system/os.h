@@ -1,5 +1,5 @@
 // Files, memory and processors, alike on every operating system. Failures throw a
-// std::runtime_error with the path and the cause.
+// std::runtime_error with the path and the cause. On Windows paths are UTF-8, with either slash.
 //
 // The namespace is not `system`: under `using namespace onnx`, that would clash with the function.
 #pragma once
@@ -10,6 +10,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "onnxlight/system/config.h"
@@ -103,19 +104,22 @@ class ONNX_LIGHT_PROTO_API File {
 // What cannot be reached counts as missing.
 ONNX_LIGHT_PROTO_API FileInfo Stat(const std::string& path);
 ONNX_LIGHT_PROTO_API FileInfo StatLink(const std::string& path);
-// The absolute path with links resolved; empty if it does not exist.
+// The absolute path with links resolved, and '/' between its parts; empty if it does not exist.
 ONNX_LIGHT_PROTO_API std::string RealPath(const std::string& path);
 // True for /dev/stdout and the like, which are links to whatever a descriptor is.
 bool NamesDescriptor(const std::string& path);
-std::vector<std::string> ListFolder(const std::string& path);
+ONNX_LIGHT_PROTO_API std::vector<std::string> ListFolder(const std::string& path);
 void Rename(const std::string& from, const std::string& to);
-void MakeFolder(const std::string& path);
+ONNX_LIGHT_PROTO_API void MakeFolder(const std::string& path);
 // Waits until the folder's entries are on the disk, where the file system can tell.
 ONNX_LIGHT_PROTO_API void SyncFolder(const std::string& path);
 // Removes a file, a link or an empty folder, if it can.
-void Remove(const std::string& path) noexcept;
+ONNX_LIGHT_PROTO_API void Remove(const std::string& path) noexcept;
 // Letters that no other call, in any process, is likely to return.
-std::string UniqueSuffix();
+ONNX_LIGHT_PROTO_API std::string UniqueSuffix();
+
+// Whether a save in place may overwrite a file that this process has mapped.
+ONNX_LIGHT_PROTO_API bool CanOverwriteMappedFiles();
 
 // Announces that all of this fresh memory will be written soon.
 void AdviseWillFill(void* data, size_t size) noexcept;
@@ -136,10 +140,17 @@ ONNX_LIGHT_PROTO_API int AvailableCpus();
 // Is higher in a forked child than in its parent. It costs no system call.
 ONNX_LIGHT_PROTO_API uint32_t ForkCount() noexcept;
 
-inline std::string FolderOf(const std::string& path) {
-  const size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, slash == 0 ? 1 : slash);
+ONNX_LIGHT_PROTO_API std::string FolderOf(const std::string& path);
+ONNX_LIGHT_PROTO_API std::string NameOf(const std::string& path);
+inline std::string Join(const std::string& folder, const std::string& name) {
+  return folder.empty() || NameOf(folder).empty() ? folder + name : folder + "/" + name;
 }
-inline std::string NameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+// Why no file can have this name here, as in "has a colon"; null if one can.
+ONNX_LIGHT_PROTO_API const char* WhyNotAName(std::string_view name);
+// Orders names and paths. Gives 0 for those that the system's usual file system takes for one.
+ONNX_LIGHT_PROTO_API int CompareNames(std::string_view a, std::string_view b);
+struct NameOrder {
+  bool operator()(std::string_view a, std::string_view b) const { return CompareNames(a, b) < 0; }
+};
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire::os

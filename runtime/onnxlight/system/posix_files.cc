@@ -56,17 +56,6 @@ File Regular(File file) {
 
 }  // namespace
 
-void FailWithErrno(const char* action, const std::string& path) {
-  const int number = errno;
-  throw Error(Concat({utils::Printable(path), ": cannot ", action, ": ", std::strerror(number)}),
-              number);
-}
-
-File::File(int descriptor, std::string path, const char* action)
-    : descriptor_(descriptor), path_(std::move(path)) {
-  if (descriptor < 0) FailWithErrno(action, path_);
-}
-
 File File::OpenToRead(const std::string& path) { return {Open(path, O_RDONLY), path, "open"}; }
 
 File File::OpenRegular(const std::string& path) {
@@ -84,27 +73,6 @@ File File::OpenToUpdate(const std::string& path) {
 }
 
 File File::CreateScratch() { return {OpenScratch(), "a scratch file", "create"}; }
-
-File File::Borrow(int descriptor) {
-  File file;
-  file.descriptor_ = descriptor;
-  file.owned_ = false;
-  file.path_ = Concat({"descriptor ", descriptor});
-  return file;
-}
-
-File File::Borrow() const {
-  File file(descriptor_, path_, "use");
-  file.owned_ = false;
-  return file;
-}
-
-File& File::operator=(File&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
-  std::swap(owned_, other.owned_);
-  path_.swap(other.path_);
-  return *this;
-}
 
 File::~File() {
   if (owned_ && descriptor_ >= 0) close(descriptor_);
@@ -218,6 +186,13 @@ void Rename(const std::string& from, const std::string& to) {
   if (rename(from.c_str(), to.c_str()) != 0) FailWithErrno("rename", from + " to " + to);
 }
 
+bool TryReplace(const std::string& from, const std::string& to) {
+  Rename(from, to);
+  return true;
+}
+
+void Discard(const std::string& path, const std::string& /*folder*/) noexcept { Remove(path); }
+
 void MakeFolder(const std::string& path) {
   if (mkdir(path.c_str(), 0777) != 0) FailWithErrno("create the folder", path);
 }
@@ -244,16 +219,16 @@ std::string UniqueSuffix() {
   return Concat({getpid(), "-", now.tv_nsec, "-", calls++});
 }
 
-void Lock(const File& file) noexcept {
+FolderLock::FolderLock(const File& folder) : folder_(folder) {
   // IsLocked holds the lock for a moment. Whoever holds it for longer is not waited for.
   constexpr int kTries = 1000;
   for (int i = 0; i < kTries; ++i) {
-    if (flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    if (flock(folder.descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
     usleep(1000);
   }
 }
 
-void Unlock(const File& file) noexcept { flock(file.descriptor(), LOCK_UN); }
+FolderLock::~FolderLock() { flock(folder_.descriptor(), LOCK_UN); }
 
 bool IsLocked(const std::string& path) noexcept {
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);

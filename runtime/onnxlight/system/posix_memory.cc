@@ -85,15 +85,7 @@ std::shared_ptr<char> File::TryMap(uint64_t size, bool writable) const {
   return {start, Unmap{mapping.release()}};
 }
 
-std::shared_ptr<char> File::Map(uint64_t size) const {
-  if (std::shared_ptr<char> mapping = TryMap(size)) return mapping;
-  const auto length = static_cast<size_t>(size);
-  // Aligned as a mapping is, so that what is aligned in the file stays so.
-  void* buffer = AllocateBuffer(length, static_cast<size_t>(getpagesize()));
-  std::shared_ptr<char> bytes(static_cast<char*>(buffer), FreeBuffer());
-  ReadAt(0, buffer, length);
-  return bytes;
-}
+bool CanOverwriteMappedFiles() { return true; }
 
 void MoveMappings(const FileInfo& file, const File& copy, uint64_t offset) {
   const std::lock_guard lock(mappings_mutex);
@@ -124,6 +116,8 @@ void* AllocateAligned(size_t size, size_t alignment) noexcept {
   void* buffer = nullptr;
   return posix_memalign(&buffer, alignment, size) == 0 ? buffer : nullptr;
 }
+
+void FreeAligned(void* buffer) noexcept { std::free(buffer); }
 
 uint64_t PhysicalMemory() {
   return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());

@@ -1,10 +1,11 @@
 // A save that writes temporaries and renames them. With data files, the old main file moves aside
 // and then the old data; the new data moves in, and then the new main file.
 #include <cerrno>
-#include <optional>
+#include <utility>
 
 #include "onnxlight/system/backup.h"
 #include "onnxlight/system/error.h"
+#include "onnxlight/system/platform.h"
 #include "onnxlight/system/save_method.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
@@ -61,11 +62,12 @@ class Renaming final : public SaveMethod {
   };
 
   void ReplaceOne() {
-    os::Rename(files_[0].temporary, files_[0].target);
+    if (!os::TryReplace(files_[0].temporary, files_[0].target)) return ReplaceAll();
     SyncFoldersOf(0, 1);
   }
 
   void ReplaceAll() {
+    const std::string folder = os::FolderOf(files_[0].target);
     Backup backup(files_[0].target);
     size_t old_files = 0;
     try {
@@ -83,7 +85,7 @@ class Renaming final : public SaveMethod {
     }
     backup.Unlock();
     // The old main file goes first, so that a kill leaves no backup that lacks its data.
-    for (size_t i = 0; i < old_files; ++i) os::Remove(moves_[i].to);
+    for (size_t i = 0; i < old_files; ++i) os::Discard(moves_[i].to, folder);
   }
 
   // A file that names others was added after them, and leaves before them.

@@ -81,7 +81,7 @@ class InPlace final : public SaveMethod {
       target.size = old.size;
       scratch_size_ = AlignUp(scratch_size_ + old.size, os::kMappingGranule);
       CopyRange(file, 0, scratch_, target.offset, target.size);
-      os::MoveMappings(old, scratch_, target.offset);
+      if (os::CanOverwriteMappedFiles()) os::MoveMappings(old, scratch_, target.offset);
       file.Truncate(0);
     }
     target.was_emptied = true;

@@ -16,7 +16,7 @@ constexpr size_t kLargestHeapBlock = size_t{64} << 10;
 constexpr size_t kHugeBlocksFrom = size_t{1} << 20;
 
 void Subtract(Block* block, int32_t count) noexcept {
-  if (block->live.fetch_sub(count, std::memory_order_acq_rel) == count) std::free(block);
+  if (block->live.fetch_sub(count, std::memory_order_acq_rel) == count) FreeBuffer()(block);
 }
 
 template <class T>
@@ -45,8 +45,7 @@ void Arena::StartBlock(size_t least) {
   const bool huge = total_size_ >= kHugeBlocksFrom;
   const size_t size = huge ? kHugePage : std::max(next_size_, least + sizeof(Block));
   Charge(size);
-  block_ = static_cast<char*>(huge ? AllocateBuffer(size) : std::malloc(size));
-  if (block_ == nullptr) throw std::bad_alloc();
+  block_ = static_cast<char*>(AllocateBuffer(size));
   new (block_) Block{kStillFilling};
   next_ = block_ + sizeof(Block);
   end_ = block_ + size;
@@ -61,8 +60,9 @@ void Arena::PrepareHeap() {
   constexpr size_t kStep = size_t{112} << 10;  // Below the size that malloc maps on its own.
   heap_credit_ = kStep;
   if (!huge_) return;
-  const std::unique_ptr<void, FreeBuffer> next(std::malloc(kStep));
-  if (next) os::AdviseWillFill(next.get(), kStep);
+  void* next = std::malloc(kStep);
+  if (next != nullptr) os::AdviseWillFill(next, kStep);
+  std::free(next);
 }
 
 void Arena::Retire() noexcept {
@@ -101,7 +101,7 @@ ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
 }
 
 void Releaser::FreeArray(ArrayHeader* header) {
-  if ((header->place & ArrayHeader::kInBlock) == 0) return std::free(header);
+  if ((header->place & ArrayHeader::kInBlock) == 0) return FreeBuffer()(header);
   Release(BlockOf(header, header->place % (1U << ArrayHeader::kOriginBits)));
 }
 

@@ -18,7 +18,7 @@ ByteBlock::~ByteBlock() {
   if (std::string* string = text.load(std::memory_order_relaxed); string != &own_text) {
     delete string;
   }
-  std::free(allocation);
+  FreeBuffer()(allocation);
 }
 
 ByteBlock::Extras& ByteBlock::ExtrasOf(utils::ByteSpan& span) {

@@ -21,12 +21,13 @@ struct Fault {
 };
 
 // Rethrows the current exception as one from inside `field`. `index` is -1 for a singular field.
-[[noreturn, gnu::cold]] void RethrowInside(const FieldEntry& field, int index, uint64_t offset);
+[[noreturn]] ONNX_LIGHT_COLD void RethrowInside(const FieldEntry& field, int index,
+                                                uint64_t offset);
 
-[[noreturn, gnu::cold]] void ThrowFault(uint64_t offset, std::initializer_list<Piece> cause);
+[[noreturn]] ONNX_LIGHT_COLD void ThrowFault(uint64_t offset, std::initializer_list<Piece> cause);
 // For a length that promises more than is left of its message, or of the input.
-[[noreturn, gnu::cold]] void ThrowOverrun(uint64_t offset, const FieldEntry* field, uint64_t length,
-                                          uint64_t left, bool end_of_input);
+[[noreturn]] ONNX_LIGHT_COLD void ThrowOverrun(uint64_t offset, const FieldEntry* field,
+                                               uint64_t length, uint64_t left, bool end_of_input);
 
 // Deeper messages could overflow a small stack when they are parsed, copied or freed.
 inline constexpr int kDeepestSupported = 1000;

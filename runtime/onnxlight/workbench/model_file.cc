@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
@@ -30,7 +29,9 @@ ModelProto ReadTextModel(const std::string& path, const ParseOptions& options) {
 }  // namespace
 
 std::string ExtensionOf(const utils::PathRef& path) {
-  return absl::AsciiStrToLower(std::filesystem::path(path.str()).extension().string());
+  const std::string name = wire::os::NameOf(path.str());
+  const size_t dot = name.rfind('.');
+  return dot == std::string::npos || dot == 0 ? "" : absl::AsciiStrToLower(name.substr(dot));
 }
 
 bool IsTextFile(const utils::PathRef& path) {
@@ -64,7 +65,7 @@ ModelProto ReadModelFile(const utils::PathRef& path, ParseOptions options) {
                                  ": the model has no graph; it is empty or truncated"});
   }
   if (is_text && options.load_external_data) {
-    LoadExternalData(model, std::filesystem::path(path.str()).parent_path(), options);
+    LoadExternalData(model, wire::os::FolderOf(path.str()), options);
   }
   return model;
 }

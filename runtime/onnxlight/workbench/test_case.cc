@@ -1,8 +1,6 @@
 #include "onnxlight/workbench/test_case.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "onnxlight/wire/error.h"
@@ -12,48 +10,57 @@
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
 
-namespace fs = std::filesystem;
+namespace os = wire::os;
 using namespace core::runtime;
 using wire::Fail;
 
 constexpr int kDeepestSearch = 8;  // Links may lead in a circle.
 
-std::vector<fs::path> Subfolders(const fs::path& folder) {
-  std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory()) folders.push_back(entry.path());
+bool IsPresent(const std::string& path) { return os::Stat(path).kind != os::FileInfo::kMissing; }
+bool IsRegular(const std::string& path) { return os::Stat(path).kind == os::FileInfo::kRegular; }
+
+std::vector<std::string> Subfolders(const std::string& folder) {
+  os::File::OpenToRead(folder);  // One that cannot be read must not pass for empty.
+  std::vector<std::string> folders;
+  for (const std::string& name : os::ListFolder(folder)) {
+    if (name == "." || name == "..") continue;
+    std::string path = os::Join(folder, name);
+    if (os::Stat(path).kind == os::FileInfo::kFolder) folders.push_back(std::move(path));
   }
   std::ranges::sort(folders);
   return folders;
 }
 
-bool IsDataSet(const fs::path& folder) {
-  return folder.filename().string().starts_with("test_data_set_");
+bool IsDataSet(const std::string& folder) {
+  return os::NameOf(folder).starts_with("test_data_set_");
 }
 
 // Empty if there is none.
-fs::path ModelIn(const fs::path& folder) {
+std::string ModelIn(const std::string& folder) {
   for (const char* name : {"model.onnx", "model.ort"}) {
-    if (fs::exists(folder / name)) return folder / name;
+    if (IsPresent(os::Join(folder, name))) return os::Join(folder, name);
   }
   return {};
 }
 
 // A case is given by its model file, or by its folder.
-void FindCases(const fs::path& path, int depth, std::vector<std::string>& cases) {
-  if (fs::is_regular_file(path) || !ModelIn(path).empty() ||
+void FindCases(const std::string& path, int depth, std::vector<std::string>& cases) {
+  if (IsRegular(path) || !ModelIn(path).empty() ||
       std::ranges::any_of(Subfolders(path), IsDataSet)) {
-    cases.push_back(path.string());
+    cases.push_back(path);
   } else if (depth < kDeepestSearch) {
-    for (const fs::path& folder : Subfolders(path)) FindCases(folder, depth + 1, cases);
+    for (const std::string& folder : Subfolders(path)) FindCases(folder, depth + 1, cases);
   }
 }
 
-Tolerance ReadTolerance(const fs::path& path) {
+Tolerance ReadTolerance(const std::string& path) {
   const Tolerance defaults;
-  if (!fs::exists(path)) return defaults;
+  if (!IsPresent(path)) return defaults;
   try {
-    const auto json = nlohmann::json::parse(std::ifstream(path));
+    const os::File file = os::File::OpenRegular(path);
+    std::string text(static_cast<size_t>(file.Info().size), '\0');
+    file.ReadAt(0, text.data(), text.size());
+    const auto json = nlohmann::json::parse(text);
     return {json.value("rtol", defaults.rtol), json.value("atol", defaults.atol)};
   } catch (const nlohmann::json::exception& error) {
     Fail({"data.json: ", utils::Printable(error.what())});
@@ -61,31 +68,31 @@ Tolerance ReadTolerance(const fs::path& path) {
 }
 
 // Reads PREFIX0.pb, PREFIX1.pb and so on, for as many ports as there are files.
-std::vector<Value> ReadNumbered(const fs::path& prefix, const std::vector<Port>& ports) {
+std::vector<Value> ReadNumbered(const std::string& prefix, const std::vector<Port>& ports) {
   std::vector<Value> values;
   while (true) {
-    const std::string path = wire::Concat({prefix.string(), values.size(), ".pb"});
-    if (!fs::exists(path)) return values;
+    const std::string path = wire::Concat({prefix, values.size(), ".pb"});
+    if (!IsPresent(path)) return values;
     if (values.size() == ports.size())
       Fail({"the model has no place for ", utils::Printable(path)});
     values.push_back(ReadValue(path, ports[values.size()].type));
   }
 }
 
-void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const fs::path& folder,
+void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const std::string& folder,
                 Tolerance tolerance) {
   std::vector<Port> ports = session.inputs();
   // Files for the inputs that have an initializer are mostly left out.
-  if (!fs::exists(folder / wire::Concat({"input_", std::ssize(ports) - 1, ".pb"}))) {
+  if (!IsPresent(os::Join(folder, wire::Concat({"input_", std::ssize(ports) - 1, ".pb"})))) {
     std::stable_partition(ports.begin(), ports.end(),
                           [](const Port& port) { return !port.has_default; });
   }
   NamedValues inputs;
   size_t next = 0;
-  for (Value& value : ReadNumbered(folder / "input_", ports)) {
+  for (Value& value : ReadNumbered(os::Join(folder, "input_"), ports)) {
     inputs[ports[next++].name] = std::move(value);
   }
-  const std::vector<Value> expected = ReadNumbered(folder / "output_", session.outputs());
+  const std::vector<Value> expected = ReadNumbered(os::Join(folder, "output_"), session.outputs());
   if (expected.size() != session.outputs().size())
     Fail({"output_", expected.size(), ".pb is missing"});
   const NamedValues outputs = session.Run(inputs, rt);
@@ -96,22 +103,22 @@ void RunDataSet(const RuntimeSession& session, RuntimeContext& rt, const fs::pat
   }
 }
 
-void RunCase(const fs::path& path, RuntimeContext& rt, const EngineOptions& options,
+void RunCase(const std::string& path, RuntimeContext& rt, const EngineOptions& options,
              TestResult& result) {
-  const bool is_file = fs::is_regular_file(path);
-  const fs::path folder = is_file ? fs::absolute(path).parent_path() : path;
-  const fs::path model = is_file ? path : ModelIn(path);
+  const bool is_file = IsRegular(path);
+  const std::string folder = is_file ? os::FolderOf(path) : path;
+  const std::string model = is_file ? path : ModelIn(path);
   if (model.empty()) Fail({"it has no model.onnx"});
-  std::vector<fs::path> sets = Subfolders(folder);
+  std::vector<std::string> sets = Subfolders(folder);
   std::erase_if(sets, std::not_fn(IsDataSet));
   if (sets.empty()) Fail({"it has no test_data_set_0"});
-  const Tolerance tolerance = ReadTolerance(folder / "data.json");
+  const Tolerance tolerance = ReadTolerance(os::Join(folder, "data.json"));
   const RuntimeSession session = OpenSession(model, rt, options);
-  for (const fs::path& set : sets) {
+  for (const std::string& set : sets) {
     try {
       RunDataSet(session, rt, set, tolerance);
     } catch (const std::exception& error) {
-      result.failure = utils::Printable(set.filename().string()) + ": " + error.what();
+      result.failure = utils::Printable(os::NameOf(set)) + ": " + error.what();
       break;
     }
   }
@@ -122,7 +129,7 @@ void RunCase(const fs::path& path, RuntimeContext& rt, const EngineOptions& opti
 
 std::vector<std::string> FindTestCases(const utils::PathRef& path) {
   const std::string shown = utils::Printable(path.str());
-  if (!fs::exists(path.str())) Fail(wire::kBadInput, {shown, ": there is no such folder"});
+  if (!IsPresent(path.str())) Fail(wire::kBadInput, {shown, ": there is no such folder"});
   std::vector<std::string> cases;
   FindCases(path.str(), 0, cases);
   if (cases.empty()) Fail(wire::kBadInput, {shown, ": no folder in it has a model.onnx"});

@@ -2,11 +2,11 @@
 
 #include <absl/strings/ascii.h>
 
-#include <filesystem>
 #include <set>
 
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/model/foreign_file.h"
+#include "onnxlight/system/new_folders.h"
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/files/file_bytes.h"
 #include "onnxlight/workbench/files/npy.h"
@@ -77,6 +77,8 @@ std::string FileStem(const std::string& name, std::set<std::string>& taken) {
   for (char& c : base) {
     if (!absl::ascii_isalnum(c) && (&c == base.data() || (c != '.' && c != '-'))) c = '_';
   }
+  // Such as "aux", which Windows takes for a device.
+  if (wire::os::WhyNotAName(base + ".npy") != nullptr) base.insert(0, "_");
   std::string stem = base;
   for (int copy = 2; !taken.insert(absl::AsciiStrToLower(stem)).second; ++copy) {
     stem = base + "_" + std::to_string(copy);
@@ -118,16 +120,15 @@ std::string WriteValue(const Value& value, const utils::PathRef& stem, const Typ
 std::map<std::string, std::string> WriteOutputs(const RuntimeSession& session,
                                                 const NamedValues& outputs,
                                                 const utils::PathRef& folder, bool in_place) {
-  const std::filesystem::path parent = folder.str();
-  std::filesystem::create_directories(parent);
+  const wire::NewFolders new_folders(folder.str());
   std::map<std::string, std::string> paths;
   std::set<std::string> stems;
   for (const Port& port : session.outputs()) {
     const auto output = outputs.find(port.name);
     // A model may list an output twice.
     if (output == outputs.end() || paths.contains(port.name)) continue;
-    paths[port.name] =
-        WriteValue(output->second, parent / FileStem(port.name, stems), port.type, in_place);
+    const std::string stem = wire::os::Join(folder.str(), FileStem(port.name, stems));
+    paths[port.name] = WriteValue(output->second, stem, port.type, in_place);
   }
   return paths;
 }

@@ -46,7 +46,7 @@ std::shared_ptr<void> PackedStore::AllocateFromSlab(size_t bytes) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<void> slab = slab_.lock();
   if (slab == nullptr || slab_used_ + bytes > kSlabBytes) {
-    slab = {wire::AllocateBuffer(kSlabBytes, kCacheLine), std::free};
+    slab = {wire::AllocateBuffer(kSlabBytes, kCacheLine), wire::FreeBuffer()};
     slab_ = slab;
     slab_used_ = 0;
   }
