@@ -35,6 +35,7 @@ endif()
 include(GNUInstallDirs)
 include(tools/cmake/JoinSources.cmake)
 include(tools/cmake/Targets.cmake)
+include(tools/cmake/Dependencies.cmake)
 include(tools/cmake/OnnxlightGenerate.cmake)
 include(tools/cmake/OnnxlightOnnxLibrary.cmake)
 

@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ONNXLIGHT_BUILD", ROOT / "build/release"))
-COMMAND = BUILD / "bin/onnxlight"
+COMMAND = Path(os.environ.get("ONNXLIGHT_COMMAND", BUILD / "bin/onnxlight"))
 PLUGIN = BUILD / "bin/protoc-gen-onnxlight"
 SITE_PACKAGES = Path(onnx.__file__).parent.parent
 PACKAGE_DATA = SITE_PACKAGES / "onnx/backend/test/data"

@@ -2,6 +2,9 @@
 # What the rows in tools/matrix/ share. A row runs in the project's root with its name in $row,
 # and builds in build/$row.
 
+# shellcheck source=tools/scripts/sources.sh
+source "$root/tools/scripts/sources.sh"
+
 # Builds the plugin for this machine, and sets host_plugin to the CMake option that names it.
 need_host_plugin() {
   local plugin=${ONNXLIGHT_HOST_PLUGIN:-$root/build/release/bin/protoc-gen-onnxlight}
@@ -37,3 +40,31 @@ configure_for_linux() {
     -DONNXLIGHT_GTEST_SOURCE_DIR=/usr/src/googletest \
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple" "$@"
 }
+
+# use_command [EMULATOR...] PROGRAM makes that the command which the functions below run.
+use_command() {
+  need_python
+  export ONNXLIGHT_COMMAND=$root/build/$row/run-onnxlight
+  # An emulator reserves more memory than the input cases allow the command.
+  { echo '#!/usr/bin/env bash'
+    (($# == 1)) || echo 'ulimit -S -d hard'
+    echo "exec $(printf '%q ' "$@")\"\$@\""
+  } >"$ONNXLIGHT_COMMAND"
+  chmod +x "$ONNXLIGHT_COMMAND"
+}
+
+run_input_cases() {
+  python tests/model/make_cases.py "build/$row/cases"
+  python tests/model/check_cases.py "$ONNXLIGHT_COMMAND" "build/$row/cases"
+}
+
+# Each takes one process for each of its BACKENDS: reference, cpu or "two threads".
+run_suite() {
+  local test=$1 backend tests=()
+  shift
+  for backend in "$@"; do tests+=("tests/kernels/test_suites.py::${test}[$backend]"); done
+  pytest "${tests[@]}"
+}
+run_models() { run_suite test_the_exported_models "$@"; }
+run_node_suite() { run_suite test_the_node_cases_of_onnx_1_24 "$@"; }
+run_minilm() { run_suite test_minilm_embeds_sentences_as_onnxruntime_does "$@"; }

@@ -1,6 +1,6 @@
 onnxlight_require(onnxlight::core "ONNXLIGHT_BUILD_CORE is off" ONNXLIGHT_BUILD_CORE)
 onnxlight_require(onnxlight::core "it needs onnxlight::ops" TARGET onnxlight::ops)
-find_package(absl CONFIG REQUIRED)
+onnxlight_find_dependency(abseil flat_hash_map flat_hash_set inlined_vector)
 
 onnxlight_add_library(core
   attributes.cc
@@ -33,6 +33,5 @@ target_compile_features(onnxlight_core PUBLIC cxx_std_20)
 target_compile_options(onnxlight_core PRIVATE $<$<CONFIG:Release>:-O2>)
 # g++ 12 does not see that State::Bookmark takes back the pointers to locals.
 target_compile_options(onnxlight_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-pointer>)
-target_link_libraries(onnxlight_core PUBLIC onnxlight::ops
-  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
+target_link_libraries(onnxlight_core PUBLIC onnxlight::ops PRIVATE ${abseil})
 add_library(onnx_core ALIAS onnxlight_core)

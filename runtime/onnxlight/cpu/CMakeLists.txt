@@ -1,11 +1,11 @@
 onnxlight_require(onnxlight::cpu "ONNXLIGHT_BUILD_CPU is off" ONNXLIGHT_BUILD_CPU)
 onnxlight_require(onnxlight::cpu "it needs onnxlight::kernels" TARGET onnxlight::kernels)
 onnxlight_require(onnxlight::cpu "it needs onnxlight::passes" TARGET onnxlight::passes)
-find_package(hwy 1.0 CONFIG QUIET)
-onnxlight_require(onnxlight::cpu "Highway was not found" TARGET hwy::hwy)
+onnxlight_find_dependency(highway)
+onnxlight_require(onnxlight::cpu "Highway was not found" highway)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 onnxlight_add_library(cpu cpu.cc ${sources})
 target_compile_options(onnxlight_cpu PRIVATE -fno-math-errno
   $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
-target_link_libraries(onnxlight_cpu PUBLIC onnxlight::kernels PRIVATE onnxlight::passes hwy::hwy)
+target_link_libraries(onnxlight_cpu PUBLIC onnxlight::kernels PRIVATE onnxlight::passes ${highway})

@@ -1,6 +1,6 @@
 onnxlight_require(onnxlight::ir "ONNXLIGHT_BUILD_IR is off" ONNXLIGHT_BUILD_IR)
 onnxlight_require(onnxlight::ir "it needs onnxlight::ops" TARGET onnxlight::ops)
-find_package(absl CONFIG REQUIRED)
+onnxlight_find_dependency(abseil flat_hash_map)
 
 onnxlight_add_library(ir
   attribute.cc
@@ -19,4 +19,4 @@ onnxlight_add_library(ir
   shape.cc
   value.cc)
 target_compile_options(onnxlight_ir PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_libraries(onnxlight_ir PUBLIC onnxlight::ops PRIVATE absl::flat_hash_map)
+target_link_libraries(onnxlight_ir PUBLIC onnxlight::ops PRIVATE ${abseil})

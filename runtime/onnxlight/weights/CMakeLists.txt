@@ -1,7 +1,7 @@
 onnxlight_require(onnxlight::weights "ONNXLIGHT_BUILD_WEIGHTS is off" ONNXLIGHT_BUILD_WEIGHTS)
 onnxlight_require(onnxlight::weights "it needs onnxlight::core" TARGET onnxlight::core)
-find_package(nlohmann_json CONFIG QUIET)
-onnxlight_require(onnxlight::weights "nlohmann/json was not found" TARGET nlohmann_json::nlohmann_json)
+onnxlight_find_dependency(json)
+onnxlight_require(onnxlight::weights "nlohmann/json was not found" json)
 
 onnxlight_add_library(weights
   checkpoint.cc
@@ -14,17 +14,17 @@ onnxlight_add_library(weights
   weight_config.cc)
 target_link_libraries(onnxlight_weights
   PUBLIC onnxlight::core
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE $<BUILD_INTERFACE:${json}>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Or the JSON lexer makes two calls for each character, which is a seventh of loading weights.
   set_source_files_properties(json.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "--param=max-inline-insns-single=400;--param=inline-unit-growth=100")
 endif()
 
-# The toolkit that a cross build would find is the host's.
+# The toolkit that a cross build would find is the host's, and it has no sources to build from.
 include(CMakeDependentOption)
 cmake_dependent_option(ONNXLIGHT_WITH_CUDA "Upload weights to GPUs, if the CUDA toolkit is found" ON
-  "NOT CMAKE_CROSSCOMPILING;CMAKE_SIZEOF_VOID_P EQUAL 8" OFF)
+  "NOT CMAKE_CROSSCOMPILING;NOT ONNXLIGHT_SELF_CONTAINED;CMAKE_SIZEOF_VOID_P EQUAL 8" OFF)
 if(ONNXLIGHT_WITH_CUDA)
   find_package(Threads REQUIRED)
   find_package(CUDAToolkit QUIET)

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "onnxlight/kernels/image/codecs.h"
+#include "onnxlight/kernels/image/imports.h"
 
 // jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.
 // clang-format off
@@ -12,6 +13,14 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 namespace {
+
+ONNXLIGHT_IMPORT(jpeg_CreateDecompress);
+ONNXLIGHT_IMPORT(jpeg_destroy_decompress);
+ONNXLIGHT_IMPORT(jpeg_mem_src);
+ONNXLIGHT_IMPORT(jpeg_read_header);
+ONNXLIGHT_IMPORT(jpeg_read_scanlines);
+ONNXLIGHT_IMPORT(jpeg_start_decompress);
+ONNXLIGHT_IMPORT(jpeg_std_error);
 
 // libjpeg leaves an error by a long jump, so what has a destructor lives outside Read.
 class JpegDecoder {

@@ -7,11 +7,27 @@
 #include <memory>
 
 #include "onnxlight/kernels/image/codecs.h"
+#include "onnxlight/kernels/image/imports.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 namespace {
 
-template <auto kDestroy>
+ONNXLIGHT_IMPORT(opj_create_decompress);
+ONNXLIGHT_IMPORT(opj_decode);
+ONNXLIGHT_IMPORT(opj_destroy_codec);
+ONNXLIGHT_IMPORT(opj_image_destroy);
+ONNXLIGHT_IMPORT(opj_read_header);
+ONNXLIGHT_IMPORT(opj_set_default_decoder_parameters);
+ONNXLIGHT_IMPORT(opj_setup_decoder);
+ONNXLIGHT_IMPORT(opj_stream_create);
+ONNXLIGHT_IMPORT(opj_stream_destroy);
+ONNXLIGHT_IMPORT(opj_stream_set_read_function);
+ONNXLIGHT_IMPORT(opj_stream_set_seek_function);
+ONNXLIGHT_IMPORT(opj_stream_set_skip_function);
+ONNXLIGHT_IMPORT(opj_stream_set_user_data);
+ONNXLIGHT_IMPORT(opj_stream_set_user_data_length);
+
+template <auto& kDestroy>
 struct Deleter {
   void operator()(auto* object) const { kDestroy(object); }
 };

@@ -5,9 +5,30 @@
 #include <new>
 
 #include "onnxlight/kernels/image/codecs.h"
+#include "onnxlight/kernels/image/imports.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 namespace {
+
+ONNXLIGHT_IMPORT(png_create_info_struct);
+ONNXLIGHT_IMPORT(png_create_read_struct);
+ONNXLIGHT_IMPORT(png_destroy_read_struct);
+ONNXLIGHT_IMPORT(png_get_image_height);
+ONNXLIGHT_IMPORT(png_get_image_width);
+ONNXLIGHT_IMPORT(png_get_io_ptr);
+ONNXLIGHT_IMPORT(png_get_rowbytes);
+ONNXLIGHT_IMPORT(png_longjmp);
+ONNXLIGHT_IMPORT(png_read_info);
+ONNXLIGHT_IMPORT(png_read_row);
+ONNXLIGHT_IMPORT(png_read_update_info);
+ONNXLIGHT_IMPORT(png_set_expand);
+ONNXLIGHT_IMPORT(png_set_gray_to_rgb);
+ONNXLIGHT_IMPORT(png_set_interlace_handling);
+ONNXLIGHT_IMPORT(png_set_keep_unknown_chunks);
+ONNXLIGHT_IMPORT(png_set_longjmp_fn);
+ONNXLIGHT_IMPORT(png_set_read_fn);
+ONNXLIGHT_IMPORT(png_set_strip_16);
+ONNXLIGHT_IMPORT(png_set_strip_alpha);
 
 // libpng leaves an error by a long jump, so what has a destructor lives outside Read. Its
 // simplified interface would correct the gamma and blend the alpha.

@@ -8,9 +8,24 @@
 #include <new>
 
 #include "onnxlight/kernels/image/codecs.h"
+#include "onnxlight/kernels/image/imports.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::image {
 namespace {
+
+ONNXLIGHT_IMPORT(TIFFClientOpenExt);
+ONNXLIGHT_IMPORT(TIFFClose);
+ONNXLIGHT_IMPORT(TIFFGetField);
+ONNXLIGHT_IMPORT(TIFFIsTiled);
+ONNXLIGHT_IMPORT(TIFFOpenOptionsAlloc);
+ONNXLIGHT_IMPORT(TIFFOpenOptionsFree);
+ONNXLIGHT_IMPORT(TIFFOpenOptionsSetErrorHandlerExtR);
+ONNXLIGHT_IMPORT(TIFFOpenOptionsSetMaxSingleMemAlloc);
+ONNXLIGHT_IMPORT(TIFFOpenOptionsSetWarningHandlerExtR);
+ONNXLIGHT_IMPORT(TIFFRGBAImageOK);
+ONNXLIGHT_IMPORT(TIFFReadRGBAImageOriented);
+ONNXLIGHT_IMPORT(TIFFSetField);
+ONNXLIGHT_IMPORT(TIFFTileSize64);
 
 struct TiffSource {
   static TiffSource& Of(thandle_t handle) { return *static_cast<TiffSource*>(handle); }
@@ -38,11 +53,11 @@ struct TiffSource {
   uint64_t position = 0;
 };
 
-using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
+using Tiff = std::unique_ptr<TIFF, void (*)(TIFF*)>;
 
 Tiff Open(TiffSource& file) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
   if (options == nullptr) throw std::bad_alloc();
   const auto silence = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), silence, nullptr);

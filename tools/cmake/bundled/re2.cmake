@@ -1,0 +1,6 @@
+# Later versions need most of Abseil.
+onnxlight_bundle_fetch(https://github.com/google/re2/archive/refs/tags/2022-06-01.tar.gz
+  f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f LICENSE)
+onnxlight_bundle_library(FOLDER "${source}" INCLUDE "${source}" NAMESPACE re2
+  SOURCES re2/*.cc util/rune.cc util/strutil.cc EXCLUDE "filter|/set\\.cc")
+target_compile_definitions(${target} PRIVATE NOMINMAX)
