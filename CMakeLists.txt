@@ -40,6 +40,7 @@ include(tools/cmake/OnnxlightGenerate.cmake)
 include(tools/cmake/OnnxlightOnnxLibrary.cmake)
 
 add_subdirectory(generator)
+add_subdirectory(tools/protoc)
 add_subdirectory(runtime)
 add_subdirectory(schemas)
 foreach(part compat ops core kernels ir analysis weights passes cpu ort workbench)

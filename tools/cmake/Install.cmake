@@ -11,7 +11,7 @@ list(TRANSFORM bundled PREPEND bundled_)
 list(APPEND upper_parts ${bundled})
 list(TRANSFORM upper_parts PREPEND onnxlight_ OUTPUT_VARIABLE upper_targets)
 foreach(target onnxlight_runtime onnxlight_onnx onnxlight_compat onnxlight_onnx_compat
-    onnxlight_protobuf_compat ${upper_targets} protoc-gen-onnxlight onnxlight_command)
+    onnxlight_protobuf_compat ${upper_targets} protoc-gen-onnxlight onnxlight-protoc onnxlight_command)
   if(TARGET ${target})
     install(TARGETS ${target} EXPORT onnxlight)
   endif()
@@ -25,6 +25,12 @@ install(FILES
   tools/cmake/OnnxlightOnnxLibrary.cmake
   tools/cmake/OnnxlightRunProtoc.cmake
   DESTINATION "${config_dir}")
+
+file(RELATIVE_PATH config_from_data "${CMAKE_INSTALL_FULL_DATADIR}/onnxlight"
+  "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/onnxlight")
+configure_file(tools/cmake/replace_protobuf/replace-protobuf.cmake.in replace-protobuf.cmake @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/replace-protobuf.cmake" DESTINATION "${CMAKE_INSTALL_DATADIR}/onnxlight")
+install(DIRECTORY tools/cmake/replace_protobuf DESTINATION "${config_dir}" PATTERN "*.in" EXCLUDE)
 
 function(onnxlight_install_headers folder)
   install(DIRECTORY runtime/onnxlight/${folder} DESTINATION "${headers_dir}"

@@ -1,0 +1,32 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <sstream>
+#include <system_error>
+
+#include "tools/protoc/host.h"
+
+namespace onnxlight::protoc {
+
+Arguments CommandLine(int argc, char** argv) { return {argv, argv + argc}; }
+
+std::vector<std::filesystem::path> ProgramFolders() {
+  const char* variable = std::getenv("PATH");
+  std::istringstream list(variable != nullptr ? variable : "");
+  std::vector<std::filesystem::path> folders;
+  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
+  return folders;
+}
+
+int RunProtoc(const std::filesystem::path& protoc, Arguments arguments) {
+  std::string program = protoc.string();
+  std::vector<char*> words = {program.data()};
+  for (std::string& argument : arguments) words.push_back(argument.data());
+  words.push_back(nullptr);
+  execv(program.c_str(), words.data());
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), "cannot run " + program);
+}
+
+}  // namespace onnxlight::protoc
