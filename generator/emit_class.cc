@@ -146,6 +146,33 @@ void EmitStorage(const Descriptor& message, const Schema& schema, Printer& out) 
   out.Print("};\n");
 }
 
+void EmitAnyMethods(Printer& out) {
+  out.Print(
+      "\n"
+      "bool PackFrom(const MessageLite& _message,\n"
+      "              ::std::string_view _prefix = well_known::kTypeUrlPrefix) {\n"
+      "  // The message may be this one.\n"
+      "  ::std::string _bytes;\n"
+      "  if (!_message.SerializeToString(&_bytes)) return false;\n"
+      "  set_type_url(well_known::TypeUrlOf(_prefix, _message._type().name));\n"
+      "  set_value(::std::move(_bytes));\n"
+      "  return true;\n"
+      "}\n"
+      "bool UnpackTo(MessageLite* _message) const {\n"
+      "  return well_known::TypeNameIn(type_url()) == _message->_type().name &&\n"
+      "         _message->ParseFromString(value());\n"
+      "}\n"
+      "template <class _t>\n"
+      "bool Is() const {\n"
+      "  return well_known::TypeNameIn(type_url()) == _t::_table.name;\n"
+      "}\n"
+      "static bool ParseAnyTypeUrl(::std::string_view _url, ::std::string* _type_name) {\n"
+      "  const ::std::string_view _name = well_known::TypeNameIn(_url);\n"
+      "  if (!_name.empty()) _type_name->assign(_name);\n"
+      "  return !_name.empty();\n"
+      "}\n");
+}
+
 }  // namespace
 
 void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
@@ -161,6 +188,7 @@ void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
   for (int i = 0; i < message.enum_type_count(); ++i) EmitEnumAliases(*message.enum_type(i), out);
   for (const FieldDescriptor* field : FieldsOf(message)) EmitField(*field, schema, out);
   for (const OneofDescriptor* oneof : OneofsOf(message)) EmitOneof(*oneof, out);
+  if (IsAny(message)) EmitAnyMethods(out);
 
   if (message.FindEnumValueByName("descriptor") == nullptr &&
       message.FindEnumTypeByName("descriptor") == nullptr &&

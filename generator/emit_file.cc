@@ -175,6 +175,8 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
     out.Print("#include <onnxlight/wire/map.h>\n");
   }
   out.Print("#include <onnxlight/wire/streams.h>\n#include <onnxlight/wire/write_streams.h>\n");
+  const Descriptor* any = file.FindMessageTypeByName("Any");
+  if (any != nullptr && IsAny(*any)) out.Print("#include <onnxlight/well_known/type_url.h>\n");
   EmitImports(file, schema, out);
   EmitInsertionPoint(file, schema, "includes", out);
 

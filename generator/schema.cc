@@ -97,6 +97,12 @@ bool IsWellKnown(const FileDescriptor& file) {
   return IsUnder(std::string(file.package()), "google.protobuf");
 }
 
+bool IsAny(const Descriptor& message) {
+  return message.full_name() == "google.protobuf.Any" &&
+         message.FindFieldByName("type_url") != nullptr &&
+         IsSingularBytes(message.FindFieldByName("value"));
+}
+
 std::vector<const FileDescriptor*> NeededImports(const FileDescriptor& file) {
   std::vector<const FileDescriptor*> needed;
   const auto add = [&](const FileDescriptor* other) {
@@ -133,6 +139,8 @@ std::string Schema::SymbolTag(const FileDescriptor& file) const {
     google::protobuf::FileDescriptorProto described;
     files[i]->CopyTo(&described);
     described.clear_name();
+    // They are for other languages, and would set the ready-made classes apart from protoc's.
+    if (IsWellKnown(*files[i])) described.clear_options();
     text += described.SerializeAsString();
     for (const Descriptor* message : MessagesOf(*files[i])) {
       for (const FieldDescriptor* field : FieldsOf(*message)) text += IsBlob(*field) ? 'b' : '-';

@@ -21,6 +21,8 @@ bool DefinesOnnx(const FileDescriptor& file);
 // Such as google/protobuf/timestamp.proto. These are generated as headers alone, along with
 // whatever uses them, so that any number of targets can each have them.
 bool IsWellKnown(const FileDescriptor& file);
+// Whether it is google.protobuf.Any, whose class has methods of its own.
+bool IsAny(const Descriptor& message);
 // The files whose types this one uses, and its public imports.
 std::vector<const FileDescriptor*> NeededImports(const FileDescriptor& file);
 // Tells sets of classes apart: 16 hexadecimal digits.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Writes schemas/generated and schemas/ort anew. Run it after a change to a schema or to what the plugin emits.
+# Writes schemas/generated, schemas/ort and the well-known types anew. Run it after a change to a
+# schema or to what the plugin emits.
 set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
@@ -14,3 +15,9 @@ cmake --build "$build" --target protoc-gen-onnxlight
 protoc --plugin="$build/bin/protoc-gen-onnxlight" --onnxlight_out=schemas/generated -Ischemas \
   --onnxlight_opt=dllexport_decl=ONNX_LIGHT_ONNX_API schemas/*.proto
 flatc --cpp --scoped-enums --reflect-names -o schemas/ort runtime/onnxlight/ort/layout.fbs
+
+scratch=$build/well_known
+mkdir -p "$scratch"
+protoc --plugin="$build/bin/protoc-gen-onnxlight" --onnxlight_out="$scratch" -Ischemas \
+  schemas/google/protobuf/*.proto
+cp "$scratch"/google/protobuf/*.h runtime/onnxlight/well_known
