@@ -37,6 +37,17 @@ set(other_sources
   io/file_streams.cc
   io/message_streams.cc
   io/zero_copy_stream.cc
+  json/base64.cc
+  json/field_path.cc
+  json/forms.cc
+  json/json_format.cc
+  json/lexer.cc
+  json/printer.cc
+  json/printer_well_known.cc
+  json/reader.cc
+  json/reader_well_known.cc
+  json/scalars.cc
+  json/writer.cc
   model/data_layout.cc
   model/data_type.cc
   model/foreign_file.cc
@@ -72,6 +83,8 @@ set(other_sources
   text/reader.cc
   text/text_format.cc
   text/tokenizer.cc
+  well_known/time_arithmetic.cc
+  well_known/time_text.cc
   wire/byte_span.cc
   wire/consolidate.cc
   wire/enum_names.cc

@@ -43,7 +43,7 @@ function(add_runtime_test name)
 endfunction()
 
 onnxlight_find_protobuf()
-set(kinds kinds2.proto kinds3.proto kinds_shared.proto)
+set(kinds kinds2.proto kinds3.proto kinds_json.proto kinds_shared.proto)
 if(Protobuf_VERSION VERSION_GREATER_EQUAL 27 OR Protobuf_VERSION MATCHES "^([6-9]|5\\.2[7-9])\\.")
   list(APPEND kinds editions.proto)
   add_compile_definitions(HAS_EDITIONS)

@@ -39,10 +39,12 @@ endfunction()
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${headers_dir}"
   FILES_MATCHING PATTERN "*.h" PATTERN "*.inc")
-foreach(folder bare compat io json model reflection text wire)
+foreach(folder bare compat io model reflection text well_known wire)
   onnxlight_install_headers(${folder})
 endforeach()
 onnxlight_install_headers(system REGEX "/(backup|cgroup|new_folders|platform|posix.*|program|save_method|win32).h$" EXCLUDE)
+onnxlight_install_headers(json
+  REGEX "/(base64|field_path|forms|lexer|printer|reader|scalars|writer).h$" EXCLUDE)
 # Of the upper parts, only what users may include.
 set(core_private "/(plan|bytes_owner.h|memory_pool.h)$")
 set(ir_private "/(names|pattern_term).h$")

@@ -34,6 +34,16 @@ foreach(name
   protobuf_stand_in(${name}.h onnxlight/compat/protobuf.h)
 endforeach()
 
+foreach(name json/json stubs/status util/json_util util/type_resolver util/type_resolver_util)
+  protobuf_stand_in(${name}.h onnxlight/compat/json_util.h)
+endforeach()
+protobuf_stand_in(util/time_util.h onnxlight/compat/time_util.h)
+foreach(name any duration empty field_mask struct timestamp wrappers)
+  write_stand_in(protobuf google/protobuf/${name}.pb.h
+    "#include \"onnxlight/compat/protobuf.h\"\n#include \"onnxlight/well_known/${name}.onnxlight.h\"\n")
+  list(REMOVE_ITEM missing_headers ${name}.pb.h)
+endforeach()
+
 # The system's copy would give hundreds of errors, and so would going on after an #error. A file
 # that is not found stops the compiler.
 foreach(name IN LISTS missing_headers)

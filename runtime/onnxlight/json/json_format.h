@@ -2,6 +2,7 @@
 // like that of their own beside `using namespace onnx`.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,9 @@
 namespace ONNX_LIGHT_NAMESPACE::json_format {
 
 struct PrintOptions {
-  // Writes what libprotobuf does where that will not read back as it was: a space for a byte that
-  // is not UTF-8, any path of a FieldMask, and -0. If false, the first two are errors.
+  // Writes something where JSON has no form for a value: a space for a byte that is not UTF-8, any
+  // path of a FieldMask, and nothing for an empty Value. If false, those are errors, and -0 and the
+  // largest float get the digits that Python needs to read them back.
   bool allow_legacy_nonconformant_behavior = true;
   bool add_whitespace = false;
   // Also writes empty lists and maps, and the zero values of fields without presence.
@@ -38,6 +40,8 @@ struct ParseOptions {
   bool case_insensitive_enum_parsing = false;
   // How many messages may nest inside the outermost one. At most 1000.
   int max_depth = 100;
+  // Caps the memory of the messages, strings and numbers that are read. 0 sets no cap.
+  int64_t max_memory_bytes = 0;
 };
 
 // Hands the text to `write` piece by piece. Unknown fields are left out. Throws a
