@@ -34,7 +34,9 @@ set(hot_sources
   wire/table.cc)
 set(other_sources
   io/coded_stream.cc
+  io/derived_streams.cc
   io/file_streams.cc
+  io/log.cc
   io/message_streams.cc
   io/zero_copy_stream.cc
   json/base64.cc
@@ -79,8 +81,10 @@ set(other_sources
   system/save_in_place.cc
   system/snapshot.cc
   system/thread_pool.cc
+  text/any.cc
   text/printer.cc
   text/reader.cc
+  text/scalars.cc
   text/text_format.cc
   text/tokenizer.cc
   well_known/time_arithmetic.cc

@@ -130,6 +130,7 @@ set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -
 add_runtime_test(differential_test
   support/random_bytes.cc
   text/text_format_test.cc
+  text/text_options_test.cc
   wire/differential_test.cc
   LIBRARIES kind_classes kind_oracle onnx_oracle)
 
@@ -140,6 +141,12 @@ onnxlight_add_program(converter_on_onnxlight compat/converter.cc)
 target_link_libraries(converter_on_onnxlight PRIVATE onnxlight::compat)
 onnxlight_add_program(converter_on_libprotobuf compat/converter.cc)
 target_link_libraries(converter_on_libprotobuf PRIVATE onnx_oracle)
+onnxlight_add_program(rarer_api_on_onnxlight compat/rarer_api.cc)
+target_link_libraries(rarer_api_on_onnxlight PRIVATE onnxlight::compat)
+if(Protobuf_VERSION VERSION_LESS 3.22) # Later versions dropped a part of it.
+  onnxlight_add_program(rarer_api_on_libprotobuf compat/rarer_api.cc)
+  target_link_libraries(rarer_api_on_libprotobuf PRIVATE onnx_oracle)
+endif()
 foreach(name first second)
   add_library(${name}_plugin MODULE compat/plugin.cc)
   onnxlight_configure_target(${name}_plugin)

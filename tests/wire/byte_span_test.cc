@@ -43,6 +43,19 @@ TEST(ByteSpan, BorrowedBytesAreNeverWritten) {
   EXPECT_EQ(lent[0], 'a');
 }
 
+TEST(ByteSpan, AnEditMayReadTheBytesThatItReplaces) {
+  auto lent = std::make_shared<std::string>(100, 'a');
+  const std::weak_ptr<std::string> watcher = lent;
+  ByteSpan span = ByteSpan::Borrow(lent->data(), 50, lent);
+  lent.reset();
+  EXPECT_EQ(span.capacity(), 50U);
+  span.append(span.data(), 10).push_back('b');
+  EXPECT_EQ(span, std::string(60, 'a') + 'b');
+  EXPECT_TRUE(watcher.expired());
+  // Unlike mutable_string(), an edit leaves no pointer in the caller's hands.
+  EXPECT_EQ(ByteSpan(span).data(), span.data());
+}
+
 TEST(ByteSpan, ProtobufStyleCodeNeverPaysForACopy) {
   TensorProto tensor;
   ASSERT_TRUE(tensor.ParseFromString(test::ByteTensor("w", 100000, 0).SerializeAsString()));

@@ -43,6 +43,12 @@ foreach(name any duration empty field_mask struct timestamp wrappers)
     "#include \"onnxlight/compat/protobuf.h\"\n#include \"onnxlight/well_known/${name}.onnxlight.h\"\n")
   list(REMOVE_ITEM missing_headers ${name}.pb.h)
 endforeach()
+foreach(name io/tokenizer runtime_version stubs/logging stubs/port)
+  protobuf_stand_in(${name}.h onnxlight/compat/protobuf.h)
+endforeach()
+protobuf_stand_in(port_def.inc onnxlight/compat/port_def.h)
+protobuf_stand_in(port_undef.inc onnxlight/compat/port_undef.h)
+protobuf_stand_in(util/delimited_message_util.h onnxlight/compat/delimited_message_util.h)
 
 # The system's copy would give hundreds of errors, and so would going on after an #error. A file
 # that is not found stops the compiler.

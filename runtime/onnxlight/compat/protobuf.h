@@ -29,7 +29,10 @@
 #pragma pop_macro("ONNX_NAMESPACE")
 #endif
 
+#include "onnxlight/compat/logging.h"
 #include "onnxlight/io/coded_stream.h"
+#include "onnxlight/io/derived_streams.h"
+#include "onnxlight/io/error_collector.h"
 #include "onnxlight/io/file_streams.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/field_access.h"
@@ -37,6 +40,7 @@
 
 // The first version without ReleaseCleared and its kin, which code tests for by this number.
 #define GOOGLE_PROTOBUF_VERSION 5026000
+#define PROTOBUF_VERSION GOOGLE_PROTOBUF_VERSION
 #define GOOGLE_PROTOBUF_VERIFY_VERSION static_cast<void>(0)
 #define PROTOBUF_NAMESPACE_ID google::protobuf
 
@@ -81,7 +85,16 @@ using uint8 = std::uint8_t;
 using uint16 = std::uint16_t;
 using uint32 = std::uint32_t;
 using uint64 = std::uint64_t;
+using uint = unsigned int;
 using std::string;
+
+// Static, so that they have no symbol to share with the real library.
+static constexpr int32 kint32max = INT32_MAX;
+static constexpr int32 kint32min = INT32_MIN;
+static constexpr int64 kint64max = INT64_MAX;
+static constexpr int64 kint64min = INT64_MIN;
+static constexpr uint32 kuint32max = UINT32_MAX;
+static constexpr uint64 kuint64max = UINT64_MAX;
 
 using ::ONNX_LIGHT_NAMESPACE::Message;
 using ::ONNX_LIGHT_NAMESPACE::MessageLite;
@@ -95,6 +108,18 @@ using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedPtrField;
 template <class Key, class Value>
 using MapPair = std::pair<const Key, Value>;
 using namespace ::ONNX_LIGHT_NAMESPACE::pb;
+
+// The types of the containers' iterators, which some code spells out.
+namespace internal {
+template <class T>
+using RepeatedIterator = T*;
+template <class T>
+using RepeatedPtrIterator = ::ONNX_LIGHT_NAMESPACE::wire::PointerIterator<T>;
+template <class T>
+using RepeatedFieldBackInsertIterator = std::back_insert_iterator<RepeatedField<T>>;
+template <class T>
+using RepeatedPtrFieldBackInsertIterator = std::back_insert_iterator<RepeatedPtrField<T>>;
+}  // namespace internal
 
 namespace io {
 using namespace ::ONNX_LIGHT_NAMESPACE::io;

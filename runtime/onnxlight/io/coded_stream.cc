@@ -1,6 +1,7 @@
 #include "onnxlight/io/coded_stream.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "onnxlight/wire/parse.h"
@@ -74,6 +75,16 @@ bool CodedInputStream::ReadString(std::string* text, int size) {
   return std::cmp_equal(text->size(), size);
 }
 
+const uint8_t* CodedInputStream::ReadLittleEndian32FromArray(const uint8_t* data, uint32_t* value) {
+  std::memcpy(value, data, sizeof *value);
+  return data + sizeof *value;
+}
+
+const uint8_t* CodedInputStream::ReadLittleEndian64FromArray(const uint8_t* data, uint64_t* value) {
+  std::memcpy(value, data, sizeof *value);
+  return data + sizeof *value;
+}
+
 bool CodedInputStream::ReadVarint64(uint64_t* value) {
   uint8_t bytes[wire::kLongestVarint] = {};
   for (uint8_t& byte : bytes) {
@@ -102,9 +113,17 @@ bool CodedInputStream::ExpectAtEnd() {
   return at_legitimate_end_;
 }
 
-uint32_t CodedInputStream::ReadTag() {
-  if (ExpectAtEnd() || !ReadVarint32(&last_tag_)) last_tag_ = 0;
-  return last_tag_;
+uint32_t CodedInputStream::ReadTagNoLastTag() {
+  uint32_t tag = 0;
+  return !ExpectAtEnd() && ReadVarint32(&tag) ? tag : 0;
+}
+
+bool CodedInputStream::ExpectTag(uint32_t tag) {
+  uint8_t bytes[wire::kLongestVarint];
+  const auto size = static_cast<size_t>(wire::WriteVarint(bytes, tag) - bytes);
+  if (!Peek().starts_with(std::string_view(reinterpret_cast<char*>(bytes), size))) return false;
+  Take(size);
+  return true;
 }
 
 CodedInputStream::Limit CodedInputStream::PushLimit(int byte_limit) {
@@ -118,6 +137,17 @@ void CodedInputStream::PopLimit(Limit limit) {
   at_legitimate_end_ = false;
 }
 
+CodedInputStream::Limit CodedInputStream::ReadLengthAndPushLimit() {
+  int length = 0;
+  return PushLimit(ReadVarintSizeAsInt(&length) ? length : 0);
+}
+
+bool CodedInputStream::CheckEntireMessageConsumedAndPopLimit(Limit limit) {
+  const bool consumed = ConsumedEntireMessage();
+  PopLimit(limit);
+  return consumed;
+}
+
 int CodedInputStream::BytesUntilLimit() const {
   return limit_ == kNoLimit ? -1 : static_cast<int>(limit_ - position_);
 }
@@ -127,7 +157,8 @@ int CodedInputStream::BytesUntilTotalBytesLimit() const {
 }
 
 bool CodedInputStream::MergeInto(Message& message) {
-  wire::CompatibleMerge merge{.max_depth = recursion_limit_, .stops_at_end_tag = true};
+  wire::CompatibleMerge merge{.max_depth = std::max(RecursionBudget(), 0),
+                              .stops_at_end_tag = true};
   const std::string_view bytes = Peek();
   const bool has_all = input_ == nullptr || input_->IsExhausted() ||
                        std::cmp_equal(bytes.size(), std::min(limit_, total_limit_) - position_);
@@ -148,20 +179,51 @@ void CodedOutputStream::Trim() {
   if (room_ != 0) output_->BackUp(static_cast<int>(std::exchange(room_, 0)));
 }
 
+bool CodedOutputStream::MakeRoom() {
+  while (room_ == 0 && !failed_) {
+    void* data = nullptr;
+    int size = 0;
+    failed_ = !output_->Next(&data, &size);
+    next_ = static_cast<char*>(data);
+    room_ = failed_ ? 0 : static_cast<size_t>(size);
+  }
+  return !failed_;
+}
+
+void CodedOutputStream::Advance(size_t count) {
+  next_ += count;
+  room_ -= count;
+  written_ += count;
+}
+
+bool CodedOutputStream::Skip(int count) {
+  while (count > 0 && MakeRoom()) {
+    const int step = std::min(count, static_cast<int>(room_));
+    Advance(static_cast<size_t>(step));
+    count -= step;
+  }
+  return count == 0;
+}
+
+bool CodedOutputStream::GetDirectBufferPointer(void** data, int* size) {
+  if (!MakeRoom()) return false;
+  *data = next_;
+  *size = static_cast<int>(room_);
+  return true;
+}
+
+uint8_t* CodedOutputStream::GetDirectBufferForNBytesAndAdvance(int size) {
+  if (size < 0 || (size > 0 && !MakeRoom()) || static_cast<size_t>(size) > room_) return nullptr;
+  auto* start = reinterpret_cast<uint8_t*>(next_);
+  Advance(static_cast<size_t>(size));
+  return start;
+}
+
 void CodedOutputStream::WriteBytes(std::string_view bytes) {
-  while (!bytes.empty() && !failed_) {
-    if (room_ == 0) {
-      void* data = nullptr;
-      int size = 0;
-      failed_ = !output_->Next(&data, &size);
-      next_ = static_cast<char*>(data);
-      room_ = failed_ ? 0 : static_cast<size_t>(size);
-    }
+  while (!bytes.empty() && MakeRoom()) {
     const size_t count = bytes.copy(next_, room_);
     bytes.remove_prefix(count);
-    next_ += count;
-    room_ -= count;
-    written_ += count;
+    Advance(count);
   }
 }
 
@@ -171,5 +233,17 @@ void CodedOutputStream::WriteVarint64(uint64_t value) {
 }
 
 size_t CodedOutputStream::VarintSize64(uint64_t value) { return wire::VarintSize(value); }
+
+uint8_t* CodedOutputStream::WriteRawToArray(const void* data, int size, uint8_t* target) {
+  return std::copy_n(static_cast<const uint8_t*>(data), size, target);
+}
+
+uint8_t* CodedOutputStream::WriteStringToArray(std::string_view text, uint8_t* target) {
+  return target + text.copy(reinterpret_cast<char*>(target), text.size());
+}
+
+uint8_t* CodedOutputStream::WriteVarint64ToArray(uint64_t value, uint8_t* target) {
+  return wire::WriteVarint(target, value);
+}
 
 }  // namespace ONNX_LIGHT_NAMESPACE::io

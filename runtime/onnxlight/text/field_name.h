@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <string_view>
 
+#include "onnxlight/text/characters.h"
 #include "onnxlight/wire/table.h"
 
 namespace ONNX_LIGHT_NAMESPACE::text {
 
 inline bool EqualsInLowerCase(std::string_view text, std::string_view lower) {
-  return std::ranges::equal(text, lower, {},
-                            [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : +c; });
+  return std::ranges::equal(text, lower, {}, LowerCaseOf);
 }
 
 // A group goes by the name of its type, of which its field's name is the lower case.

@@ -2,8 +2,14 @@
 #include <cmath>
 #include <cstdio>
 #include <limits>
+#include <memory>
+#include <utility>
 
+#include "onnxlight/reflection/notes.h"
+#include "onnxlight/reflection/schema_facts.h"
+#include "onnxlight/system/decimal.h"
 #include "onnxlight/system/error.h"
+#include "onnxlight/text/any.h"
 #include "onnxlight/text/field_name.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/record.h"
@@ -30,7 +36,7 @@ std::string RealText(Real value) {
   };
   char* end = print(std::numeric_limits<Real>::digits10);
   Real read_back = 0;
-  std::from_chars(digits, end, read_back);
+  wire::ReadDecimal({digits, static_cast<size_t>(end - digits)}, read_back);
   // protoc takes the range error of strtof on a subnormal for a failure.
   const bool subnormal_float = sizeof(Real) == 4 && std::fpclassify(value) == FP_SUBNORMAL;
   if (read_back != value || subnormal_float) end = print(std::numeric_limits<Real>::max_digits10);
@@ -65,42 +71,95 @@ class Printer {
   Printer(const PrintOptions& options, utils::FunctionRef<void(std::string_view)> write)
       : options_(options), write_(write), level_(options.indent_level) {}
 
-  void Run(const Message& message) {
+  void WholeMessage(const Message& message) {
     Fields(message);
+    write_(out_);
+  }
+
+  void WholeValue(const FieldEntry& field, const void* value) {
+    Value(field, value);
     write_(out_);
   }
 
  private:
   void Fields(const Message& message) {
-    wire::ForEachField(message, message._type(), wire::kRepeatedFields,
-                       [&](const FieldEntry& field) {
-                         if (field.storage == wire::Storage::kMap)
-                           return MapEntries(field, wire::SlotOf(message, field));
-                         const int count = wire::CountValues(message, field);
-                         if (field.storage == wire::Storage::kRepeatedScalar)
-                           return Scalars(message, field, count);
-                         for (int i = 0; i < count; ++i)
-                           Field(field, wire::ValueAt(message, field, i));
-                       });
+    if (options_.expand_any && IsAny(message._type()) && AnyPayload(message)) return;
+    if (!options_.schema_order || !FieldsInSchemaOrder(message)) {
+      wire::ForEachField(message, message._type(), wire::kRepeatedFields,
+                         [&](const FieldEntry& field) { Values(message, field); });
+    }
     if (options_.hide_unknown_fields) return;
     constexpr int kGuessedLevels = 10;
     const auto unknown = reinterpret_cast<wire::Cursor>(message.unknown_fields().data());
     Unknown(unknown, unknown + message.unknown_fields().size(), kGuessedLevels);
   }
 
+  // False, with nothing written, where that is the order of their numbers.
+  bool FieldsInSchemaOrder(const Message& message) {
+    bool written = false;
+    for (const wire::Note& note : wire::Notes(message._type())) {
+      if (note.kind != wire::Note::kNextField) continue;
+      Values(message, *message._type().Find(static_cast<uint32_t>(note.number)));
+      written = true;
+    }
+    return written;
+  }
+
+  // False, with nothing written, for a payload that must stay bytes.
+  bool AnyPayload(const Message& any) {
+    // Each open one holds a copy of all within it, and may be 100 messages deep.
+    constexpr int kMostOpenAnys = 8;
+    const auto bytes_of = [&](const FieldEntry& field) {
+      if (wire::CountValues(any, field) == 0) return std::string_view();
+      return wire::BytesOf(field, wire::ValueAt(any, field));
+    };
+    const std::string_view url = bytes_of(any._type().fields[0]);
+    const wire::MessageTable* type = wire::FindMessageTable(TypeOfUrl(url));
+    if (type == nullptr || open_anys_ == kMostOpenAnys) return false;
+    const std::unique_ptr<Message> payload(wire::NewMessage(*type));
+    if (!payload->ParseFromString(bytes_of(any._type().fields[1]))) return false;
+    Open(Concat({"[", url, "]"}));
+    ++open_anys_;
+    Fields(*payload);
+    --open_anys_;
+    Close();
+    return true;
+  }
+
+  void Values(const Message& message, const FieldEntry& field) {
+    if (field.storage == wire::Storage::kMap)
+      return MapEntries(field, wire::SlotOf(message, field));
+    const int count = wire::CountValues(message, field);
+    if (field.storage == wire::Storage::kRepeatedScalar) return Scalars(message, field, count);
+    for (int i = 0; i < count; ++i) Field(field, wire::ValueAt(message, field, i));
+  }
+
   void Field(const FieldEntry& field, const void* value) {
     if (field.type >= Type::kMessage) {
-      Open(NameInText(field));
-      Fields(*static_cast<const Message*>(value));
+      Open(field);
+      Value(field, value);
       return Close();
     }
-    Start(field.name);
+    Start(field);
+    if (field.type == Type::kBytes && IsCut(wire::BytesOf(field, value))) {
+      return BytesLine(wire::BytesOf(field, value));
+    }
+    Value(field, value);
+    EndLine();
+  }
+
+  void Value(const FieldEntry& field, const void* value) {
+    if (field.type >= Type::kMessage) return Fields(*static_cast<const Message*>(value));
     if (field.type < Type::kString) {
       out_ += ScalarText(field, value);
-      return EndLine();
+      return;
     }
-    const bool is_text = field.type == Type::kString;
-    Bytes(wire::BytesOf(field, value), is_text && options_.keep_utf8, !is_text);
+    std::string_view bytes = wire::BytesOf(field, value);
+    const int64_t most = options_.truncate_after;
+    const bool truncated = most > 0 && std::cmp_greater(bytes.size(), most);
+    if (truncated) bytes = bytes.substr(0, static_cast<size_t>(most));
+    Quote(bytes, field.type == Type::kString && options_.keep_utf8,
+          truncated ? "...<truncated>..." : "");
   }
 
   void Scalars(const Message& message, const FieldEntry& field, int count) {
@@ -109,7 +168,7 @@ class Printer {
       shown = static_cast<int>(options_.longest_repeated);
     }
     for (int i = 0; i < shown; ++i) {
-      if (i == 0 || !options_.short_repeated) Start(field.name);
+      if (i == 0 || !options_.short_repeated) Start(field);
       if (options_.short_repeated) out_ += i == 0 ? "[" : ", ";
       out_ += ScalarText(field, wire::ValueAt(message, field, i));
       if (options_.short_repeated && i + 1 < shown) continue;
@@ -121,7 +180,7 @@ class Printer {
 
   void MapEntries(const FieldEntry& field, const void* map) {
     field.map().for_each(map, [&](const void* key, void* value) {
-      Open(field.name);
+      Open(field);
       Field(field.map().entry->fields[0], key);
       Field(field.map().entry->fields[1], value);
       Close();
@@ -153,19 +212,26 @@ class Printer {
         Close();
       } else {
         Start(name);
-        Bytes({reinterpret_cast<const char*>(record.body), static_cast<size_t>(record.value)},
-              false, true);
+        BytesLine({reinterpret_cast<const char*>(record.body), static_cast<size_t>(record.value)});
       }
     }
   }
 
-  void Bytes(std::string_view bytes, bool keep_high_bytes, bool may_cut) {
+  bool IsCut(std::string_view bytes) const {
+    return options_.longest_bytes != 0 && bytes.size() > options_.longest_bytes;
+  }
+
+  void BytesLine(std::string_view bytes) {
+    Quote(IsCut(bytes) ? bytes.substr(0, options_.longest_bytes) : bytes, false, "");
+    if (IsCut(bytes)) return EndCutLine(bytes.size(), "bytes");
+    EndLine();
+  }
+
+  void Quote(std::string_view bytes, bool keep_high_bytes, std::string_view ending) {
     constexpr std::string_view kSpecial = "\n\r\t\"'\\";
     constexpr std::string_view kEscapes = "nrt\"'\\";
-    const bool cut =
-        may_cut && options_.longest_bytes != 0 && bytes.size() > options_.longest_bytes;
     out_ += '"';
-    for (const char c : cut ? bytes.substr(0, options_.longest_bytes) : bytes) {
+    for (const char c : bytes) {
       const auto byte = static_cast<uint8_t>(c);
       if (const size_t special = kSpecial.find(c); special != std::string_view::npos) {
         out_ += {'\\', kEscapes[special]};
@@ -177,13 +243,19 @@ class Printer {
       }
       FlushIfFull();
     }
-    out_ += '"';
-    if (cut) return EndCutLine(bytes.size(), "bytes");
-    EndLine();
+    out_.append(ending) += '"';
   }
 
   void Indent() {
     if (!options_.single_line && level_ > 0) out_.append(2 * static_cast<size_t>(level_), ' ');
+  }
+  void Start(const FieldEntry& field) {
+    if (options_.field_numbers) return Start(Concat({field.number()}));
+    Start(field.name);
+  }
+  void Open(const FieldEntry& field) {
+    if (options_.field_numbers) return Open(Concat({field.number()}));
+    Open(NameInText(field));
   }
   void Start(std::string_view name) {
     Indent();
@@ -218,6 +290,7 @@ class Printer {
   const PrintOptions& options_;
   utils::FunctionRef<void(std::string_view)> write_;
   int level_;
+  int open_anys_ = 0;
   std::string out_;
 };
 
@@ -251,7 +324,7 @@ std::string ScalarText(const FieldEntry& field, const void* value) {
 
 void Print(const Message& message, const PrintOptions& options,
            utils::FunctionRef<void(std::string_view)> write) {
-  Printer(options, write).Run(message);
+  Printer(options, write).WholeMessage(message);
 }
 
 std::string ToString(const Message& message, const PrintOptions& options) {
@@ -260,18 +333,25 @@ std::string ToString(const Message& message, const PrintOptions& options) {
   return text;
 }
 
+std::string ValueText(const FieldEntry& field, const void* value, const PrintOptions& options) {
+  std::string text;
+  const auto append = [&](std::string_view piece) { text += piece; };
+  Printer(options, append).WholeValue(field, value);
+  return text;
+}
+
 }  // namespace text
 
-std::string MessageLite::DebugString() const { return text::ToString(*this); }
+std::string MessageLite::DebugString() const { return text::ToString(*this, {.expand_any = true}); }
 
 std::string MessageLite::ShortDebugString() const {
-  std::string line = text::ToString(*this, {.single_line = true});
+  std::string line = text::ToString(*this, {.single_line = true, .expand_any = true});
   if (!line.empty()) line.pop_back();
   return line;
 }
 
 std::string MessageLite::Utf8DebugString() const {
-  return text::ToString(*this, {.keep_utf8 = true});
+  return text::ToString(*this, {.keep_utf8 = true, .expand_any = true});
 }
 
 void MessageLite::PrintDebugString() const {

@@ -1,9 +1,8 @@
 // The TextFormat class.
 #include "onnxlight/text/text_format.h"
 
-#include <cstdio>
-
 #include "onnxlight/io/coded_stream.h"
+#include "onnxlight/io/log.h"
 #include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::text {
@@ -23,8 +22,10 @@ bool MergeOrReport(std::string_view input, Message& message, const ReadOptions& 
     Merge(input, message, options);
     return true;
   } catch (const utils::ParseError& error) {
-    static_cast<void>(
-        std::fprintf(stderr, "onnxlight: text of %s: %s\n", message._type().name, error.what()));
+    if (options.errors == nullptr) {
+      wire::logging::Log(wire::logging::LOGLEVEL_ERROR, "onnxlight", 0,
+                         wire::Concat({"text of ", message._type().name, ": ", error.what()}));
+    }
     return false;
   }
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "onnxlight/io/error_collector.h"
 #include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/message.h"
 
@@ -22,6 +23,14 @@ struct PrintOptions {
   // Where not 0, a longer bytes field or repeated scalar field is cut, with a comment that says so.
   size_t longest_bytes = 0;
   size_t longest_repeated = 0;
+  // Where positive, a longer string or bytes field ends in ...<truncated>..., as protobuf cuts it.
+  int64_t truncate_after = 0;
+  // Shows the payload of an Any as fields, if the program has its class and the bytes are valid.
+  bool expand_any = false;
+  // Writes the numbers of fields in place of their names.
+  bool field_numbers = false;
+  // Writes fields in the order of the schema, not by number.
+  bool schema_order = false;
 };
 
 // Hands the text to `write` piece by piece.
@@ -31,6 +40,9 @@ ONNX_LIGHT_PROTO_API std::string ToString(const Message& message, const PrintOpt
 
 // One number, bool or enum value of a field.
 ONNX_LIGHT_PROTO_API std::string ScalarText(const wire::FieldEntry& field, const void* value);
+// One value of any type, without its field's name. Of a message, its fields.
+ONNX_LIGHT_PROTO_API std::string ValueText(const wire::FieldEntry& field, const void* value,
+                                           const PrintOptions& options);
 
 struct ReadOptions {
   bool allow_partial = false;
@@ -38,22 +50,39 @@ struct ReadOptions {
   // Lets a singular field be set again, as merging does.
   bool allow_overwrite = false;
   int max_depth = 100;
+  // Skips [extensions], as allow_unknown_fields does too.
+  bool allow_unknown_extensions = false;
+  bool allow_field_numbers = false;
+  // Takes the name of a field in any letter case.
+  bool allow_any_case = false;
+  // Unless null, hears of the error before it is thrown, and of each skipped unknown field.
+  io::ErrorCollector* errors = nullptr;
 };
 
-// Adds the fields of `input` to the message. Throws a ParseError that starts with LINE:COLUMN.
+// Adds the fields of `input` to the message, and skips those with reserved names. Throws a
+// ParseError that starts with LINE:COLUMN.
 ONNX_LIGHT_PROTO_API void Merge(std::string_view input, Message& message,
                                 const ReadOptions& options = {});
+// The same for one value of a field, without its name.
+ONNX_LIGHT_PROTO_API void MergeValue(std::string_view input, Message& message,
+                                     const wire::FieldEntry& field, const ReadOptions& options);
 
-// The same, with the API of protobuf's class of this name. A fault is written to standard error.
+// The same, with the API of protobuf's class of this name. A fault goes to the parser's
+// ErrorCollector or, without one, to the log handler.
 class ONNX_LIGHT_PROTO_API TextFormat {
  public:
   class ONNX_LIGHT_PROTO_API Printer {
    public:
     void SetSingleLineMode(bool on) { options_.single_line = on; }
+    bool IsInSingleLineMode() const { return options_.single_line; }
     void SetUseShortRepeatedPrimitives(bool on) { options_.short_repeated = on; }
     void SetUseUtf8StringEscaping(bool on) { options_.keep_utf8 = on; }
     void SetHideUnknownFields(bool on) { options_.hide_unknown_fields = on; }
     void SetInitialIndentLevel(int level) { options_.indent_level = level; }
+    void SetTruncateStringFieldLongerThan(int64_t length) { options_.truncate_after = length; }
+    void SetExpandAny(bool on) { options_.expand_any = on; }
+    void SetUseFieldNumber(bool on) { options_.field_numbers = on; }
+    void SetPrintMessageFieldsInIndexOrder(bool on) { options_.schema_order = on; }
     bool Print(const Message& message, io::ZeroCopyOutputStream* output) const;
     bool PrintToString(const Message& message, std::string* output) const;
 
@@ -65,6 +94,10 @@ class ONNX_LIGHT_PROTO_API TextFormat {
    public:
     void AllowPartialMessage(bool on) { options_.allow_partial = on; }
     void AllowUnknownField(bool on) { options_.allow_unknown_fields = on; }
+    void AllowUnknownExtension(bool on) { options_.allow_unknown_extensions = on; }
+    void AllowFieldNumber(bool on) { options_.allow_field_numbers = on; }
+    void AllowCaseInsensitiveField(bool on) { options_.allow_any_case = on; }
+    void RecordErrorsTo(io::ErrorCollector* errors) { options_.errors = errors; }
     void SetRecursionLimit(int limit) { options_.max_depth = limit; }
     bool Parse(io::ZeroCopyInputStream* input, Message* message) const;
     bool ParseFromString(std::string_view input, Message* message) const;

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "onnxlight/text/characters.h"
+
 namespace ONNX_LIGHT_NAMESPACE::text {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
-constexpr std::string_view kHexDigits = "0123456789abcdefABCDEF";
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+int CutToInt(int64_t count) { return static_cast<int>(std::min<int64_t>(count, INT32_MAX)); }
 
 // Takes up to `most` digits, and returns how many there were.
 size_t TakeDigits(std::string_view& text, size_t most, int base, uint32_t& value) {
@@ -30,7 +28,8 @@ void AppendUtf8(std::string& out, uint32_t code) {
 
 }  // namespace
 
-Tokenizer::Tokenizer(std::string_view input) : input_(input) {
+Tokenizer::Tokenizer(std::string_view input, io::ErrorCollector* errors)
+    : input_(input), errors_(errors) {
   if (input.starts_with("\xEF\xBB\xBF")) position_ = 3;
   if (input.starts_with("\xFF\xFE") || input.starts_with("\xFE\xFF")) {
     Fail({"the text is UTF-16; save it as UTF-8"});
@@ -38,12 +37,34 @@ Tokenizer::Tokenizer(std::string_view input) : input_(input) {
   Advance();
 }
 
+Tokenizer::Place Tokenizer::PlaceOfToken() const {
+  constexpr int kTabWidth = 8;
+  Place place = last_warning_;
+  for (; place.offset < start_; ++place.offset) {
+    const char c = input_[place.offset];
+    place.column += c == '\t' ? kTabWidth - place.column % kTabWidth : 1;
+    if (c != '\n') continue;
+    ++place.line;
+    place.column = 0;
+  }
+  return place;
+}
+
+void Tokenizer::Warn(std::initializer_list<wire::Piece> cause) {
+  if (errors_ == nullptr) return;
+  last_warning_ = PlaceOfToken();
+  errors_->RecordWarning(CutToInt(last_warning_.line), CutToInt(last_warning_.column),
+                         wire::Concat(cause));
+}
+
 void Tokenizer::Fail(std::initializer_list<wire::Piece> cause) const {
-  const std::string_view before = input_.substr(0, start_);
-  const size_t column = start_ - (before.rfind('\n') + 1) + 1;
-  throw utils::ParseError(
-      wire::Concat({std::ranges::count(before, '\n') + 1, ":", column, ": ", wire::Concat(cause)}),
-      start_, "");
+  const Place place = PlaceOfToken();
+  const std::string text = wire::Concat(cause);
+  if (errors_ != nullptr) errors_->RecordError(CutToInt(place.line), CutToInt(place.column), text);
+  // Compilers' messages count bytes, and editors follow them.
+  const size_t byte_in_line = start_ - (input_.substr(0, start_).rfind('\n') + 1);
+  throw utils::ParseError(wire::Concat({place.line + 1, ":", byte_in_line + 1, ": ", text}), start_,
+                          "");
 }
 
 void Tokenizer::FailExpecting(std::string_view expected) const {
@@ -63,10 +84,14 @@ bool Tokenizer::SkipAll(std::string_view characters) {
   return position_ != before;
 }
 
-void Tokenizer::Advance() {
+void Tokenizer::SkipSpaceAndComments() {
   while (SkipAll(" \t\r\n\v\f") || Peek() == '#') {
     if (Peek() == '#') position_ = std::min(input_.find_first_of("\r\n", position_), input_.size());
   }
+}
+
+void Tokenizer::Advance() {
+  SkipSpaceAndComments();
   start_ = position_;
   const char first = Peek();
   if (position_ == input_.size()) {
@@ -125,6 +150,18 @@ bool Tokenizer::Accept(char symbol) {
 
 void Tokenizer::Expect(char symbol) {
   if (!Accept(symbol)) FailExpecting(std::string{'"', symbol, '"'});
+}
+
+std::string Tokenizer::ExtendToClosingBracket() {
+  std::string name;
+  for (SkipSpaceAndComments(); IsUrlCharacter(Peek()); SkipSpaceAndComments()) {
+    name += input_[position_++];
+  }
+  if (!SkipOne("]")) {
+    Advance();
+    FailExpecting("\"]\"");
+  }
+  return name;
 }
 
 // `rest` starts after the backslash.

@@ -109,6 +109,11 @@ const std::string& ByteSpan::str() const {
   return block_->text.compare_exchange_strong(text, copy.get()) ? *copy.release() : *text;
 }
 
+size_t ByteSpan::capacity() const noexcept {
+  const bool is_string = block_ != nullptr && block_->kind == ByteBlock::kString;
+  return is_string ? block_->text.load(std::memory_order_relaxed)->capacity() : size();
+}
+
 bool ByteSpan::is_borrowed() const noexcept {
   return block_ != nullptr && block_->kind == ByteBlock::kBorrowed;
 }
@@ -133,6 +138,15 @@ std::string* ByteSpan::mutable_string() {
   if (!IsWritableString(block_)) *this = ByteSpan(StringOf(view()));
   block_->exposed = true;
   return block_->text.load(std::memory_order_relaxed);
+}
+
+ByteSpan::Editing ByteSpan::Edit() {
+  std::shared_ptr<ByteSpan> before;
+  if (!IsWritableString(block_)) {
+    before = std::make_shared<ByteSpan>(StringOf(view()));
+    swap(*before);
+  }
+  return {block_->text.load(std::memory_order_relaxed), std::move(before)};
 }
 
 // A string that is ours alone stays the same object, so references to it hold, as in protobuf.

@@ -28,8 +28,13 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
  public:
   using value_type = char;
   using size_type = size_t;
+  using difference_type = std::ptrdiff_t;
+  using const_reference = const char&;
+  using const_pointer = const char*;
   using const_iterator = const char*;
   using iterator = const char*;
+  using const_reverse_iterator = std::reverse_iterator<const char*>;
+  using reverse_iterator = const_reverse_iterator;
   static constexpr size_t npos = std::string_view::npos;
 
   constexpr ByteSpan() noexcept = default;
@@ -46,6 +51,13 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
     swap(other);
     return *this;
   }
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view> &&
+                                             !std::is_convertible_v<Text, const ByteSpan&>,
+                                         int> = 0>
+  ByteSpan& operator=(Text&& text) {
+    assign(std::string(std::forward<Text>(text)));
+    return *this;
+  }
   ~ByteSpan() {
     if (block_ != nullptr) Drop();
   }
@@ -55,11 +67,16 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   const char* data() const noexcept { return view().data(); }
   size_t size() const noexcept { return view().size(); }
   size_t length() const noexcept { return size(); }
+  size_t capacity() const noexcept;
   bool empty() const noexcept { return size() == 0; }
   const char* begin() const noexcept { return data(); }
   const char* end() const noexcept { return data() + size(); }
   const char* cbegin() const noexcept { return begin(); }
   const char* cend() const noexcept { return end(); }
+  const_reverse_iterator rbegin() const noexcept { return const_reverse_iterator(end()); }
+  const_reverse_iterator rend() const noexcept { return const_reverse_iterator(begin()); }
+  const_reverse_iterator crbegin() const noexcept { return rbegin(); }
+  const_reverse_iterator crend() const noexcept { return rend(); }
   const char& operator[](size_t index) const { return data()[index]; }
   const char& at(size_t index) const { return view().at(index); }
   const char& front() const { return view().front(); }
@@ -75,9 +92,35 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
     return view().find(args...);
   }
   template <class... Args>
+  size_t rfind(const Args&... args) const {
+    return view().rfind(args...);
+  }
+  template <class... Args>
+  size_t find_first_of(const Args&... args) const {
+    return view().find_first_of(args...);
+  }
+  template <class... Args>
+  size_t find_last_of(const Args&... args) const {
+    return view().find_last_of(args...);
+  }
+  template <class... Args>
+  size_t find_first_not_of(const Args&... args) const {
+    return view().find_first_not_of(args...);
+  }
+  template <class... Args>
+  size_t find_last_not_of(const Args&... args) const {
+    return view().find_last_not_of(args...);
+  }
+  template <class... Args>
   int compare(const Args&... args) const {
     return view().compare(args...);
   }
+  bool starts_with(std::string_view text) const { return view().substr(0, text.size()) == text; }
+  bool starts_with(char first) const { return starts_with(std::string_view(&first, 1)); }
+  bool ends_with(std::string_view text) const {
+    return size() >= text.size() && view().substr(size() - text.size()) == text;
+  }
+  bool ends_with(char last) const { return ends_with(std::string_view(&last, 1)); }
 
   // Unless the bytes are a string, these make one copy, which lives until the bytes change.
   const std::string& str() const;
@@ -105,6 +148,37 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   void assign(const void* data, size_t size);
   void clear() noexcept;
 
+  // The edits of std::string, by index. They make the bytes a string of this span's own.
+  void reserve(size_t count) { Edit()->reserve(count); }
+  void resize(size_t count, char fill = '\0') { Edit()->resize(count, fill); }
+  void push_back(char byte) { Edit()->push_back(byte); }
+  void pop_back() { Edit()->pop_back(); }
+  template <class... Args>
+  ByteSpan& append(const Args&... args) {
+    Edit()->append(args...);
+    return *this;
+  }
+  template <class Text>
+  ByteSpan& operator+=(const Text& text) {
+    Edit()->operator+=(text);
+    return *this;
+  }
+  template <class... Args>
+  ByteSpan& insert(size_t start, const Args&... args) {
+    Edit()->insert(start, args...);
+    return *this;
+  }
+  template <class... Args>
+  ByteSpan& replace(size_t start, size_t count, const Args&... args) {
+    Edit()->replace(start, count, args...);
+    return *this;
+  }
+  ByteSpan& erase(size_t start = 0, size_t count = npos) {
+    Edit()->erase(start, count);
+    return *this;
+  }
+  void swap(std::string& other) { Edit()->swap(other); }
+
   // Runs `cleanup` once, when the last holder drops or overwrites the bytes, and before they are
   // freed. It must not throw.
   void AddCleanup(std::function<void()> cleanup);
@@ -118,6 +192,11 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   friend bool operator!=(const ByteSpan& a, std::string_view b) { return !(a == b); }
   friend bool operator!=(std::string_view a, const ByteSpan& b) { return !(a == b); }
   friend bool operator<(const ByteSpan& a, const ByteSpan& b) { return a.view() < b.view(); }
+  friend bool operator>(const ByteSpan& a, const ByteSpan& b) { return b < a; }
+  friend bool operator<=(const ByteSpan& a, const ByteSpan& b) { return !(b < a); }
+  friend bool operator>=(const ByteSpan& a, const ByteSpan& b) { return !(a < b); }
+  friend std::string operator+(const ByteSpan& a, char b) { return a.substr() + b; }
+  friend std::string operator+(char a, const ByteSpan& b) { return std::string(1, a) + b; }
   friend std::string operator+(std::string a, const ByteSpan& b) {
     a += b.view();
     return a;
@@ -131,6 +210,14 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
 
  private:
   friend struct wire::ByteBlock;
+
+  // Holds the old bytes until the end of the statement, since an argument may point into them.
+  struct Editing {
+    std::string* operator->() const { return text; }
+    std::string* text;
+    std::shared_ptr<const ByteSpan> before;
+  };
+  Editing Edit();
   void Drop() noexcept;
 
   wire::ByteBlock* block_ = nullptr;
