@@ -102,6 +102,7 @@ function(add_fuzzer name source)
 endfunction()
 
 add_fuzzer(fuzz_model fuzz/fuzz_model.cc onnx runtime)
+add_subdirectory(conformance)
 
 foreach(part ops core kernels ir analysis weights passes cpu ort workbench)
   if(TARGET onnxlight::${part} AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
