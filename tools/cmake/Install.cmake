@@ -18,11 +18,22 @@ foreach(target onnxlight_runtime onnxlight_onnx onnxlight_compat onnxlight_onnx_
 endforeach()
 install(EXPORT onnxlight FILE onnxlightTargets.cmake NAMESPACE onnxlight:: DESTINATION "${config_dir}")
 write_basic_package_version_file(onnxlightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+get_property(left_out GLOBAL PROPERTY ONNXLIGHT_LEFT_OUT)
+set(reasons "# Why this build lacks the parts that it lacks.\n")
+foreach(part IN LISTS left_out)
+  _onnxlight_reason_for(${part} reason)
+  string(APPEND reasons "_onnxlight_leave_out(${part} [[${reason}]])\n")
+endforeach()
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/onnxlightReasons.cmake" CONTENT "@reasons@" @ONLY)
 install(FILES
   "${PROJECT_BINARY_DIR}/onnxlightConfigVersion.cmake"
+  "${PROJECT_BINARY_DIR}/onnxlightReasons.cmake"
   tools/cmake/onnxlightConfig.cmake
+  tools/cmake/OnnxlightBesideProtobuf.cmake
   tools/cmake/OnnxlightGenerate.cmake
+  tools/cmake/OnnxlightLeftOut.cmake
   tools/cmake/OnnxlightOnnxLibrary.cmake
+  tools/cmake/OnnxlightProjectTargets.cmake
   tools/cmake/OnnxlightRunProtoc.cmake
   DESTINATION "${config_dir}")
 

@@ -6,6 +6,7 @@
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/OnnxlightLeftOut.cmake")
 
 # Sets `names` to each file as protoc will call it, and adds the folders that this needs to `dirs`.
 function(_onnxlight_name_protos files dirs names)
@@ -69,8 +70,9 @@ function(onnxlight_generate)
   elseif(TARGET onnxlight::plugin)
     set(plugin "$<TARGET_FILE:onnxlight::plugin>")
   else()
-    message(FATAL_ERROR "onnxlight was built without its plugin, which needs libprotoc and Abseil. "
-      "In a cross build, set ONNXLIGHT_PLUGIN to a protoc-gen-onnxlight for the host.")
+    _onnxlight_reason_for(plugin reason)
+    message(FATAL_ERROR "onnxlight_generate needs the plugin, which onnxlight left out: ${reason}. "
+      "ONNXLIGHT_PLUGIN can name a protoc-gen-onnxlight for this machine.")
   endif()
   if(NOT arg_OUT_DIR)
     set(arg_OUT_DIR "onnxlight_generated/${arg_TARGET}")
