@@ -1,7 +1,10 @@
 """The official C++ library, unmodified, on our classes. Its sources come from the onnx package."""
 
+import base64
 import hashlib
+import json
 import re
+import shutil
 
 import onnx
 import onnx.inliner
@@ -39,6 +42,7 @@ def programs(installed):
     assert code_blocks(PAGE, "cpp") == released_blocks("cpp", PAGE), "build the released one too"
     settings = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DONNX_SOURCE_DIR={SITE_PACKAGES}"]
     source = ROOT / "tests/compat/official"
+    settings.append("-DWITH_GRPC=OFF")
     run("cmake", "-S", source, "-B", build, "-GNinja", *settings, f"-DEXAMPLE={build}/example.cc")
     run("cmake", "--build", build)
     return build
@@ -79,3 +83,36 @@ def test_the_example_of_the_docs(programs, tmp_path):
     assert onnx.load(tmp_path / "inferred.onnx") == onnx.shape_inference.infer_shapes(
         onnx.load(RESNET)
     )
+
+
+def assert_it_checks_models_beside_libprotobuf(program, folder):
+    def reply_to(model_bytes):
+        (folder / "request").write_bytes(model_bytes)
+        with (folder / "request").open("rb") as request:
+            return json.loads(run(program, stdin=request))
+
+    model = onnx.load(RESNET)
+    reply = reply_to(model.SerializeToString())
+    assert reply.keys() == {"inferred", "time"} and reply["time"] == "1970-01-01T00:01:00Z"
+    inferred = onnx.shape_inference.infer_shapes(model)
+    assert base64.b64decode(reply["inferred"]) == inferred.SerializeToString()
+    model.graph.node[0].op_type = "Misspelt"
+    assert "No Op registered for Misspelt" in reply_to(model.SerializeToString())["error"]
+    assert reply_to(b"\xff")["error"] == "not a model"
+    assert "libprotobuf" in run("ldd", program)
+
+
+def test_it_shares_a_target_with_libprotobuf(programs, tmp_path):
+    assert_it_checks_models_beside_libprotobuf(programs / "beside/beside_protobuf", tmp_path)
+    # The linker would silently choose one of two symbols with the same name.
+    ours = programs / "beside/CMakeFiles/beside_protobuf.dir/verdict.cc.o"
+    symbols = run("nm", "-C", ours, programs / "libonnx.a", *BUILD.glob("*/libonnxlight_*.a"))
+    assert "onnx_light::checker" in symbols and "google::" not in symbols
+
+
+@pytest.mark.matrix
+@pytest.mark.skipif(not shutil.which("grpc_cpp_plugin"), reason="the row grpc installs gRPC")
+def test_it_shares_a_target_with_grpc(programs, tmp_path):
+    run("cmake", programs, "-DWITH_GRPC=ON")
+    run("cmake", "--build", programs, "--target", "beside_grpc")
+    assert_it_checks_models_beside_libprotobuf(programs / "beside/beside_grpc", tmp_path)

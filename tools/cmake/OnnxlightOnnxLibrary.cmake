@@ -5,6 +5,7 @@
 # folder with its Python package: it has onnx/checker.cc.
 
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/OnnxlightBesideProtobuf.cmake")
 
 function(_onnxlight_find_onnx_sources folder root_variable sources_variable)
   get_filename_component(root "${folder}" ABSOLUTE)
@@ -26,7 +27,8 @@ function(onnxlight_add_onnx_library name)
   _onnxlight_find_onnx_sources("${arg_SOURCE_DIR}" root sources)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${root}>")
-  target_link_libraries(${name} PUBLIC onnxlight::compat)
+  target_link_libraries(${name} PRIVATE onnxlight::compat)
+  _onnxlight_give_stand_ins(${name} "${root}")
   # Some of its headers use the namespace before they include any of ours.
   target_compile_definitions(${name} PUBLIC ONNX_ML=1
     "ONNX_NAMESPACE=$<TARGET_PROPERTY:onnxlight::runtime,ONNX_LIGHT_NAMESPACE>")

@@ -102,6 +102,8 @@ def main() -> int:
     units = defaultdict(list)
     for folder in ("generator", "runtime", "tests", "tools"):
         for source in sorted((ROOT / folder).rglob("*.cc")):
+            if source.parent == ROOT / "tests/compat/official/beside":
+                continue  # Only its own project has the headers that protoc makes for it.
             target, flags = known.get(source, (source.name, as_user))
             together = unit_of(source) if folder == "runtime" else ROOT
             units[together, target, tuple(flags)].append(source)

@@ -2,6 +2,11 @@
 // program gains no symbol of protobuf's, and may link the real one too.
 #pragma once
 
+// A file that is not found stops the compiler, where an #error would be followed by hundreds.
+#ifdef GOOGLE_PROTOBUF_COMMON_H__
+#include "libprotobuf and onnxlight's stand-ins for it must be in different source files"
+#endif
+
 // Code that was written for protobuf counts on these coming with it.
 #include <algorithm>
 #include <atomic>

@@ -22,3 +22,5 @@ target_link_libraries(official_tool PRIVATE onnx)
 
 add_executable(example "${EXAMPLE}")
 target_link_libraries(example PRIVATE onnx)
+
+add_subdirectory(beside)
