@@ -30,7 +30,7 @@ LAYERS = {
 }
 # Outside libraries are not passed on to the layers above.
 LIBRARIES = {
-    "model": "dlpack",
+    "model": "dlpack|stddef.h|stdint.h",
     "core": "absl",
     "ops": "absl",
     "ir": "absl",

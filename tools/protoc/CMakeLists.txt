@@ -1,4 +1,4 @@
-onnxlight_require(onnxlight-protoc "it needs the plugin" TARGET onnxlight::plugin)
+onnxlight_require(onnxlight::protoc "it needs onnxlight::plugin" TARGET onnxlight::plugin)
 
 onnxlight_add_program(onnxlight-protoc main.cc $<IF:$<BOOL:${WIN32}>,windows_host.cc,posix_host.cc>)
 target_include_directories(onnxlight-protoc PRIVATE "${PROJECT_SOURCE_DIR}")
