@@ -1,15 +1,7 @@
 # Runs when a switched project is fully read. A system's libprotobuf needs no include path and no
 # C++17, so many projects take it in ways that carry neither. This gives both to their targets.
 
-function(_onnxlight_targets_under folder result)
-  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
-  get_property(children DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
-  foreach(child IN LISTS children)
-    _onnxlight_targets_under("${child}" more)
-    list(APPEND targets ${more})
-  endforeach()
-  set(${result} ${targets} PARENT_SCOPE)
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/../OnnxlightProjectTargets.cmake")
 
 # Puts our runtime where a list of libraries has "protobuf", "-lprotobuf" or libprotobuf's file,
 # and sets `result` to whether the list then has it.
