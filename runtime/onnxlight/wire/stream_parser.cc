@@ -111,8 +111,8 @@ void StreamParser::MergeUntil(Message& message, uint64_t limit, int depth) {
     }
     const bool steps_in =
         field != nullptr && field->tag == record.tag && !field->Is(kUtf8) &&
-        (field->storage == Storage::kBlob || field->storage == Storage::kMessage ||
-         field->storage == Storage::kRepeatedMessage);
+        (field->storage == Storage::kBlob || field->storage == Storage::kString ||
+         field->storage == Storage::kMessage || field->storage == Storage::kRepeatedMessage);
     if (steps_in && IsLarge(record)) {
       Consume(header);
       MergeLarge(message, *field, length, depth);
@@ -132,6 +132,11 @@ void StreamParser::MergeUntil(Message& message, uint64_t limit, int depth) {
 void StreamParser::MergeLarge(Message& message, const FieldEntry& field, uint64_t length,
                               int depth) {
   if (field.storage == Storage::kBlob) return ReadBlob(message, field, length);
+  if (field.storage == Storage::kString) {
+    std::string bytes = ReadString(length);
+    static_cast<std::string*>(MutableValue(message, field))->swap(bytes);
+    return;
+  }
   const int index = field.is_repeated() ? CountValues(message, field) : -1;
   try {
     parser_.CheckDepth(depth + 1, offset_);
@@ -159,6 +164,31 @@ void StreamParser::SkipUnread(uint64_t count) {
   if (skipped < count) ThrowTruncated();
 }
 
+uint64_t StreamParser::BelievableSize(uint64_t claimed) const {
+  return size_ != kNoLimit ? claimed : (16 << 20) + offset_;
+}
+
+std::string StreamParser::ReadString(uint64_t size) {
+  if (size > kLargestBuffer) ThrowFault(offset_, {"a field is too large for this address space"});
+  read_size_ = kSmallestRead;
+  const auto total = static_cast<size_t>(size);
+  const uint64_t believable = BelievableSize(size);
+  std::string bytes;
+  while (bytes.size() < total) {
+    const size_t done = bytes.size();
+    const size_t step = std::min(total - done, kLargestRead);
+    if (done + step > bytes.capacity()) {
+      const auto extra = static_cast<size_t>(
+          std::min<uint64_t>(total - done, std::max<uint64_t>(believable, uint64_t{3} * done)));
+      job_.budget.Spend(extra);
+      ReserveToFill(bytes, extra);
+    }
+    bytes.resize(done + step);
+    ReadExactly(bytes.data() + done, step);
+  }
+  return bytes;
+}
+
 void StreamParser::ReadBlob(Message& message, const FieldEntry& field, uint64_t size) {
   read_size_ = kSmallestRead;
   utils::ByteSpan* blob = parser_.OpenBlob(message, field, size, offset_);
@@ -169,22 +199,8 @@ void StreamParser::ReadBlob(Message& message, const FieldEntry& field, uint64_t 
     return job_.transfer.Advance(size - buffered);
   }
   const auto total = static_cast<size_t>(size);
-  // Memory is claimed in proportion to what has really come, unless the size is known.
-  const uint64_t believable = size_ != kNoLimit ? size : (16 << 20) + offset_;
-  if (parser_.KeepsAsString(size) || size > believable) {
-    std::string bytes;
-    while (bytes.size() < total) {
-      const size_t done = bytes.size();
-      const size_t step = std::min(total - done, kLargestRead);
-      if (done + step > bytes.capacity()) {
-        const auto extra = static_cast<size_t>(
-            std::min<uint64_t>(total - done, std::max<uint64_t>(believable, uint64_t{3} * done)));
-        job_.budget.Spend(extra);
-        ReserveToFill(bytes, extra);
-      }
-      bytes.resize(done + step);
-      ReadExactly(bytes.data() + done, step);
-    }
+  if (parser_.KeepsAsString(size) || size > BelievableSize(size)) {
+    std::string bytes = ReadString(size);
     if (parser_.KeepsAsString(size)) return blob->assign(std::move(bytes));
     *blob = parser_.AllocateBlob(size);
     bytes.copy(blob->mutable_data(), total);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "onnxlight/wire/parser.h"
 #include "onnxlight/wire/streams.h"
@@ -22,6 +23,9 @@ class StreamParser {
   void MergeUntil(Message& message, uint64_t limit, int depth);
   void MergeLarge(Message& message, const FieldEntry& field, uint64_t length, int depth);
   void ReadBlob(Message& message, const FieldEntry& field, uint64_t size);
+  std::string ReadString(uint64_t size);
+  // Memory is claimed in proportion to what has really come, unless the stream's size is known.
+  uint64_t BelievableSize(uint64_t claimed) const;
   // Reads exactly `size` bytes, starting with those in the window.
   void ReadExactly(char* target, size_t size);
   // Reads until the window has `wanted` bytes or the stream ends.
