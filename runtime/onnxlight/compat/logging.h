@@ -40,9 +40,22 @@ T* CheckNotNull(T* pointer, const char* file, int line, const char* complaint) {
 
 }  // namespace ONNX_LIGHT_NAMESPACE::compat
 
+#ifdef NDEBUG
+#define ONNX_LIGHT_DEBUG_CHECKS false
+#else
+#define ONNX_LIGHT_DEBUG_CHECKS true
+#endif
+
+namespace ONNX_LIGHT_NAMESPACE::compat {
+// Not inline, since it differs from file to file.
+constexpr wire::logging::LogLevel LOGLEVEL_DFATAL =
+    ONNX_LIGHT_DEBUG_CHECKS ? wire::logging::LOGLEVEL_FATAL : wire::logging::LOGLEVEL_ERROR;
+}  // namespace ONNX_LIGHT_NAMESPACE::compat
+
 // NOLINTBEGIN(misc-unused-using-decls)
 namespace google::protobuf {
 
+using ::ONNX_LIGHT_NAMESPACE::compat::LOGLEVEL_DFATAL;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::LogHandler;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::LogLevel;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::LOGLEVEL_ERROR;
@@ -51,14 +64,6 @@ using ::ONNX_LIGHT_NAMESPACE::wire::logging::LOGLEVEL_INFO;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::LOGLEVEL_WARNING;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::LogSilencer;
 using ::ONNX_LIGHT_NAMESPACE::wire::logging::SetLogHandler;
-
-#ifdef NDEBUG
-#define ONNX_LIGHT_DEBUG_CHECKS false
-#else
-#define ONNX_LIGHT_DEBUG_CHECKS true
-#endif
-static constexpr LogLevel LOGLEVEL_DFATAL =
-    ONNX_LIGHT_DEBUG_CHECKS ? LOGLEVEL_FATAL : LOGLEVEL_ERROR;
 
 }  // namespace google::protobuf
 // NOLINTEND(misc-unused-using-decls)

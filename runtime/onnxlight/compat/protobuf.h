@@ -56,6 +56,13 @@ namespace pb {}
 
 namespace compat {
 
+inline constexpr int32_t kint32max = INT32_MAX;
+inline constexpr int32_t kint32min = INT32_MIN;
+inline constexpr int64_t kint64max = INT64_MAX;
+inline constexpr int64_t kint64min = INT64_MIN;
+inline constexpr uint32_t kuint32max = UINT32_MAX;
+inline constexpr uint64_t kuint64max = UINT64_MAX;
+
 // There is no global state to free.
 inline void ShutdownProtobufLibrary() {}
 
@@ -93,16 +100,14 @@ using uint64 = std::uint64_t;
 using uint = unsigned int;
 using std::string;
 
-// Static, so that they have no symbol to share with the real library.
-static constexpr int32 kint32max = INT32_MAX;
-static constexpr int32 kint32min = INT32_MIN;
-static constexpr int64 kint64max = INT64_MAX;
-static constexpr int64 kint64min = INT64_MIN;
-static constexpr uint32 kuint32max = UINT32_MAX;
-static constexpr uint64 kuint64max = UINT64_MAX;
-
 using ::ONNX_LIGHT_NAMESPACE::Message;
 using ::ONNX_LIGHT_NAMESPACE::MessageLite;
+using ::ONNX_LIGHT_NAMESPACE::compat::kint32max;
+using ::ONNX_LIGHT_NAMESPACE::compat::kint32min;
+using ::ONNX_LIGHT_NAMESPACE::compat::kint64max;
+using ::ONNX_LIGHT_NAMESPACE::compat::kint64min;
+using ::ONNX_LIGHT_NAMESPACE::compat::kuint32max;
+using ::ONNX_LIGHT_NAMESPACE::compat::kuint64max;
 using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedFieldBackInserter;
 using ::ONNX_LIGHT_NAMESPACE::compat::RepeatedPtrFieldBackInserter;
 using ::ONNX_LIGHT_NAMESPACE::compat::ShutdownProtobufLibrary;
