@@ -19,6 +19,7 @@ onnxlight_add_program(protoc-gen-onnxlight
   main.cc
   names.cc
   options.cc
+  reserved_names.cc
   schema.cc)
 add_executable(onnxlight::plugin ALIAS protoc-gen-onnxlight)
 target_include_directories(protoc-gen-onnxlight PRIVATE "${PROJECT_SOURCE_DIR}")

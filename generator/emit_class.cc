@@ -77,13 +77,44 @@ void EmitField(const FieldDescriptor& field, const Schema& schema, Printer& out)
       {"oneof", oneof != nullptr ? std::string(oneof->name()) : ""},
       {"default", kind.default_value},
       {"doc", StringLiteral(DocOf(field))}};
-  if (schema.StandsIn(*field.file()) && ProtocMacroOf(kind) != nullptr) {
+  const FieldDescriptor* namesake = FieldNamedAsRelease(field);
+  if (schema.StandsIn(*field.file()) && ProtocMacroOf(kind) != nullptr && namesake == nullptr) {
     EmitProtocField(field, kind, variables, out);
     return;
   }
   out.Print(variables, MacroOf(field, kind));
   if (oneof != nullptr && !kind.default_value.empty()) {
     out.Print(variables, "ONNX_LIGHT_DEFAULT($type$, $number$, $default$)\n");
+  }
+}
+
+// With fields `date` and `release_date`, protoc gives that name to the getter, and release_date__
+// to the other. The FIELD macros declare the other as a template, over which a function wins.
+void EmitReleaseRenames(const Descriptor& message, Printer& out) {
+  for (const FieldDescriptor* field : FieldsOf(message)) {
+    const FieldDescriptor* namesake = FieldNamedAsRelease(*field);
+    if (namesake == nullptr) continue;
+    out.Print(
+        "decltype(auto) $getter$() { return ::std::as_const(*this).$getter$(); }\n"
+        "[[nodiscard]] auto* $getter$__() { return release_$name$<>(); }\n",
+        "getter", FieldName(*namesake), "name", FieldName(*field));
+  }
+}
+
+// What a class offers of reflection, unless its schema has taken the names.
+void EmitReflection(const Descriptor& message, const Schema& schema, Printer& out) {
+  const auto is_taken = [&](const std::string& name) {
+    const bool names_a_type = TypeName(message) == name ||
+                              message.FindEnumTypeByName(name) != nullptr ||
+                              message.FindNestedTypeByName(name) != nullptr;
+    return (names_a_type && SafeTypeName(name) == name) ||
+           message.FindEnumValueByName(name) != nullptr;
+  };
+  if (!is_taken("descriptor") && !is_taken("GetDescriptor")) out.Print("ONNX_LIGHT_DESCRIPTOR()\n");
+  const FieldDescriptor* unknown = message.FindFieldByName("unknown_fields");
+  const bool has_own_accessor = unknown != nullptr && FieldName(*unknown) == "unknown_fields";
+  if (schema.HasFullRuntime(*message.file()) && !has_own_accessor) {
+    out.Print("ONNX_LIGHT_UNKNOWN_FIELD_SET()\n");
   }
 }
 
@@ -139,7 +170,7 @@ void EmitStorage(const Descriptor& message, const Schema& schema, Printer& out) 
                    [](const auto& a, const auto& b) { return a.first > b.first; });
   out.Print("struct _storage {\n");
   if (message.field_count() > 32) {
-    out.Print("  uint32_t _more_bits[$count$]{};\n", "count",
+    out.Print("  ::std::uint32_t _more_bits[$count$]{};\n", "count",
               absl::StrCat((message.field_count() - 1) / 32));
   }
   for (const auto& slot : slots) out.Print("  $slot${};\n", "slot", slot.second);
@@ -182,18 +213,18 @@ void EmitClass(const Descriptor& message, const Schema& schema, Printer& out) {
   for (int i = 0; i < message.nested_type_count(); ++i) {
     const Descriptor& nested = *message.nested_type(i);
     if (nested.options().map_entry()) continue;
-    out.Print("using $alias$ = $type$;\n", "alias", SafeName(std::string(nested.name())), "type",
-              TypeName(nested));
+    out.Print("using $alias$ = $type$;\n", "alias", SafeTypeName(std::string(nested.name())),
+              "type", TypeName(nested));
   }
   for (int i = 0; i < message.enum_type_count(); ++i) EmitEnumAliases(*message.enum_type(i), out);
   for (const FieldDescriptor* field : FieldsOf(message)) EmitField(*field, schema, out);
   for (const OneofDescriptor* oneof : OneofsOf(message)) EmitOneof(*oneof, out);
   if (IsAny(message)) EmitAnyMethods(out);
 
-  if (message.FindEnumValueByName("descriptor") == nullptr &&
-      message.FindEnumTypeByName("descriptor") == nullptr &&
-      message.FindNestedTypeByName("descriptor") == nullptr) {
-    out.Print("ONNX_LIGHT_DESCRIPTOR()\n");
+  EmitReleaseRenames(message, out);
+  EmitReflection(message, schema, out);
+  if (schema.StandsIn(*message.file())) {
+    out.Print("void UnsafeArenaSwap(_self* _other) noexcept { _swap(*_other); }\n");
   }
 
   std::vector<std::string> numbers;

@@ -24,7 +24,7 @@ bool HasArraySize(const EnumDescriptor& enumeration) {
 std::map<std::string, std::string> Variables(const EnumDescriptor& enumeration) {
   return {{"type", TypeName(enumeration)},
           {"name", std::string(enumeration.name())},
-          {"alias", SafeName(std::string(enumeration.name()))},
+          {"alias", SafeTypeName(std::string(enumeration.name()))},
           {"prefix", ValuePrefix(enumeration)}};
 }
 
@@ -41,8 +41,8 @@ void EmitEnum(const EnumDescriptor& enumeration, const Schema& schema, Printer& 
   if (schema.StandsIn(*enumeration.file()) && !IsClosedEnum(enumeration)) {
     // Programs name these in a switch, to keep the compiler from warning that they do not.
     out.Print(variables,
-              "  $type$_INT_MIN_SENTINEL_DO_NOT_USE_ = -2147483647 - 1,\n"
-              "  $type$_INT_MAX_SENTINEL_DO_NOT_USE_ = 2147483647,\n");
+              "  $prefix$$type$_INT_MIN_SENTINEL_DO_NOT_USE_ = -2147483647 - 1,\n"
+              "  $prefix$$type$_INT_MAX_SENTINEL_DO_NOT_USE_ = 2147483647,\n");
   }
   const std::vector<const EnumValueDescriptor*> sorted = ValuesByNumber(enumeration);
   variables["min"] = ValueName(*sorted.front());

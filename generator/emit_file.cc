@@ -106,13 +106,13 @@ void EmitDeclarations(const FileDescriptor& file, const Schema& schema, Printer&
 void EmitImports(const FileDescriptor& file, const Schema& schema, Printer& out) {
   const std::vector<const FileDescriptor*> needed = NeededImports(file);
   for (const FileDescriptor* import : needed) {
-    out.Print("#include $path$\n", "path", StringLiteral(schema.OutputPath(*import, ".h")));
+    out.Print("#include $path$\n", "path", StringLiteral(schema.HeaderToImport(*import)));
   }
   // protoc includes the others too, and code may count on that; but they need not be generated.
   for (int i = 0; i < file.dependency_count(); ++i) {
     if (std::count(needed.begin(), needed.end(), file.dependency(i)) != 0) continue;
     out.Print("#if __has_include($path$)\n#include $path$\n#endif\n", "path",
-              StringLiteral(schema.OutputPath(*file.dependency(i), ".h")));
+              StringLiteral(schema.HeaderToImport(*file.dependency(i))));
   }
 }
 

@@ -43,7 +43,8 @@ std::string ValueType(const FieldDescriptor& field, const Schema& schema) {
     case FieldDescriptor::CPPTYPE_BOOL:
       return std::string(field.cpp_type_name());
     default:
-      return absl::StrCat(field.cpp_type_name(), "_t");
+      // With cpp_out, a field may be called int32_t.
+      return absl::StrCat(schema.StandsIn(user) ? "::" : "", field.cpp_type_name(), "_t");
   }
 }
 

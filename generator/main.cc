@@ -1,5 +1,6 @@
 // protoc-gen-onnxlight: the plugin behind protoc --onnxlight_out.
 #include <google/protobuf/compiler/plugin.h>
+#include <google/protobuf/compiler/plugin.pb.h>
 
 #include <iostream>
 #include <memory>
@@ -28,6 +29,11 @@ absl::Status Run(const std::vector<const FileDescriptor*>& requested, const std:
                  GeneratorContext& context) {
   absl::StatusOr<Options> options = Options::Parse(parameter);
   if (!options.ok()) return options.status();
+  if (options->cpp_out) {
+    google::protobuf::compiler::Version version;
+    context.GetCompilerVersion(&version);
+    NameAsProtoc(version.minor());  // 21 of 3.21.12, and 35 of 7.35.1.
+  }
   const Schema schema(*options);
   std::vector<const FileDescriptor*> files = requested;
   std::set<const FileDescriptor*> known(files.begin(), files.end());
@@ -40,12 +46,13 @@ absl::Status Run(const std::vector<const FileDescriptor*>& requested, const std:
     if (i < requested.size()) {
       const std::string source = options->cpp_out ? ProtocPath(file, ".cc") : OwnPath(file, ".cc");
       Write(file, schema, source, EmitSource, context);
-      if (options->cpp_out && IsWellKnown(file)) {
-        Write(file, schema, ProtocPath(file, ".h"), EmitForwardingHeader, context);
-      }
+    }
+    if (options->cpp_out && IsWellKnown(file)) {
+      Write(file, schema, ProtocPath(file, ".h"), EmitForwardingHeader, context);
     }
     for (const FileDescriptor* import : NeededImports(file)) {
-      if (IsWellKnown(*import) && known.insert(import).second) files.push_back(import);
+      const bool comes_along = IsWellKnown(*import) && !schema.IsReadyMade(*import);
+      if (comes_along && known.insert(import).second) files.push_back(import);
     }
   }
   return absl::OkStatus();

@@ -6,11 +6,10 @@
 
 #include "absl/status/status.h"
 #include "generator/libprotoc.h"
+#include "generator/reserved_names.h"
 
 namespace onnxlight::generator {
 
-// Adds an underscore to a keyword.
-std::string SafeName(const std::string& name);
 std::string CamelCase(const std::string& name);
 
 // Without the namespace. A nested type is Outer_Inner.
@@ -20,6 +19,8 @@ std::string TypeName(const EnumDescriptor& enumeration);
 std::string ValuePrefix(const EnumDescriptor& enumeration);
 std::string ValueName(const EnumValueDescriptor& value);
 std::string FieldName(const FieldDescriptor& field);
+// For a string or message x, the field release_x, if there is one.
+const FieldDescriptor* FieldNamedAsRelease(const FieldDescriptor& field);
 std::string NumberName(const FieldDescriptor& field);
 // The member of the storage that holds the field.
 std::string SlotName(const FieldDescriptor& field);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "generator/names.h"
 
 namespace onnxlight::generator {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int kDimsNumber = 1;
 constexpr int kRawDataNumber = 9;
+constexpr const char* kWellKnownFolder = "google/protobuf/";
 
 bool IsSingularBytes(const FieldDescriptor* field) {
   return field != nullptr && field->type() == FieldDescriptor::TYPE_BYTES && !field->is_repeated();
@@ -173,6 +175,21 @@ bool Schema::HasFullRuntime(const FileDescriptor& file) const {
 
 std::string Schema::OutputPath(const FileDescriptor& file, const std::string& extension) const {
   return StandsIn(file) ? ProtocPath(file, extension) : OwnPath(file, extension);
+}
+
+bool Schema::IsReadyMade(const FileDescriptor& file) const {
+  if (!options_.cpp_out || !IsWellKnown(file)) return false;
+  for (const char* name :
+       {"any", "duration", "empty", "field_mask", "struct", "timestamp", "wrappers"}) {
+    if (file.name() == absl::StrCat(kWellKnownFolder, name, ".proto")) return true;
+  }
+  return false;
+}
+
+std::string Schema::HeaderToImport(const FileDescriptor& file) const {
+  const std::string path = OutputPath(file, ".h");
+  if (!IsReadyMade(file)) return path;
+  return absl::StrCat("onnxlight/well_known/", absl::StripPrefix(path, kWellKnownFolder));
 }
 
 std::string Schema::NamespaceOf(const FileDescriptor& file) const {

@@ -48,6 +48,11 @@ class Schema {
   // The path of an output, with `extension` such as ".h".
   std::string OutputPath(const FileDescriptor& file, const std::string& extension) const;
 
+  // With cpp_out, the commonest well-known types come with the runtime, as they do with protobuf's.
+  bool IsReadyMade(const FileDescriptor& file) const;
+  // The header that a file which imports this one includes.
+  std::string HeaderToImport(const FileDescriptor& file) const;
+
   // Without leading colons; empty for the global namespace.
   std::string NamespaceOf(const FileDescriptor& file) const;
   // What must come before a name of `file` where `user` mentions it.

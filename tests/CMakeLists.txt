@@ -135,6 +135,8 @@ add_runtime_test(differential_test
   wire/differential_test.cc
   LIBRARIES kind_classes kind_oracle onnx_oracle)
 
+add_subdirectory(generator/cpp_out)
+
 # Programs and libraries that the Python tests drive.
 onnxlight_add_program(round_trip wire/round_trip.cc)
 target_link_libraries(round_trip PRIVATE test_support onnx_oracle)

@@ -40,6 +40,7 @@
 #pragma push_macro("FIELD_FIXED32")
 #pragma push_macro("ONNX_LIGHT_OF_SCHEMA")
 #pragma push_macro("ONNX_LIGHT_PROTO_API")
+#pragma push_macro("OPTIONAL")
 #undef ONNX_LIGHT_OF_SCHEMA
 #define ONNX_LIGHT_OF_SCHEMA ONNX_LIGHT_TAGGED("sb997d7ededf7f627")
 #include <onnxlight/wire/stream_class.h>
@@ -47,6 +48,7 @@
 #undef ONNX_LIGHT_PROTO_API
 #define ONNX_LIGHT_PROTO_API ONNX_LIGHT_ONNX_API
 #endif
+#undef OPTIONAL
 
 namespace ONNX_LIGHT_NAMESPACE {
 
@@ -228,6 +230,7 @@ END_PROTO()
 #pragma pop_macro("FIELD_FIXED32")
 #pragma pop_macro("ONNX_LIGHT_OF_SCHEMA")
 #pragma pop_macro("ONNX_LIGHT_PROTO_API")
+#pragma pop_macro("OPTIONAL")
 
 #endif  // ONNX_LIGHT_GENERATED_onnx_2fonnx_2ddata_2eproto_16695ae022dc9b90
 // NOLINTEND

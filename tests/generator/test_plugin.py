@@ -68,7 +68,8 @@ def test_packages_awkward_names_and_hostile_comments(tmp_path, compiler):
             message Message { google.protobuf.Any any = 1; int32 errno = 2; int32 linux = 3;
               enum Signal { EOF = 0;  // \\
                 DOMAIN = 1; NULL = 2; }
-              Signal std = 4 [(unit) = "x"]; Message swap = 5; string _private = 6; }""",
+              Signal std = 4 [(unit) = "x"]; Message swap = 5; string _private = 6;
+              string date = 7; int32 release_date = 8; }""",
         "b.proto": """syntax = "proto2"; import "a.proto";
             message Global { optional one.class.Message m = 1; optional int32 foo_bar = 2;
               optional int32 fooBar = 3; oneof default { bool new = 4; } }""",
@@ -85,6 +86,9 @@ def test_packages_awkward_names_and_hostile_comments(tmp_path, compiler):
           message->set_std(one::class_::Message_Signal_DOMAIN);
           global.set_new_(true);
           errno = 0;
+          message->set_date("d");
+          if (message->release_date() != 0 || message->date() != "d") return 2;
+          delete message->release_date__();
           return global.ShortDebugString() ==
               "m { any { value: \\"v\\" } errno: 1 std: DOMAIN } new: true" ? 0 : 1;
         }"""

@@ -6,3 +6,5 @@ if ! need_new_protobuf; then
 fi
 configure -DCMAKE_PREFIX_PATH="$new_protobuf" -DONNXLIGHT_BUILD_KERNELS=OFF -DCMAKE_BUILD_TYPE=None
 run_cpp_tests
+build cpp_out_on_onnxlight cpp_out_on_libprotobuf
+ctest --test-dir "build/$row" -R cpp_out --output-on-failure --no-tests=error

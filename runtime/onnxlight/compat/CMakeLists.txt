@@ -29,7 +29,7 @@ endmacro()
 
 foreach(name
     io/coded_stream io/zero_copy_stream io/zero_copy_stream_impl io/zero_copy_stream_impl_lite
-    map message message_lite repeated_field repeated_ptr_field stubs/common text_format
+    map message message_lite repeated_field repeated_ptr_field text_format
     util/message_differencer)
   protobuf_stand_in(${name}.h onnxlight/compat/protobuf.h)
 endforeach()
@@ -49,6 +49,12 @@ endforeach()
 protobuf_stand_in(port_def.inc onnxlight/compat/port_def.h)
 protobuf_stand_in(port_undef.inc onnxlight/compat/port_undef.h)
 protobuf_stand_in(util/delimited_message_util.h onnxlight/compat/delimited_message_util.h)
+
+# CMake's FindProtobuf reads the version from the text of this one.
+file(STRINGS protobuf.h version REGEX "^#define GOOGLE_PROTOBUF_VERSION ")
+write_stand_in(protobuf google/protobuf/stubs/common.h
+  "#include \"onnxlight/compat/protobuf.h\"\n${version}\n")
+list(REMOVE_ITEM missing_headers stubs/common.h)
 
 # The system's copy would give hundreds of errors, and so would going on after an #error. A file
 # that is not found stops the compiler.
