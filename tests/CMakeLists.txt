@@ -58,6 +58,7 @@ target_link_libraries(kind_classes PUBLIC onnxlight::runtime)
 add_runtime_test(wire_test
   generator/generated_api_test.cc
   io/protobuf_streams_test.cc
+  json/json_test.cc
   wire/byte_span_test.cc
   wire/message_test.cc
   wire/parse_options_test.cc
@@ -129,6 +130,7 @@ onnxlight_add_libprotobuf_classes(kind_oracle "${CMAKE_CURRENT_SOURCE_DIR}/gener
 set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -O1
   SKIP_PRECOMPILE_HEADERS ON)
 add_runtime_test(differential_test
+  json/json_differential_test.cc
   support/random_bytes.cc
   text/text_format_test.cc
   text/text_options_test.cc

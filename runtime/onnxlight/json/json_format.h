@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "onnxlight/json/status.h"
+#include "onnxlight/system/error.h"
 #include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/message.h"
 

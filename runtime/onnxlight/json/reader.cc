@@ -69,7 +69,8 @@ const wire::FieldEntry* Reader::FindField(const wire::MessageTable& type,
 
 void Reader::ReadField(Message& message, const FieldEntry& field, size_t first_given) {
   const auto scope = path_.Field(field.name);
-  const bool is_unset = lexer_.IsAtNull() && (field.is_repeated() || !TakesNull(field));
+  const bool takes_one_value = lenient_ || !field.is_repeated();
+  const bool is_unset = lexer_.IsAtNull() && !(takes_one_value && TakesNull(field));
   bool is_new = true;
   for (const Given& earlier : std::span(given_).subspan(first_given)) {
     // The members of a oneof share their offset.
@@ -87,7 +88,7 @@ void Reader::ReadField(Message& message, const FieldEntry& field, size_t first_g
 
   if (is_unset) return lexer_.SkipValue();
   if (field.storage == wire::Storage::kMap) return ReadMap(message, field);
-  if (field.is_repeated() && (!lenient_ || lexer_.Peek() == Lexer::kArray)) {
+  if (!takes_one_value || (field.is_repeated() && lexer_.Peek() == Lexer::kArray)) {
     return ReadList(message, field);
   }
   ReadValue(message, field);
@@ -122,18 +123,35 @@ void Reader::ReadMap(Message& message, const FieldEntry& field) {
     if (map.find(wire::SlotOf(message, field), wire::ValueAt(*entry, key_field)) != nullptr) {
       lexer_.Fail({"the key is given twice"});
     }
-    if (!ReadValue(*entry, value_field)) return;
-    if (!wire::Internals::HasUnknown(*entry)) return wire::InsertMapEntry(message, field, *entry);
-    // As from binary, a closed enum's unknown value takes the whole entry along.
-    const std::string bytes = entry->SerializeAsString();
-    std::string& unknown = *message.mutable_unknown_fields();
-    wire::AppendVarint(unknown, field.tag);
-    wire::AppendVarint(unknown, bytes.size());
-    unknown += bytes;
+    if (value_field.type == wire::Type::kEnum) return ReadEnumEntry(message, field, *entry);
+    const bool is_default = lenient_ && lexer_.IsAtNull() && !TakesNull(value_field);
+    if (is_default) {
+      lexer_.SkipValue();
+    } else {
+      ReadValue(*entry, value_field);
+    }
+    wire::InsertMapEntry(message, field, *entry);
   });
 }
 
-bool Reader::ReadValue(Message& message, const FieldEntry& field) {
+void Reader::ReadEnumEntry(Message& message, const FieldEntry& field, Message& entry) {
+  const FieldEntry& value_field = entry._type().fields[1];
+  // The map's own field tells whether the enum is closed.
+  FieldEntry checked = value_field;
+  checked.flags |= field.flags & wire::kClosedEnum;
+  const std::optional<uint64_t> bits = ReadScalar(lexer_, checked, options_);
+  if (!bits) return;
+  StoreScalar(entry, value_field, *bits);
+  if (!IsUnknownToEnum(checked, *bits)) return wire::InsertMapEntry(message, field, entry);
+  // As from binary, an unknown value takes the whole entry along.
+  const std::string bytes = entry.SerializeAsString();
+  std::string& unknown = *message.mutable_unknown_fields();
+  wire::AppendVarint(unknown, field.tag);
+  wire::AppendVarint(unknown, bytes.size());
+  unknown += bytes;
+}
+
+void Reader::ReadValue(Message& message, const FieldEntry& field) {
   if (field.type >= wire::Type::kMessage) {
     CountMemory(field.message().size + sizeof(void*));
     ReadMessage(*static_cast<Message*>(wire::MutableValue(message, field)));
@@ -143,12 +161,9 @@ bool Reader::ReadValue(Message& message, const FieldEntry& field) {
     std::optional<std::string> bytes = DecodeBase64(lexer_.TakeString());
     if (!bytes) lexer_.Fail({"the string is not base64, which is how JSON holds bytes"});
     StoreBytes(message, field, *std::move(bytes));
-  } else {
-    const std::optional<uint64_t> bits = ReadScalar(lexer_, field, options_);
-    if (!bits) return false;
+  } else if (const std::optional<uint64_t> bits = ReadScalar(lexer_, field, options_)) {
     StoreScalar(message, field, *bits);
   }
-  return true;
 }
 
 void Reader::StoreScalar(Message& message, const FieldEntry& field, uint64_t bits) {

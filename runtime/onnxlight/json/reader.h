@@ -36,8 +36,9 @@ class Reader {
   void ReadField(Message& message, const FieldEntry& field, size_t first_given);
   void ReadList(Message& message, const FieldEntry& field);
   void ReadMap(Message& message, const FieldEntry& field);
-  // Sets the field, or adds to it. False if the options said to skip the value.
-  bool ReadValue(Message& message, const FieldEntry& field);
+  void ReadEnumEntry(Message& message, const FieldEntry& field, Message& entry);
+  // Sets the field, or adds to it.
+  void ReadValue(Message& message, const FieldEntry& field);
   void StoreScalar(Message& message, const FieldEntry& field, uint64_t bits);
   void StoreBytes(Message& message, const FieldEntry& field, std::string bytes);
   void CheckRequiredFields(const Message& message) const;

@@ -15,8 +15,8 @@ void Reader::ReadWellKnown(Message& message, Form form) {
   if (lenient_ && lexer_.Peek() == Lexer::kObject) return ReadMembers(message, false);
   if (form == Form::kListValue) return ReadList(message, first);
   if (form == Form::kFieldMask) return ReadFieldMask(message);
-  if (form != Form::kWrapper) return ReadTime(message, form);
-  ReadValue(message, first);
+  if (form == Form::kWrapper) return ReadValue(message, first);
+  ReadTime(message, form);
 }
 
 void Reader::ReadTime(Message& message, Form form) {
