@@ -25,7 +25,7 @@ LAYERS = {
     "passes": {"analysis", "weights"},
     "cpu": {"kernels", "passes"},
     "ort": {"passes"},
-    "workbench": {"cpu", "ort"},
+    "workbench": {"cpu", "ort", "json"},
     "bare": {"core"},
 }
 # Outside libraries are not passed on to the layers above.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the readers of ONNX, safetensors and .ort files, from seeds that the project makes itself.
+# Fuzzes the readers of ONNX, JSON, safetensors and .ort files, from seeds that the project makes itself.
 # Usage: tools/fuzz.sh [SECONDS for each]. The corpus and any finding stay in build/asan/fuzz.
 set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
@@ -17,6 +17,13 @@ work=build/asan/fuzz
 mkdir -p "$work"/{model,safetensors,ort}
 python tests/model/make_cases.py "$work/seeds"
 build/release/bin/onnxlight dump "$work/seeds/external_in_sparse/model.onnx" >"$work/seeds/text"
+build/release/bin/onnxlight convert "$work/seeds/external_in_sparse/model.onnx" "$work/seeds/model.json"
+number=0
+for value in 'Value", "value": [1.5e3, null, {"a": "\ud83d\ude42"}]' 'Duration", "value": "-1.5s"' \
+  'Timestamp", "value": "1972-01-01T10:00:20.021+05:30"' 'FieldMask", "value": "a.bC,d"' \
+  'Any", "value": {"value": "YQ==", "@type": "t/google.protobuf.BytesValue"}'; do
+  printf '{"@type": "t/google.protobuf.%s}' "$value" >"$work/seeds/any_$((++number)).json"
+done
 cp tests/models/scripted_loop_if/model.{onnx,ort} "$work/ort"
 
 fuzz() {

@@ -1,12 +1,14 @@
-// A libFuzzer target for the parser, external data and text format. Any input must be refused with
-// an error, or else give the same model however it is read, written and read again.
+// A libFuzzer target for the parser, external data, text format and JSON. Any input must be
+// refused with an error, or else give the same model however it is read, written and read again.
 #include <onnxlight/onnx.h>
 
 #include <cstdlib>
 #include <string>
 
+#include "onnxlight/json/json_format.h"
 #include "onnxlight/model/location.h"
 #include "onnxlight/text/text_format.h"
+#include "onnxlight/well_known/types.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -57,7 +59,24 @@ void UseTensors(ModelProto& model) {
   });
 }
 
+template <class Proto>
+void ReadJson(std::string_view text) {
+  Proto lenient;
+  Proto strict;
+  const bool is_lenient = Succeeds([&] { json_format::Parse(text, lenient); });
+  if (!Succeeds([&] {
+        json_format::Parse(text, strict, {.allow_legacy_nonconformant_behavior = false});
+      }))
+    return;
+  Require(is_lenient && lenient == strict);
+  std::string written;
+  if (!json_format::MessageToJsonString(strict, &written).ok()) return;
+  Require(json_format::JsonStringToMessage(written, &lenient).ok() && lenient == strict);
+}
+
 void Run(std::string_view bytes) {
+  ReadJson<ModelProto>(bytes);
+  ReadJson<pb::Any>(bytes);  // It can name each of the well-known types.
   ModelProto from_text;
   Succeeds([&] { text::Merge(bytes, from_text); });
   ModelProto model;

@@ -46,7 +46,8 @@ class JsonTamer {
     } else if (type == gp::Duration::descriptor()) {
       auto& span = static_cast<gp::Duration&>(message);
       span.set_seconds(span.seconds() % 315'576'000'000);
-      span.set_nanos(span.seconds() < 0 || (span.seconds() == 0 && span.nanos() < 0) ? -Nanos() : Nanos());
+      span.set_nanos(span.seconds() < 0 || (span.seconds() == 0 && span.nanos() < 0) ? -Nanos()
+                                                                                     : Nanos());
     } else if (type == gp::FieldMask::descriptor()) {
       for (std::string& path : *static_cast<gp::FieldMask&>(message).mutable_paths()) {
         path = std::array{"a", "first_name", "b2.long_field_name.c"}[random_.Below(3)];
@@ -84,9 +85,9 @@ class JsonTamer {
 
   void TameAny(gp::Any& any) {
     const gp::Message* const types[] = {
-        &gp::Any::default_instance(),        &gp::Duration::default_instance(),
-        &gp::Int64Value::default_instance(), &gp::Struct::default_instance(),
-        &gp::Value::default_instance(),      &kinds::shared::Leaf::default_instance(),
+        &gp::Any::default_instance(),          &gp::Duration::default_instance(),
+        &gp::Int64Value::default_instance(),   &gp::Struct::default_instance(),
+        &gp::Value::default_instance(),        &kinds::shared::Leaf::default_instance(),
         &onnx::TensorProto::default_instance()};
     any.Clear();
     const auto packed = Make(*types[random_.Below(std::size(types))], 2);
@@ -108,7 +109,8 @@ class JsonAgainstLibprotobuf : public WithSchemaPair {
   // From bytes, so that maps come in our order.
   static std::string TheirText(const std::string& bytes, const json_format::PrintOptions& ours) {
     static const std::unique_ptr<gp::util::TypeResolver> kResolver(
-        gp::util::NewTypeResolverForDescriptorPool("type.googleapis.com", gp::DescriptorPool::generated_pool()));
+        gp::util::NewTypeResolverForDescriptorPool("type.googleapis.com",
+                                                   gp::DescriptorPool::generated_pool()));
     gp::util::JsonPrintOptions options;
     options.add_whitespace = ours.add_whitespace;
     options.always_print_enums_as_ints = ours.always_print_enums_as_ints;
@@ -208,7 +210,8 @@ TEST_P(JsonAgainstLibprotobuf, GivesTheSameVerdictForEachValueInEachKindOfField)
     const gp::FieldDescriptor& field = *Type().field(i);
     const auto& strings = StringsFor(field);
     if (field.type() == gp::FieldDescriptor::TYPE_GROUP ||
-        !kinds.emplace(&strings, field.message_type(), field.cpp_type(), field.is_repeated()).second) {
+        !kinds.emplace(&strings, field.message_type(), field.cpp_type(), field.is_repeated())
+             .second) {
       continue;
     }
     const std::string start = "{\"" + std::string(field.json_name()) + "\": ";
@@ -225,8 +228,9 @@ TEST_P(JsonAgainstLibprotobuf, HasTheSameOptionsForReading) {
         R"({"opens": ["SET", "NO_SUCH"], "closeds": ["NO_SUCH", "ZERO"]})",
         R"({"any": {"@type": "type.googleapis.com/kinds.shared.Leaf", "size": 1}})"}) {
     ReadAlike(text, {.ignore_unknown_fields = true});
-    EXPECT_EQ(ReadAlike(text, {.ignore_unknown_fields = true, .case_insensitive_enum_parsing = true}),
-              text != std::string_view(R"({"no": [1 2]})"));
+    EXPECT_EQ(
+        ReadAlike(text, {.ignore_unknown_fields = true, .case_insensitive_enum_parsing = true}),
+        text != std::string_view(R"({"no": [1 2]})"));
   }
 }
 
@@ -247,7 +251,8 @@ TEST_P(JsonAgainstLibprotobuf, PrintsTheSameUnsetFields) {
     json_format::Parse(text, object);
     // libprotobuf 21 writes null for groups, 0 for defaults that are not finite, and octal escapes
     // into base64.
-    for (const char* key : {"pair", "lowest", "noNumber", "withNul"}) object.mutable_fields()->erase(key);
+    for (const char* key : {"pair", "lowest", "noNumber", "withNul"})
+      object.mutable_fields()->erase(key);
     return json_format::ToString(object);
   };
   EXPECT_EQ(members(json_format::ToString(*NewOurs(), options)), members(expected));
@@ -264,16 +269,16 @@ TEST_P(JsonAgainstLibprotobuf, RefusesEachPrefix) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Schemas, JsonAgainstLibprotobuf,
-    testing::Values(
-        SchemaPair{"Model", &ModelProto::default_instance(), &onnx::ModelProto::default_instance()},
-        SchemaPair{"Proto2", &light::All::default_instance(), &kinds::two::All::default_instance()},
-        SchemaPair{"Proto3", &light::Modern::default_instance(),
-                   &kinds::three::Modern::default_instance()},
-        SchemaPair{"WellKnown", &light::Mapped::default_instance(),
-                   &kinds::json::Mapped::default_instance()}),
-    NameOfPair);
+INSTANTIATE_TEST_SUITE_P(Schemas, JsonAgainstLibprotobuf,
+                         testing::Values(SchemaPair{"Model", &ModelProto::default_instance(),
+                                                    &onnx::ModelProto::default_instance()},
+                                         SchemaPair{"Proto2", &light::All::default_instance(),
+                                                    &kinds::two::All::default_instance()},
+                                         SchemaPair{"Proto3", &light::Modern::default_instance(),
+                                                    &kinds::three::Modern::default_instance()},
+                                         SchemaPair{"WellKnown", &light::Mapped::default_instance(),
+                                                    &kinds::json::Mapped::default_instance()}),
+                         NameOfPair);
 
 // The results of TimeUtil and its operators, for one library.
 template <class Util>

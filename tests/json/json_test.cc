@@ -42,7 +42,8 @@ std::string Repeating(int count, std::string_view piece) {
 TEST(Json, AnErrorNamesThePlaceAndLeavesTheMessage) {
   ModelProto model = ModelWith({4});
   const ModelProto before = model;
-  const std::string text = "{\"graph\": {\"node\": [{},\n  {\"domain\": \"\xC3\xA9\", \"name\": 5}]}}";
+  const std::string text =
+      "{\"graph\": {\"node\": [{},\n  {\"domain\": \"\xC3\xA9\", \"name\": 5}]}}";
   try {
     json_format::Parse(text, model);
     FAIL();
@@ -76,7 +77,8 @@ TEST(Json, ErrorsNameTheirCause) {
       {R"({"i32s": [1, null]})", "1:14: i32s[1]: expected a number, found null"},
       {R"({"closed": "TWO"})", R"(1:12: closed: kinds.two.Closed has no value "TWO")"},
       {R"({"blob": "a b"})", "1:10: blob: the string is not base64, which is how JSON holds bytes"},
-      {R"({"byNumber": {"1": "", "1.0": ""}})", R"(1:24: by_number["1.0"]: the key is given twice)"},
+      {R"({"byNumber": {"1": "", "1.0": ""}})",
+       R"(1:24: by_number["1.0"]: the key is given twice)"},
       {R"({"choiceText": "", "choiceWide": 1})",
        "1:20: choice_wide: choice_text is set too, and both are in one oneof"},
       {R"({"strict": {}})", "1:15: required fields are missing: strict.id"}};
@@ -111,9 +113,10 @@ TEST(Json, TheStrictModeRefusesWhatOnlyLibprotobufTakes) {
 }
 
 TEST(Json, IntegersAreExactInAnySpelling) {
-  EXPECT_EQ(ThroughJson<light::All>(R"({"i64": 9.223372036854775807e18, "u64": "1844674407370955161.5e1",
+  EXPECT_EQ(
+      ThroughJson<light::All>(R"({"i64": 9.223372036854775807e18, "u64": "1844674407370955161.5e1",
                                         "i32": -0.0e99999999999999999999999, "s32": 0.0001e4})"),
-            R"({"i32":0,"i64":"9223372036854775807","u64":"18446744073709551615","s32":1})");
+      R"({"i32":0,"i64":"9223372036854775807","u64":"18446744073709551615","s32":1})");
   for (const char* number : {"9.223372036854775808e18", "1e99999999999999999999", "-1e19"}) {
     EXPECT_TRUE(ThroughJson<light::All>(std::string("{\"i64\": ") + number + "}")
                     .ends_with("is out of range for a signed integer of 64 bits"));
@@ -123,8 +126,9 @@ TEST(Json, IntegersAreExactInAnySpelling) {
   all.set_u64((uint64_t{1} << 53) + 1);
   all.set_s64(1 - (int64_t{1} << 53));
   all.set_f64(0);
-  EXPECT_EQ(JsonOrError(all, {.unquote_int64_if_possible = true}),
-            R"({"i64":-9223372036854775808,"u64":"9007199254740993","s64":-9007199254740991,"f64":0})");
+  EXPECT_EQ(
+      JsonOrError(all, {.unquote_int64_if_possible = true}),
+      R"({"i64":-9223372036854775808,"u64":"9007199254740993","s64":-9007199254740991,"f64":0})");
 }
 
 TEST(Json, GroupsAndUnsetFieldsArePrinted) {
@@ -214,7 +218,8 @@ TEST(Json, DepthIsLimited) {
   EXPECT_TRUE(error.ends_with("children[0]: messages nest deeper than 100 (max_depth)")) << error;
   EXPECT_LT(error.size(), 200U);
   EXPECT_EQ(ThroughJson<light::All>(nested(150), {.max_depth = 150}), nested(150));
-  EXPECT_EQ(ThroughJson<light::All>("{}", {.max_depth = 1001}), "max_depth must be from 0 to 1000");
+  EXPECT_TRUE(ThroughJson<light::All>(nested(1001), {.max_depth = INT32_MAX})
+                  .ends_with("messages nest deeper than 1000 (max_depth)"));
 
   constexpr int kEndless = 100'000;
   for (const std::string& text :

@@ -100,6 +100,7 @@ std::string RandomBytes::Field(const FieldDescriptor& field, int depth) {
 
 std::string RandomBytes::Message(const google::protobuf::Descriptor& type, int depth) {
   std::string bytes;
+  if (type.field_count() == 0) return bytes;
   for (size_t count = Below(depth == 0 ? 24 : depth < 6 ? 7 : 2); count > 0; --count) {
     const FieldDescriptor& field =
         *type.field(static_cast<int>(Below(static_cast<size_t>(type.field_count()))));

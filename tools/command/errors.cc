@@ -9,6 +9,7 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 
 std::string WithFlagHint(const std::string& message) {
   constexpr std::pair<const char*, const char*> kFlags[] = {{"max_recursion_depth", "--max-depth"},
+                                                            {"(max_depth)", "--max-depth"},
                                                             {"max_memory_bytes", "--max-memory"}};
   for (const auto& [option, flag] : kFlags) {
     if (message.find(option) != std::string::npos) return message + "; raise it with " + flag;

@@ -47,22 +47,23 @@ CLI::Validator DashIs(const char* stream) {
 std::string RefuseForeignName(const std::string& path) {
   const std::string extension = workbench::ExtensionOf(path);
   if (extension == ".safetensors") return R"(for safetensors files, use "onnxlight externalize")";
-  constexpr std::string_view kForeign[] = {".engine",  ".gguf",      ".h5",  ".json",   ".keras",
-                                           ".mlmodel", ".mlpackage", ".npy", ".npz",    ".onnxtxt",
-                                           ".pt",      ".pte",       ".pth", ".tflite", ".trt"};
+  constexpr std::string_view kForeign[] = {".engine",    ".gguf", ".h5",     ".keras",   ".mlmodel",
+                                           ".mlpackage", ".npy",  ".npz",    ".onnxtxt", ".pt",
+                                           ".pte",       ".pth",  ".tflite", ".trt"};
   if (std::ranges::count(kForeign, extension) == 0) return "";
-  return "cannot write " + extension + "; the formats are .onnx, .ort and .textproto";
+  return "cannot write " + extension + "; the formats are .onnx, .ort, .json and .textproto";
 }
 
 void AddOutputModel(CLI::App* verb, std::string& path) {
-  verb->add_option("OUT", path, "Where to write: a .onnx, .ort or .textproto file, or -")
+  verb->add_option("OUT", path, "Where to write: a .onnx, .ort, .json or .textproto file, or -")
       ->required()
       ->transform(DashIs("/dev/stdout"))
       ->check(RefuseForeignName);
 }
 
 void AddCheckOptions(CLI::App* verb, CheckSettings& settings) {
-  verb->add_option("MODEL", settings.paths, "One or more .onnx, .ort or .textproto files, or -")
+  verb->add_option("MODEL", settings.paths,
+                   "One or more .onnx, .ort, .json or .textproto files, or -")
       ->required()
       ->transform(DashIs("/dev/stdin"));
   verb->add_flag("--strict", settings.strict, "Give the verdict of ONNX's full check");
@@ -205,7 +206,7 @@ int Main(std::vector<std::string> words) {
   const auto add_verb = [&](const char* name, const char* help, const char* argument = "MODEL") {
     CLI::App* verb = app.add_subcommand(name, help);
     if (argument != nullptr) {
-      verb->add_option(argument, input.path, "A .onnx, .ort or .textproto file, or -")
+      verb->add_option(argument, input.path, "A .onnx, .ort, .json or .textproto file, or -")
           ->required()
           ->transform(DashIs("/dev/stdin"));
     }

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "onnxlight/json/json_format.h"
 #include "onnxlight/passes/ep_context.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
@@ -12,16 +13,48 @@
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
+bool IsTextOrJson(const std::string& path) {
+  return workbench::IsTextFile(path) || workbench::IsJsonFile(path);
+}
+
+std::string WholeText(const ModelProto& model, int max_depth) {
+  std::string content = text::ToString(model);
+  ModelProto read_back;
+  text::Merge(content, read_back, {.allow_unknown_fields = true, .max_depth = max_depth});
+  if (read_back != model) {
+    wire::Fail(wire::kBadInput,
+               {"text format cannot hold this model's unknown fields or the bits of its NaNs; "
+                "\"onnxlight dump --full\" shows what it can"});
+  }
+  return content;
+}
+
+// In the layout of onnx.save.
+std::string WholeJson(const ModelProto& model, int max_depth) {
+  std::string content = json_format::ToString(model, {.allow_legacy_nonconformant_behavior = false,
+                                                      .add_whitespace = true,
+                                                      .preserve_proto_field_names = true,
+                                                      .indent = 2});
+  ModelProto read_back;
+  json_format::Parse(content, read_back, {.max_depth = max_depth});
+  if (read_back != model) {
+    wire::Fail(wire::kBadInput,
+               {"JSON cannot hold this model's unknown fields or the bits of its NaNs"});
+  }
+  return content;
+}
+
 void WriteText(const ModelProto& model, const Input& input, const ConvertSettings& settings) {
   const std::string name = utils::Printable(settings.output);
-  if (!settings.external_data.empty()) wire::Fail({name, ": text has no external data"});
-  const std::string content = text::ToString(model);
-  ModelProto read_back;
-  text::Merge(content, read_back, {.allow_unknown_fields = true, .max_depth = input.max_depth});
-  if (read_back != model) {
-    wire::Fail({name,
-                ": text format cannot hold this model's unknown fields or the bits of its NaNs; "
-                "\"onnxlight dump --full\" shows what it can"});
+  const bool is_json = workbench::IsJsonFile(settings.output);
+  if (!settings.external_data.empty()) {
+    wire::Fail({name, ": ", is_json ? "JSON" : "text", " has no external data"});
+  }
+  std::string content;
+  try {
+    content = is_json ? WholeJson(model, input.max_depth) : WholeText(model, input.max_depth);
+  } catch (const utils::BadInputError& error) {
+    wire::Fail({name, ": ", error.what()});
   }
   utils::FileWriteStream file(settings.output, settings.save.fsync, input.in_place);
   file.Write(content.data(), content.size());
@@ -32,7 +65,7 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
 }  // namespace
 
 bool WritesInline(const ConvertSettings& settings) {
-  return settings.make_inline || workbench::IsTextFile(settings.output);
+  return settings.make_inline || IsTextOrJson(settings.output);
 }
 
 Payloads PayloadsToRead(const Input& input, const ConvertSettings& settings) {
@@ -52,13 +85,13 @@ void WriteModel(ModelProto model, const Input& input, const ConvertSettings& set
   const bool make_inline = WritesInline(settings);
   if (make_inline) InlineExternalData(model);
   const DeferredSignals signals;
-  if (workbench::IsTextFile(settings.output)) return WriteText(model, input, settings);
+  if (IsTextOrJson(settings.output)) return WriteText(model, input, settings);
 
   SerializeOptions options = settings.save;
   options.format = workbench::FormatOf(settings.output);
   options.num_threads = input.threads;
   options.in_place = input.in_place;
-  if (workbench::IsTextFile(input.path)) {
+  if (IsTextOrJson(input.path)) {
     options.external_data_source = wire::os::FolderOf(input.path);
   }
   // Asked for, or the layout that the model already has.

@@ -11,9 +11,6 @@
 namespace ONNX_LIGHT_NAMESPACE::json_format {
 namespace {
 
-// The reader recurses, so the stack sets a limit.
-constexpr int kHighestMaxDepth = 1000;
-
 Status StatusOf(utils::FunctionRef<void()> work) {
   try {
     work();
@@ -68,9 +65,6 @@ std::string ToString(const Message& message, const PrintOptions& options) {
 }
 
 void Parse(std::string_view input, Message& message, const ParseOptions& options) {
-  if (options.max_depth < 0 || options.max_depth > kHighestMaxDepth) {
-    wire::Fail(wire::kBadInput, {"max_depth must be from 0 to ", kHighestMaxDepth});
-  }
   const std::unique_ptr<Message> result(message.New());
   Reader(input, options).Run(*result);
   wire::Internals::Swap(message, *result);

@@ -170,7 +170,7 @@ bool Lexer::SeekMember(std::string_view key) {
 
 void Lexer::Open(Kind kind) {
   if (Peek() != kind) FailExpecting(kind == kObject ? "an object" : "an array");
-  if (--nesting_left_ < 0) Fail({"objects and arrays nest deeper than max_depth allows"});
+  if (--nesting_left_ < 0) Fail({"objects and arrays nest too deep (max_depth)"});
   ++position_;
 }
 

@@ -1,10 +1,14 @@
 #include "onnxlight/json/reader.h"
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "onnxlight/json/base64.h"
 #include "onnxlight/json/scalars.h"
+#include "onnxlight/wire/parser.h"
 #include "onnxlight/wire/reflection.h"
 #include "onnxlight/wire/varint.h"
 
@@ -14,7 +18,8 @@ namespace ONNX_LIGHT_NAMESPACE::json_format {
 Reader::Reader(std::string_view input, const ParseOptions& options)
     : options_(options),
       lenient_(options.allow_legacy_nonconformant_behavior),
-      lexer_(input, lenient_, 2 * (options.max_depth + 2), path_) {}
+      max_depth_(std::clamp(options.max_depth, 0, wire::kDeepestSupported)),
+      lexer_(input, lenient_, 2 * (max_depth_ + 2), path_) {}
 
 void Reader::Run(Message& message) {
   ReadMessage(message);
@@ -27,8 +32,8 @@ void Reader::ReadMessage(Message& message) {
   // It adds no level: the Struct or ListValue in it does.
   if (form == Form::kValue) return ReadDynamicValue(message);
   lexer_.Peek();
-  if (++depth_ > options_.max_depth) {
-    lexer_.Fail({"messages nest deeper than ", options_.max_depth, " (max_depth)"});
+  if (++depth_ > max_depth_) {
+    lexer_.Fail({"messages nest deeper than ", max_depth_, " (max_depth)"});
   }
   if (form == Form::kObject) {
     ReadMembers(message, false);

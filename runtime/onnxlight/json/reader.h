@@ -54,6 +54,7 @@ class Reader {
 
   const ParseOptions& options_;
   const bool lenient_;
+  const int max_depth_;
   FieldPath path_;
   Lexer lexer_;
   TypeFacts types_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "onnxlight/json/json_format.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/files/file_bytes.h"
@@ -15,11 +16,33 @@
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
 
+// The first release wrote binary under any name. No JSON model starts with the tag of a field.
+bool StartsAsBinary(const std::string& path) {
+  if (wire::os::Stat(path).kind != wire::os::FileInfo::kRegular) return false;
+  const utils::MemoryRange content = ReadAllBytes(path);
+  if (content.bytes.empty()) return false;
+  const auto tag = static_cast<uint8_t>(content.bytes[0]);
+  const wire::FieldEntry* field = ModelProto::_table.Find(tag >> 3);
+  return field != nullptr && field->tag == tag;
+}
+
+void ParseJson(std::string_view text, ModelProto& model, const ParseOptions& options) {
+  // As strict as ONNX's own loader: a key that is given twice would merge two parts in silence.
+  json_format::Parse(text, model,
+                     {.allow_legacy_nonconformant_behavior = false,
+                      .max_depth = options.max_recursion_depth,
+                      .max_memory_bytes = options.max_memory_bytes});
+}
+
 ModelProto ReadTextModel(const std::string& path, const ParseOptions& options) {
   const utils::MemoryRange content = ReadAllBytes(path);
   ModelProto model;
   try {
-    text::Merge(content.bytes, model, {.max_depth = options.max_recursion_depth});
+    if (IsJsonFile(path)) {
+      ParseJson(content.bytes, model, options);
+    } else {
+      text::Merge(content.bytes, model, {.max_depth = options.max_recursion_depth});
+    }
   } catch (const utils::ParseError& error) {
     wire::Fail(wire::kBadModel, {utils::Printable(path), ":", error.what()});
   }
@@ -37,6 +60,11 @@ std::string ExtensionOf(const utils::PathRef& path) {
 bool IsTextFile(const utils::PathRef& path) {
   constexpr std::string_view kExtensions[] = {".textproto", ".txtpb", ".pbtxt", ".prototxt"};
   return std::ranges::count(kExtensions, ExtensionOf(path)) != 0;
+}
+
+bool IsJsonFile(const utils::PathRef& path) {
+  const std::string extension = ExtensionOf(path);
+  return extension == ".json" || extension == ".onnxjson";
 }
 
 SerializeFormat FormatOf(const utils::PathRef& path) {
@@ -58,7 +86,7 @@ ParseOptions MappingOptions() {
 
 ModelProto ReadModelFile(const utils::PathRef& path, ParseOptions options) {
   options.format = FormatOf(path);
-  const bool is_text = IsTextFile(path);
+  const bool is_text = IsTextFile(path) || (IsJsonFile(path) && !StartsAsBinary(path.str()));
   ModelProto model = is_text ? ReadTextModel(path.str(), options) : LoadModel(path, options);
   if (!model.has_graph()) {
     wire::Fail(wire::kBadModel, {utils::Printable(path.str()),

@@ -11,13 +11,15 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 ONNX_LIGHT_WORKBENCH_API std::string ExtensionOf(const utils::PathRef& path);
 // Whether the name is one of protobuf's text format, such as *.textproto.
 ONNX_LIGHT_WORKBENCH_API bool IsTextFile(const utils::PathRef& path);
+// Whether the name is *.json or *.onnxjson.
+ONNX_LIGHT_WORKBENCH_API bool IsJsonFile(const utils::PathRef& path);
 // Also registers the format. Throws utils::UnsupportedError for *.ort in a build without it.
 ONNX_LIGHT_WORKBENCH_API SerializeFormat FormatOf(const utils::PathRef& path);
 
 // The options that map payloads and do not copy them.
 ONNX_LIGHT_WORKBENCH_API ParseOptions MappingOptions();
 
-// As LoadModel, for text and .ort files too. A file with no graph is a utils::BadModelError.
+// As LoadModel, for text, JSON and .ort files too. A file with no graph is a utils::BadModelError.
 ONNX_LIGHT_WORKBENCH_API ModelProto ReadModelFile(const utils::PathRef& path,
                                                   ParseOptions options = MappingOptions());
 
