@@ -125,7 +125,7 @@ SMALL = {
     "local_functions": LEVELS,
     "mobilenet_int8_qdq": LEVELS | {"all": "QLinearConv QGemm"},
     "mobilenet_v3": IMAGES | {"qdq+all": "QLinearConv"},
-    "resnet": IMAGES | {"qdq+all": "QLinearGlobalAveragePool", "dynamic+all": "nchwc.MaxPool"},
+    "resnet": IMAGES | {"qdq+all": "QLinearGlobalAveragePool", "dynamic+all": "ConvInteger"},
     "scripted_loop_if": LEVELS | {"float16": "Cast"},
     "sk_random_forest": LEVELS,
     "sk_tabular_zipmap": LEVELS,
@@ -192,3 +192,16 @@ def test_published_quantized_kokoro():
     cuts = list(dict.fromkeys([*places_of_rounding(model.graph), *layers, *KOKORO_CUTS]))
     # An LSTM rounds its state at each step, where no cut can be.
     check_in_stages(model, KOKORO_FEEDS, cuts, lambda name: 5e-3 if name in layers else 1e-4)
+
+
+def test_pools_in_blocked_layout(folder):
+    # onnxruntime blocks only a multiple of its block of channels, which is 16 with AVX-512.
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]>
+        pools (float[1,32,9,9] x) => (float[1,32,4,4] y) {
+            peaks = MaxPool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(x)
+            y = AveragePool<kernel_shape=[2,2]>(peaks)
+        }""")
+    onnx.save(model, source := folder / "source.onnx")
+    feeds = {"x": np.random.default_rng(0).normal(size=(1, 32, 9, 9)).astype(np.float32)}
+    check(source, feeds, "all", "nchwc.MaxPool nchwc.AveragePool", folder)
