@@ -22,7 +22,8 @@ number=0
 for value in 'Value", "value": [1.5e3, null, {"a": "\ud83d\ude42"}]' 'Duration", "value": "-1.5s"' \
   'Timestamp", "value": "1972-01-01T10:00:20.021+05:30"' 'FieldMask", "value": "a.bC,d"' \
   'Any", "value": {"value": "YQ==", "@type": "t/google.protobuf.BytesValue"}'; do
-  printf '{"@type": "t/google.protobuf.%s}' "$value" >"$work/seeds/any_$((++number)).json"
+  number=$((number + 1))
+  printf '{"@type": "t/google.protobuf.%s}' "$value" >"$work/seeds/any_$number.json"
 done
 cp tests/models/scripted_loop_if/model.{onnx,ort} "$work/ort"
 

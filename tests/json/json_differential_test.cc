@@ -92,7 +92,7 @@ class JsonTamer {
     any.Clear();
     const auto packed = Make(*types[random_.Below(std::size(types))], 2);
     if (packed == nullptr || packed->ByteSizeLong() == 0) return;
-    any.PackFrom(*packed);
+    EXPECT_TRUE(any.PackFrom(*packed));
     any.set_value(SerializeSorted(*packed));
   }
 
@@ -170,10 +170,10 @@ constexpr const char* kValuesForAnyField[] = {
     "1e400", "01", "+1", ".5", "1e", "0x10", "-", "- 1", "NaN", "true", "false", "null", "True",
     "nul", R"("")", R"("\ud83d")", R"("\ud83d\u0041")", R"("\u12")", R"("\u12g4")", "\"\xFF\"",
     R"("open)", "[]", "[1, 2]", "[1, 2,]", "[1 2]", "[,]", "[[1], [2]]", R"(["a"])", "[{}]", "{}",
-    "{,}", R"({"2": "a"})", R"({"true": 1})", R"({"a": {}})", R"({"a": "SET"})", R"({"2": 77})",
+    "{,}", R"({"2": "a"})", R"({"true": 1})", R"({"a": {}})", R"({"a": "SET"})",
     R"({"2": "1s", "2": "2s"})", R"({i32: 1,})", R"({"i32": 1, "i32": 2})", R"({"i32" 1})",
     R"({"choiceNumber": 1, "choiceText": ""})", R"({"choiceNumber": null, "choiceText": ""})",
-    R"({"id": 1})", R"({"seconds": 1})", R"({"value": 1})",
+    R"({"seconds": 1})", R"({"value": 1})",
     R"({"@type": "type.googleapis.com/google.protobuf.Duration", "value": "1s"})",
     R"({"value": [1, null], "@type": "type.googleapis.com/google.protobuf.Value"})",
     R"({"colour": "RED", "@type": "type.googleapis.com/kinds.shared.Leaf"})",
@@ -204,16 +204,18 @@ const std::vector<const char*>& StringsFor(const gp::FieldDescriptor& field) {
 }
 
 TEST_P(JsonAgainstLibprotobuf, GivesTheSameVerdictForEachValueInEachKindOfField) {
-  std::set<std::tuple<const void*, const void*, int, bool>> kinds;
+  std::set<std::tuple<const void*, const void*, int, bool>> tried;
   int valid = 0;
   for (int i = 0; i < Type().field_count(); ++i) {
     const gp::FieldDescriptor& field = *Type().field(i);
     const auto& strings = StringsFor(field);
     if (field.type() == gp::FieldDescriptor::TYPE_GROUP ||
-        !kinds.emplace(&strings, field.message_type(), field.cpp_type(), field.is_repeated())
+        !tried.emplace(&strings, field.message_type(), field.cpp_type(), field.is_repeated())
              .second) {
       continue;
     }
+    // Only the old reader asks for required fields.
+    if (field.message_type() == kinds::two::Strict::descriptor()) continue;
     const std::string start = "{\"" + std::string(field.json_name()) + "\": ";
     for (const char* value : kValuesForAnyField) valid += ReadAlike(start + value + "}");
     for (const char* value : strings) valid += ReadAlike(start + value + "}");

@@ -112,6 +112,12 @@ TEST(Json, TheStrictModeRefusesWhatOnlyLibprotobufTakes) {
   }
 }
 
+TEST(Json, ANumberThatAClosedEnumLacksIsKeptAsInBinary) {
+  light::All all;
+  json_format::Parse(R"({"closed": 1, "enums": {"2": 77}})", all);
+  EXPECT_EQ(all.unknown_fields(), "\x80\x01\x01\xD2\x04\x04\x08\x02\x10\x4D");
+}
+
 TEST(Json, IntegersAreExactInAnySpelling) {
   EXPECT_EQ(
       ThroughJson<light::All>(R"({"i64": 9.223372036854775807e18, "u64": "1844674407370955161.5e1",

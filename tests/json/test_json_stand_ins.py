@@ -2,8 +2,9 @@
 
 import pytest
 
-from harness import BUILD, assert_no_protobuf, compile_program, protoc, run
+from harness import BUILD, RUNTIME, assert_no_protobuf, compile_program, protoc, run
 
+STAND_INS = f"-I{BUILD}/include/onnxlight/protobuf_stand_ins"
 SCHEMA = """
 syntax = "proto3";
 
@@ -77,10 +78,32 @@ def expected(tmp_path_factory):
 def test_it_prints_what_libprotobuf_does(option, stem, expected, tmp_path):
     write_sources(tmp_path)
     protoc("--onnxlight_out=.", f"--onnxlight_opt={option}", "events.proto", cwd=tmp_path)
-    flags = [f"-I{tmp_path}", f"-I{BUILD}/include/onnxlight/protobuf_stand_ins"]
+    flags = [f"-I{tmp_path}", STAND_INS]
     flags += [f'-DEVENTS_HEADER="{stem}.h"', "-fno-exceptions", "-fno-rtti"]
     sources = [tmp_path / "main.cc", tmp_path / f"{stem}.cc"]
     program = compile_program(sources, tmp_path / "main", *flags)
     assert "2000-02-29T00:00:01.500Z" in expected
     assert run(program) == expected
     assert_no_protobuf(program)
+
+
+def test_the_status_serves_code_for_abseil_and_for_protobuf_21(tmp_path):
+    (tmp_path / "main.cc").write_text("""
+#include <absl/status/status.h>
+#include <google/protobuf/empty.pb.h>
+#include <google/protobuf/json/json.h>
+
+int main() {
+  google::protobuf::Empty empty;
+  const auto status = google::protobuf::json::JsonStringToMessage("1", &empty);
+  const absl::Status converted = status;
+  std::cout << (status.code() == absl::StatusCode::kInvalidArgument)
+            << (status.code() != google::protobuf::util::status_internal::StatusCode::kOk)
+            << (status.message().ToString() == converted.message()) << converted;
+}
+""")
+    libraries = [RUNTIME, *run("pkg-config", "--libs", "absl_status").split()]
+    program = compile_program(
+        [tmp_path / "main.cc"], tmp_path / "main", STAND_INS, libraries=libraries
+    )
+    assert run(program) == "111INVALID_ARGUMENT: 1:1: expected an object, found 1"

@@ -181,7 +181,7 @@ void Reader::StoreScalar(Message& message, const FieldEntry& field, uint64_t bit
 }
 
 void Reader::StoreBytes(Message& message, const FieldEntry& field, std::string bytes) {
-  CountMemory(sizeof bytes + bytes.size());
+  CountMemory(sizeof(std::string) + bytes.size());
   void* value = wire::MutableValue(message, field);
   if (field.storage == wire::Storage::kBlob) {
     static_cast<utils::ByteSpan*>(value)->assign(std::move(bytes));
