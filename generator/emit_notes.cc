@@ -84,6 +84,14 @@ std::string DefaultNote(const FieldDescriptor& field) {
   }
 }
 
+// Without an edition, the syntax says whether the parts of a map's entry have presence.
+bool IsImplicitInEdition(const FieldDescriptor& field) {
+  if (!field.containing_type()->options().map_entry() || field.has_presence()) return false;
+  google::protobuf::FileDescriptorProto described;
+  field.file()->CopyTo(&described);
+  return described.syntax() == "editions";
+}
+
 }  // namespace
 
 std::string NameAndNotes(const FileDescriptor& file) {
@@ -107,6 +115,7 @@ std::string NameAndNotes(const Descriptor& message) {
     if (reordered) notes.Add('f', number);
     if (field->json_name() != UsualJsonName(*field)) notes.Add('j', number, field->json_name());
     if (field->has_default_value()) notes.Add('d', number, DefaultNote(*field));
+    if (IsImplicitInEdition(*field)) notes.Add('n', number);
     if (field->options().deprecated()) notes.Add('p', number);
   }
   for (int i = 0; i < message.oneof_decl_count(); ++i) {

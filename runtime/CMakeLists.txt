@@ -67,8 +67,12 @@ set(other_sources
   model/saver.cc
   model/tensor_view.cc
   model/unloaded.cc
-  reflection/notes.cc
-  reflection/schema_facts.cc
+  reflection/descriptor.cc
+  reflection/descriptor_builder.cc
+  reflection/map_entries.cc
+  reflection/message_reports.cc
+  reflection/reflection.cc
+  reflection/unknown_field_set.cc
   system/backup.cc
   system/decimal.cc
   system/error.cc
@@ -114,16 +118,20 @@ else()
 endif()
 list(TRANSFORM os_sources REPLACE ".+" "system/\\0.cc")
 list(APPEND other_sources ${os_sources})
+# Never joined with their folder, or the text format would link the descriptors.
+set(fact_sources onnxlight/reflection/notes.cc onnxlight/reflection/schema_facts.cc)
 list(TRANSFORM hot_sources PREPEND onnxlight/)
 list(TRANSFORM other_sources PREPEND onnxlight/)
 # Someone else's build compiles us once, and most of that time would go to the standard headers.
 if(CMAKE_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL)
   onnxlight_join_by_folder(hot_sources)
   onnxlight_join_by_folder(other_sources)
+  onnxlight_join_by_folder(fact_sources)
   # g++ takes an included source for a header.
   set_source_files_properties(${hot_sources} ${other_sources} PROPERTIES
     COMPILE_FLAGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
+list(APPEND other_sources ${fact_sources})
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${other_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 

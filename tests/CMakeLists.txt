@@ -59,6 +59,7 @@ add_runtime_test(wire_test
   generator/generated_api_test.cc
   io/protobuf_streams_test.cc
   json/json_test.cc
+  reflection/reflection_test.cc
   wire/byte_span_test.cc
   wire/message_test.cc
   wire/parse_options_test.cc
@@ -131,6 +132,7 @@ set_source_files_properties(support/random_bytes.cc PROPERTIES COMPILE_OPTIONS -
   SKIP_PRECOMPILE_HEADERS ON)
 add_runtime_test(differential_test
   json/json_differential_test.cc
+  reflection/as_libprotobuf_test.cc
   support/random_bytes.cc
   text/text_format_test.cc
   text/text_options_test.cc

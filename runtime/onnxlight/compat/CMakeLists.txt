@@ -55,6 +55,10 @@ file(STRINGS protobuf.h version REGEX "^#define GOOGLE_PROTOBUF_VERSION ")
 write_stand_in(protobuf google/protobuf/stubs/common.h
   "#include \"onnxlight/compat/protobuf.h\"\n${version}\n")
 list(REMOVE_ITEM missing_headers stubs/common.h)
+foreach(name descriptor dynamic_message generated_enum_reflection generated_enum_util reflection
+    unknown_field_set)
+  protobuf_stand_in(${name}.h onnxlight/compat/protobuf.h)
+endforeach()
 
 # The system's copy would give hundreds of errors, and so would going on after an #error. A file
 # that is not found stops the compiler.

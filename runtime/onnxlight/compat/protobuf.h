@@ -39,6 +39,7 @@
 #include "onnxlight/io/derived_streams.h"
 #include "onnxlight/io/error_collector.h"
 #include "onnxlight/io/file_streams.h"
+#include "onnxlight/reflection/reflection.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/field_access.h"
 #include "onnxlight/wire/map.h"
@@ -130,6 +131,23 @@ using RepeatedFieldBackInsertIterator = std::back_insert_iterator<RepeatedField<
 template <class T>
 using RepeatedPtrFieldBackInsertIterator = std::back_insert_iterator<RepeatedPtrField<T>>;
 }  // namespace internal
+
+using ::ONNX_LIGHT_NAMESPACE::utils::Descriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::DescriptorPool;
+using ::ONNX_LIGHT_NAMESPACE::utils::DynamicMessageFactory;
+using ::ONNX_LIGHT_NAMESPACE::utils::EnumDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::EnumValueDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::FieldDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::FileDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::GetEnumDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::is_proto_enum;
+using ::ONNX_LIGHT_NAMESPACE::utils::MessageFactory;
+using ::ONNX_LIGHT_NAMESPACE::utils::MutableRepeatedFieldRef;
+using ::ONNX_LIGHT_NAMESPACE::utils::OneofDescriptor;
+using ::ONNX_LIGHT_NAMESPACE::utils::Reflection;
+using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedFieldRef;
+using ::ONNX_LIGHT_NAMESPACE::utils::UnknownField;
+using ::ONNX_LIGHT_NAMESPACE::utils::UnknownFieldSet;
 
 namespace io {
 using namespace ::ONNX_LIGHT_NAMESPACE::io;

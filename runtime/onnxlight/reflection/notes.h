@@ -26,6 +26,7 @@ struct ONNX_LIGHT_PROTO_API Note {
     kDeprecated = 'p',  // With 0, the message itself.
     kOneof = 'o',       // With 0, the one that proto3's `optional` stands for.
     kMember = 'm',      // Of the last oneof.
+    kNoPresence = 'n',  // Of a part of a map's entry, where the file has an edition.
     kExtensionRange = 'X',
     // Of an enum.
     kClosed = 'c',
