@@ -112,6 +112,7 @@ set(other_sources
 if(WIN32)
   set(os_sources access files folders memory paths process program)
   list(TRANSFORM os_sources PREPEND windows_)
+  list(APPEND os_sources win32)
 else()
   set(os_sources posix_access posix_files posix_memory posix_paths posix_process posix_program
     cgroup linux)
