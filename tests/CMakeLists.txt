@@ -72,16 +72,26 @@ add_runtime_test(model_test
   model/load_test.cc
   model/save_test.cc
   model/tensor_values_test.cc)
-add_runtime_test(faults_test model/allocation_faults_test.cc model/save_faults_test.cc)
 add_runtime_test(system_test
-  system/access_test.cc
-  system/cgroup_test.cc
   system/decimal_test.cc
   system/in_place_test.cc
   system/portable_test.cc)
 add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
 
-if(TARGET onnxlight::cpu)
+# A program's operator new does not serve its DLLs.
+if(NOT (WIN32 AND BUILD_SHARED_LIBS))
+  set(can_replace_new ON)
+  add_runtime_test(faults_test model/allocation_faults_test.cc)
+endif()
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(is_linux ON)
+  target_sources(faults_test PRIVATE model/save_faults_test.cc)
+  target_sources(system_test PRIVATE system/access_test.cc system/cgroup_test.cc system/linux_test.cc)
+  target_sources(threads_test PRIVATE system/forked_pool_test.cc)
+elseif(WIN32)
+  add_runtime_test(windows_test system/windows_test.cc LIBRARIES onnxlight::compat)
+endif()
+if(is_linux AND TARGET onnxlight::cpu)
   add_runtime_test(fork_test system/fork_test.cc LIBRARIES onnxlight::cpu)
 endif()
 

@@ -43,9 +43,9 @@ TEST(ProtobufStreams, DelimitedMessagesFollowEachOtherAtAnyChunkSize) {
 TEST(ProtobufStreams, FilesAndCppStreamsRoundTrip) {
   const test::TempDir dir;
   const ModelProto model = test::ModelWith({20 << 20, 10});
-  io::FileOutputStream output(open((dir / "m").c_str(), O_WRONLY | O_CREAT, 0600));
+  io::FileOutputStream output(open((dir / "m").string().c_str(), O_WRONLY | O_CREAT, 0600));
   ASSERT_TRUE(model.SerializeToZeroCopyStream(&output) && output.Close());
-  io::FileInputStream input(open((dir / "m").c_str(), O_RDONLY));
+  io::FileInputStream input(open((dir / "m").string().c_str(), O_RDONLY));
   input.SetCloseOnDelete(true);
   ModelProto read;
   EXPECT_TRUE(read.ParseFromZeroCopyStream(&input) && read == model);

@@ -25,7 +25,7 @@ class Save : public testing::Test {
 
   const test::TempDir dir_;
   const test::TempDir other_;
-  const fs::path path_ = dir_ / "m.onnx";
+  const test::Path path_ = dir_ / "m.onnx";
   const ModelProto original_ = test::ModelWith({100, 63, 70000, 200});
 };
 
@@ -113,7 +113,7 @@ TEST_F(Save, WithoutItsDataAModelIsSavedBesideItOrWithACopy) {
   expected.mutable_graph()->set_name("renamed");
   fs::create_hard_link(dir_ / "d", other_ / "keeps the inode from being reused");
   const uint64_t inode = InodeOfData();
-  for (const fs::path& target : {path_, path_, dir_ / "second.onnx", other_ / "m.onnx"}) {
+  for (const test::Path& target : {path_, path_, dir_ / "second.onnx", other_ / "m.onnx"}) {
     SaveModel(ModelProto(model), target);
     EXPECT_EQ(LoadInline(target), expected);
   }
@@ -194,12 +194,16 @@ TEST_F(Save, TheCallbackRenewsOffsetsAndLengths) {
 }
 
 TEST_F(Save, ALocationNeverEscapesOrOverwritesTheModel) {
-  fs::create_directory_symlink(other_.path(), dir_ / "out");
-  fs::create_directory_symlink(".", dir_ / "here");
-  const std::pair<std::string, const char*> cases[] = {
-      {"../d", "outside"},          {other_ / "d", "absolute"},      {"out/new/d", "symbolic link"},
-      {"./m.onnx", "model itself"}, {"here/m.onnx", "model itself"}, {"out", "folder"},
-      {"m.onnx/d", "cannot create"}};
+  std::map<std::string, const char*> cases = {{"../d", "outside"},
+                                              {other_ / "d", "absolute"},
+                                              {"./m.onnx", "model itself"},
+                                              {"m.onnx/d", "cannot create"}};
+  if (test::HasLinks()) {
+    fs::create_directory_symlink(other_.path(), dir_ / "out");
+    fs::create_directory_symlink(".", dir_ / "here");
+    cases.insert(
+        {{"out/new/d", "symbolic link"}, {"here/m.onnx", "model itself"}, {"out", "folder"}});
+  }
   const auto before = dir_.Snapshot();
   for (const auto& bad : cases) {
     EXPECT_ERROR(SaveModel(original_, path_, {}, bad.first), bad.second);
@@ -212,6 +216,7 @@ TEST_F(Save, ALocationNeverEscapesOrOverwritesTheModel) {
 }
 
 TEST_F(Save, InAHubCacheReplacesLinksAndNotTheirTargets) {
+  if (!test::HasLinks()) GTEST_SKIP() << "no symbolic links";
   const auto blobs = dir_.Snapshot();
   for (const bool loaded : {false, true}) {
     const test::TempDir snapshot;

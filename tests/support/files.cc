@@ -1,16 +1,29 @@
 #include "tests/support/files.h"
 
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
 namespace ONNX_LIGHT_NAMESPACE::test {
 
-TempDir::TempDir() {
-  std::string name = fs::temp_directory_path() / "onnxlight-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_ = fs::canonical(name);
+namespace {
+
+Path MakeTemporaryFolder() {
+  const std::string parent = wire::os::RealPath(utils::PathRef(fs::temp_directory_path()).str());
+  const std::string folder = wire::os::Join(parent, "onnxlight-test-" + wire::os::UniqueSuffix());
+  wire::os::MakeFolder(folder);
+  return Path(folder);
 }
+
+}  // namespace
+
+bool HasLinks() {
+  const TempDir dir;
+  std::error_code error;
+  fs::create_symlink("target", dir / "link", error);
+  return !error;
+}
+
+TempDir::TempDir() : path_(MakeTemporaryFolder()) {}
 
 TempDir::~TempDir() {
   std::error_code ignored;
@@ -20,7 +33,8 @@ TempDir::~TempDir() {
 std::map<std::string, std::string> TempDir::Snapshot() const {
   std::map<std::string, std::string> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path_)) {
-    files[entry.path().lexically_relative(path_)] = entry.is_regular_file() ? ReadFile(entry) : "";
+    const std::u8string name = entry.path().lexically_relative(path_).generic_u8string();
+    files[{name.begin(), name.end()}] = entry.is_regular_file() ? ReadFile(entry) : "";
   }
   return files;
 }

@@ -13,6 +13,16 @@ namespace ONNX_LIGHT_NAMESPACE::test {
 
 namespace fs = std::filesystem;
 
+// A path that is also a string in UTF-8, as on POSIX every one is.
+class Path : public fs::path {
+ public:
+  explicit Path(const std::string& text) : fs::path(std::u8string(text.begin(), text.end())) {}
+  operator std::string() const { return utils::PathRef(*this).str(); }
+};
+
+// Whether tests can make symbolic links. MinGW's library cannot, and Windows wants a privilege.
+bool HasLinks();
+
 // A new folder, which goes with all that is in it.
 class TempDir {
  public:
@@ -21,15 +31,15 @@ class TempDir {
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();
 
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const std::string& name) const { return path_ / name; }
+  const Path& path() const { return path_; }
+  Path operator/(const std::string& name) const { return Path(std::string(path_) + "/" + name); }
   // Each file at any depth with its content, and each folder with none.
   std::map<std::string, std::string> Snapshot() const;
   // The same, as names that are separated by spaces.
   std::string Names() const;
 
  private:
-  fs::path path_;
+  Path path_;
 };
 
 std::string ReadFile(const fs::path& path);

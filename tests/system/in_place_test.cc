@@ -33,6 +33,12 @@ TEST_F(InPlace, KeepsTheFilesAndGivesTheBytesOfAnOrdinarySave) {
 TEST_F(InPlace, AModelThatIsMappedFromTheFilesKeepsItsBytes) {
   ModelProto model = LoadModel(path_, PARSING(o.no_copy = true));
   ASSERT_TRUE(test::Weight(model, 0).raw_data().is_borrowed());
+  if (!os::CanOverwriteMappedFiles()) {
+    const auto before = dir_.Snapshot();
+    EXPECT_ERROR(SaveModel(new_, path_, in_place_, "d"), "it is mapped");
+    EXPECT_TRUE(dir_.Snapshot() == before);
+    return;
+  }
   SaveModel(model, path_, in_place_, "d");
   EXPECT_EQ(test::LoadInline(path_), old_);
   SaveModel(new_, path_, in_place_, "d");
@@ -54,6 +60,7 @@ TEST_F(InPlace, ACancelledSaveRestoresEverything) {
 TEST_F(InPlace, MakesFilesThatAreMissingAndWritesThroughNoLink) {
   SaveModel(new_, dir_ / "new.onnx", in_place_, "sub/new");
   EXPECT_EQ(test::LoadInline(dir_ / "new.onnx"), new_);
+  if (!test::HasLinks()) return;
   fs::create_symlink(path_, dir_ / "link");
   EXPECT_ERROR(SaveModel(new_, dir_ / "link", in_place_), "it is a link");
   EXPECT_EQ(test::LoadInline(path_), old_);
@@ -69,17 +76,6 @@ TEST_F(InPlace, ALoadThatItOverlapsStartsAgain) {
     SaveModel(alike, path_, SAVING(o = in_place_; o.raw_data_threshold = 80000), "d");
   };
   EXPECT_TRUE(test::LoadInline(path_, PARSING(o.progress_callback = save_once)) == alike);
-}
-
-TEST_F(InPlace, ADescriptorsFileIsReplacedAndNotAppendedTo) {
-  const os::File file = os::File::OpenToUpdate(path_);
-  const std::string descriptor = "/dev/fd/" + std::to_string(file.descriptor());
-  SaveModel(LoadModel(path_, PARSING(o.no_copy = true)), descriptor);
-  EXPECT_TRUE(test::ReadFile(path_) == old_.SerializeAsString());
-  SaveModel(new_, descriptor);
-  EXPECT_TRUE(test::ReadFile(path_) == new_.SerializeAsString());
-  test::Weight(new_, 0).SerializeToFile(descriptor);
-  EXPECT_EQ(file.Info().size, test::Weight(new_, 0).ByteSizeLong());
 }
 
 }  // namespace

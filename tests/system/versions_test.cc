@@ -40,7 +40,7 @@ class Versions : public testing::TestWithParam<int> {
   }
 
   const test::TempDir dir_;
-  const fs::path path_ = dir_ / "m.onnx";
+  const test::Path path_ = dir_ / "m.onnx";
   unsigned saves_ = 0;
 };
 
@@ -87,7 +87,8 @@ TEST_P(Versions, ReadOneVersionRepeatsAReaderThatASaveOverlapped) {
 }
 
 TEST_P(Versions, LoadsAndTwoSaversRunSideBySide) {
-  fs::create_symlink("m.onnx", dir_ / "link");
+  const bool has_link = test::HasLinks();
+  if (has_link) fs::create_symlink("m.onnx", dir_ / "link");
   std::atomic<int> saving{2};
   const auto keep_saving = [&](unsigned first) {
     for (unsigned i = 0; i < 25; ++i) EXPECT_ERROR(Save(first + i), "no error");
@@ -96,11 +97,11 @@ TEST_P(Versions, LoadsAndTwoSaversRunSideBySide) {
   const std::jthread first(keep_saving, 1);
   const std::jthread second(keep_saving, 100);
   for (int load = 0; saving != 0; ++load) {
-    EXPECT_ERROR(EXPECT_TRUE(IsWhole(LoadModel(load % 2 == 0 ? path_ : dir_ / "link"))),
+    EXPECT_ERROR(EXPECT_TRUE(IsWhole(LoadModel(has_link && load % 2 != 0 ? dir_ / "link" : path_))),
                  "no error");
   }
   EXPECT_TRUE(IsWhole(LoadModel(path_)));
-  EXPECT_EQ(dir_.Snapshot().size(), GetParam() + 2U) << dir_.Names();
+  EXPECT_EQ(dir_.Snapshot().size(), GetParam() + (has_link ? 2U : 1U)) << dir_.Names();
 }
 
 INSTANTIATE_TEST_SUITE_P(, Versions, testing::Values(1, 20));

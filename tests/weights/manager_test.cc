@@ -184,8 +184,6 @@ TEST_F(Manager, LoadsAConfigSavedOnWindows) {
 TEST_F(Manager, AFailedLoadNamesItsCauseAndChangesNothing) {
   const EngineFolder outside;
   outside.Save("w", AdderWeights());
-  fs::create_symlink(outside / "w", dir_ / "link");
-  fs::create_directory_symlink(outside.path(), dir_ / "linked");
   fs::create_directory(dir_ / "folder");
   dir_.Save("twin", {Noise("a", 1)});
   test::WriteFile(dir_ / "cut", test::ReadFile(dir_ / "twin").substr(0, 20));
@@ -211,9 +209,6 @@ TEST_F(Manager, AFailedLoadNamesItsCauseAndChangesNothing) {
       {R"({"file": "folder\\..\\..\\w"})", "outside"},
       {R"({"file": ")" + (outside / "w").string() + "\"}", "is absolute"},
       {R"({"file": "C:\\w"})", "is absolute"},
-      {R"({"file": "link"})", "through a symbolic link"},
-      {R"({"file": "linked/w"})", "through a symbolic link"},
-      {R"({"file": "i.json"})", "through a symbolic link"},
       {R"({"file": "twin\u0000"})", "NUL"},
       {R"({"file": "twin"}, {"kind": "k"})", R"("external_weight_files"[1] has no "file")"},
       {R"({"file": 1})", R"("external_weight_files"[0]."file" must be a string)"},
@@ -226,6 +221,14 @@ TEST_F(Manager, AFailedLoadNamesItsCauseAndChangesNothing) {
   for (const auto& [text, error] : entries) {
     dir_.List(text);
     expect(error);
+  }
+  if (test::HasLinks()) {
+    fs::create_symlink(outside / "w", dir_ / "link");
+    fs::create_directory_symlink(outside.path(), dir_ / "linked");
+    for (const std::string file : {"link", "linked/w", "i.json"}) {
+      dir_.List(R"({"file": ")" + file + "\"}");
+      expect("through a symbolic link");
+    }
   }
   const std::pair<std::string, const char*> configs[] = {
       {"", "not valid JSON"},
@@ -251,6 +254,7 @@ TEST_F(Manager, AFailedLoadNamesItsCauseAndChangesNothing) {
 }
 
 TEST_F(Manager, FollowsTheLinksOfAHubCache) {
+  if (!test::HasLinks()) GTEST_SKIP() << "no symbolic links";
   const test::TempDir snapshot;
   fs::create_symlink(dir_ / "w.safetensors", snapshot / "w.safetensors");
   // A config that lies elsewhere does not open its own folder to the engine.

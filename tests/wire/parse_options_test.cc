@@ -1,6 +1,3 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -184,41 +181,6 @@ TEST(ParseOptions, AFailureLeavesTheMessageAsItWas) {
   EXPECT_ERROR(model.ParseFromString("\x08\x01\x3A\x05", {}), "truncated");
   EXPECT_ERROR(model.ParseFromFile("/no/such/model.onnx"), "/no/such/model.onnx: cannot open");
   EXPECT_EQ(model, test::ModelWith({10}));
-}
-
-TEST(ParseOptions, TheLoadModeChoosesBetweenMappingAndReading) {
-  const test::TempDir dir;
-  test::ModelWith({5000}).SerializeToFile(dir / "m.onnx");
-  for (const FileLoadMode mode :
-       {FileLoadMode::kAuto, FileLoadMode::kMmap, FileLoadMode::kFileStream}) {
-    const ModelProto model =
-        LoadModel(dir / "m.onnx", PARSING(o.no_copy = true; o.file_load_mode = mode));
-    const bool mapped = test::ReadFile("/proc/self/maps").find(dir / "m.onnx") != std::string::npos;
-    EXPECT_EQ(mapped, mode != FileLoadMode::kFileStream);
-  }
-}
-
-TEST(ParseOptions, TouchingReadsEveryPage) {
-  const auto page = static_cast<size_t>(getpagesize());
-  constexpr size_t kPages = 8;
-  auto* memory = static_cast<char*>(
-      mmap(nullptr, kPages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  // A payload of zeros, of which only the header is written. It ends one byte into the last page.
-  TensorProto tensor;
-  tensor.set_raw_data(std::string((kPages - 1) * page - 3, '\0'));
-  const std::string bytes = tensor.SerializeAsString();
-  bytes.copy(memory, 4);
-  const auto resident = [&](bool touch) {
-    tensor.ParseFromString({memory, bytes.size()},
-                           PARSING(o.no_copy = true; o._touch_raw_data_pages = touch));
-    unsigned char pages[kPages];
-    mincore(memory, kPages * page, pages);
-    return static_cast<size_t>(
-        std::ranges::count_if(pages, [](unsigned char bits) { return (bits & 1) != 0; }));
-  };
-  EXPECT_LT(resident(false), kPages);
-  EXPECT_EQ(resident(true), kPages);
-  munmap(memory, kPages * page);
 }
 
 }  // namespace

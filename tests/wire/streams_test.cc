@@ -1,8 +1,3 @@
-#include <sys/stat.h>
-
-#include <fstream>
-#include <thread>
-
 #include "onnxlight/wire/error.h"
 #include "onnxlight/wire/varint.h"
 #include "tests/support/models.h"
@@ -25,22 +20,12 @@ ModelProto Mixed() {
   return model;
 }
 
-TEST(Streams, PipesWorkBothWays) {
-  const test::TempDir dir;
-  const ModelProto model = Mixed();
-  ASSERT_EQ(mkfifo((dir / "pipe").c_str(), 0600), 0);
-  for (const bool no_copy : {false, true}) {
-    const std::jthread writer([&] { SaveModel(model, dir / "pipe"); });
-    EXPECT_TRUE(LoadModel(dir / "pipe", PARSING(o.no_copy = no_copy)) == model);
-  }
-  EXPECT_TRUE(fs::is_fifo(dir / "pipe"));
-}
-
 TEST(Streams, FileWritersAreAllOrNothing) {
   const test::TempDir dir;
   const ModelProto model = Mixed();
   test::WriteFile(dir / "m", "old");
   fs::permissions(dir / "m", fs::perms::owner_read | fs::perms::owner_write);
+  const fs::perms rights = fs::status(dir / "m").permissions();
   {
     utils::FileWriteStream abandoned(dir / "m");
     model.SerializeToStream(abandoned);
@@ -52,10 +37,9 @@ TEST(Streams, FileWritersAreAllOrNothing) {
   stream.Write("tail", 4);
   stream.Close();
   EXPECT_TRUE(test::ReadFile(dir / "m") == "head" + model.SerializeAsString() + "tail");
-  EXPECT_EQ(fs::status(dir / "m").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(fs::status(dir / "m").permissions(), rights);
   EXPECT_ERROR(model.SerializeToFile(dir.path()), "folder");
   EXPECT_ERROR(model.SerializeToFile(dir / "missing/m"), "missing/m: cannot create");
-  EXPECT_ERROR(model.SerializeToFile("/dev/full"), "No space left");
 }
 
 TEST(Streams, ParsingStartsWhereTheStreamIs) {
@@ -80,8 +64,7 @@ TEST(Streams, APayloadOver4GiBIsReadOrRefusedByTheAddressSpace) {
   std::string head = "\x4A";
   wire::AppendVarint(head, kSize);
   test::WriteFile(dir / "t", head);
-  fs::resize_file(dir / "t", head.size() + kSize);
-  std::ofstream(dir / "t", std::ios::app) << "\x42\x01w";
+  wire::os::File::OpenToUpdate(dir / "t").WriteAt(head.size() + kSize, "\x42\x01w", 3);
   TensorProto tensor;
   tensor.ParseFromFile(dir / "t", PARSING(o.skip_raw_data = true));
   EXPECT_EQ(tensor.name(), "w");
@@ -93,7 +76,7 @@ TEST(Streams, APayloadOver4GiBIsReadOrRefusedByTheAddressSpace) {
   }
   tensor.ParseFromFile(dir / "t", PARSING(o.no_copy = true));
   EXPECT_EQ(tensor.raw_data().size(), kSize);
-  EXPECT_EQ(tensor.ByteSizeLong(), fs::file_size(dir / "t"));
+  EXPECT_EQ(tensor.ByteSizeLong(), wire::os::Stat(dir / "t").size);
 }
 
 TEST(Errors, TextFromAModelStaysText) {

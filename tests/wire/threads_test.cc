@@ -1,52 +1,15 @@
 // Everything that runs on several threads; TSan runs this.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
-#include <set>
 #include <thread>
 
 #include "onnxlight/system/thread_pool.h"
+#include "tests/support/meeting.h"
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 namespace {
 
-// ThreadSanitizer, and qemu on another architecture, end a forked child that starts a thread.
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define NO_THREADS_AFTER_FORK
-#endif
-#endif
-#if defined(NO_THREADS_AFTER_FORK) || defined(__SANITIZE_THREAD__) || !defined(__x86_64__)
-constexpr bool kThreadsStartAfterFork = false;
-#else
-constexpr bool kThreadsStartAfterFork = true;
-#endif
-
-// Notes which threads come by. Each waits a moment for `expected` of them, so that none can take
-// all the work before another has started.
-class Meeting {
- public:
-  explicit Meeting(size_t expected) : expected_(expected) {}
-  void Arrive() {
-    std::unique_lock lock(mutex_);
-    if (!threads_.insert(std::this_thread::get_id()).second) return;
-    arrived_.notify_all();
-    const auto patience = std::chrono::milliseconds(expected_ > 1 ? 30000 : 100);
-    arrived_.wait_for(lock, patience,
-                      [&] { return threads_.size() >= std::max<size_t>(expected_, 2); });
-  }
-  size_t count() const { return threads_.size(); }
-
- private:
-  size_t expected_;
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::set<std::thread::id> threads_;
-};
+using test::Meeting;
 
 class WatchedReader final : public utils::FileStream {
  public:
@@ -162,29 +125,6 @@ TEST(Threads, TheDefaultOptionsCanBeMadeParallel) {
   saving.num_threads = parsing.num_threads = 2;
   SaveModel(model, dir / "m", saving);
   EXPECT_TRUE(LoadModel(dir / "m", parsing) == model);
-}
-
-TEST(ThreadPool, AForkedChildUsesOrDropsThePoolsThatItInherits) {
-  const auto count_threads = [](utils::ThreadPool& pool) {
-    Meeting meeting(2);
-    pool.ParallelFor(2, [&](size_t, int) { meeting.Arrive(); });
-    return meeting.count();
-  };
-  auto used = std::make_unique<utils::ThreadPool>(2);
-  auto dropped = std::make_unique<utils::ThreadPool>(2);
-  ASSERT_EQ(count_threads(*used) + count_threads(*dropped), 4U);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);  // Ends a child that hangs.
-    dropped.reset();
-    const bool works = !kThreadsStartAfterFork || count_threads(*used) == 2;
-    used.reset();
-    _exit(works ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-  EXPECT_EQ(count_threads(*used), 2U);
 }
 
 TEST(ThreadPool, RunsEachIndexOnceEvenWhenNested) {

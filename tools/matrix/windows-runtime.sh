@@ -1,0 +1,6 @@
+# shellcheck shell=bash disable=SC2154
+# The runtime's tests on Windows, under Wine.
+# shellcheck source=tools/scripts/wine.sh
+source tools/scripts/wine.sh
+configure_for_windows -DONNXLIGHT_BUILD_OPS=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_EXE_LINKER_FLAGS=-static
+run_cpp_tests
