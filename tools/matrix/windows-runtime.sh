@@ -3,4 +3,6 @@
 # shellcheck source=tools/scripts/wine.sh
 source tools/scripts/wine.sh
 configure_for_windows -DONNXLIGHT_BUILD_OPS=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_EXE_LINKER_FLAGS=-static
+build onnxlight_runtime_tests
+start_wine
 run_cpp_tests
