@@ -79,7 +79,7 @@ TEST(GeneratedApi, SettersTakeEveryKindOfString) {
   node.set_name(node.name());
   node.set_op_type(std::string_view(text).substr(0, 4));
   node.set_domain(text.data(), 6);
-  node.set_doc_string(std::filesystem::path("a/b"));
+  node.set_doc_string(test::Path("a/b"));
   node.add_input("first");
   node.add_input(node.input(0));
   node.set_input(0, std::string(40, 'x'));

@@ -1,9 +1,5 @@
-// What only Windows has. As in many programs, windows.h comes first, with all of its macros.
-#undef NOMINMAX
+// What only Windows has.
 #include <windows.h>
-// The stand-ins bring most of the runtime's headers.
-#include <onnxlight/compat/protobuf.h>
-#include <onnxlight/onnx.h>
 
 #include <thread>
 

@@ -25,3 +25,15 @@ start_wine() {
   wine wineboot &>/dev/null
   trap 'wineserver --wait' EXIT
 }
+
+# Every installed header compiles after windows.h. Microsoft's has two macros that MinGW's lacks.
+check_headers_after_windows_h() {
+  local prefix=$root/build/$row/installed
+  rm -rf "$prefix"
+  cmake --install "build/$row" --prefix "$prefix" >/dev/null
+  { printf '#include <%s>\n' bits/stdc++.h windows.h
+    printf '#undef %s\n#define %s(a, b) the_macro_of_windows_h\n' min min max max
+    (cd "$prefix/include" && find onnxlight -name '*.h' -not -path '*stand_ins/*' | sort) |
+      sed 's/.*/#include <&>/'
+  } | "$triple-g++-posix" -std=c++20 -fsyntax-only -I"$prefix/include" -xc++ -
+}

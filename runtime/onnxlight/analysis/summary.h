@@ -15,7 +15,7 @@ struct Tally {
   // Counts one tensor. The sum stops at the largest number, since a shape may claim any size.
   void Add(uint64_t size) {
     ++tensors;
-    bytes += std::min(size, UINT64_MAX - bytes);
+    bytes += (std::min)(size, UINT64_MAX - bytes);
   }
 
   uint64_t tensors = 0;

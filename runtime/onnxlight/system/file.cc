@@ -15,9 +15,11 @@ void FailWithErrno(const char* action, const std::string& path) {
               number);
 }
 
-File::File(int descriptor, std::string path, const char* action)
-    : descriptor_(descriptor), path_(std::move(path)) {
-  if (descriptor < 0) FailWithErrno(action, path_);
+// It delegates, so that the destructor closes the file if the path cannot be copied.
+File::File(int descriptor, const std::string& path, const char* action) : File() {
+  if (descriptor < 0) FailWithErrno(action, path);
+  descriptor_ = descriptor;
+  path_ = path;
 }
 
 File File::Borrow(int descriptor) {
@@ -29,8 +31,10 @@ File File::Borrow(int descriptor) {
 }
 
 File File::Borrow() const {
-  File file(descriptor_, path_, "use");
+  File file;
+  file.descriptor_ = descriptor_;
   file.owned_ = false;
+  file.path_ = path_;
   return file;
 }
 

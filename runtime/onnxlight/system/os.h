@@ -94,7 +94,7 @@ class ONNX_LIGHT_PROTO_API File {
   std::shared_ptr<char> Map(uint64_t size) const;
 
  private:
-  File(int descriptor, std::string path, const char* action);
+  File(int descriptor, const std::string& path, const char* action);
 
   int descriptor_ = -1;
   bool owned_ = true;

@@ -57,12 +57,6 @@ std::string PlainPath(std::wstring native) {
   return Narrow(native);
 }
 
-std::wstring FinalPath(HANDLE file, DWORD form) {
-  return WideResult([&](wchar_t* buffer, DWORD size) {
-    return GetFinalPathNameByHandleW(file, buffer, size, form);
-  });
-}
-
 }  // namespace
 
 std::wstring NativePath(const std::string& path) {
@@ -134,12 +128,18 @@ std::string RealPath(const std::string& path) {
     if (code == ERROR_FILE_NOT_FOUND || code == ERROR_PATH_NOT_FOUND) return "";
     FailWithLastError("resolve", path);
   }
-  std::wstring real = FinalPath(file.get(), VOLUME_NAME_DOS);
+  const std::wstring real = WideResult([&](wchar_t* buffer, DWORD size) {
+    return GetFinalPathNameByHandleW(file.get(), buffer, size, VOLUME_NAME_DOS);
+  });
   if (!real.empty()) return PlainPath(real);
-  // Such as a RAM disk, of which the mount manager knows no letter.
-  real = FinalPath(file.get(), VOLUME_NAME_NT);
-  if (real.empty()) FailWithLastError("resolve", path);
-  return PlainPath(L"\\\\?\\GLOBALROOT" + real);
+  // That fails on some RAM disks, and for long paths under Wine. A path without links is real too.
+  const DWORD code = GetLastError();
+  std::string full = PlainPath(NativePath(path));
+  if (full.ends_with('/') && NameStart(full) > VolumeLength(full) + 1) full.pop_back();
+  if (NameOf(full).empty()) return full;
+  if (StatLink(full).kind != FileInfo::kLink) return Join(RealPath(FolderOf(full)), NameOf(full));
+  SetLastError(code);
+  FailWithLastError("resolve", path);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire::os

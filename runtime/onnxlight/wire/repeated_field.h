@@ -94,7 +94,7 @@ class RepeatedField {
       if (size() + count > Capacity()) {
         Swap(&old);
         array_.Reserve(
-            std::max(old.size() + count, std::min(int64_t{old.size()} * 2, kMostElements)),
+            (std::max)(old.size() + count, (std::min)(int64_t{old.size()} * 2, kMostElements)),
             sizeof(T));
         std::copy(old.begin(), old.end(), Extend(old.size()));
       }

@@ -26,7 +26,7 @@ using SymbolValues = std::map<std::string, int64_t, std::less<>>;
 // Threads may share a Size.
 class ONNX_LIGHT_ANALYSIS_API Size {
  public:
-  static constexpr int64_t kUnbounded = std::numeric_limits<int64_t>::min();
+  static constexpr int64_t kUnbounded = INT64_MIN;
 
   Size() = default;
   template <std::integral T>

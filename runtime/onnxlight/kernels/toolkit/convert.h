@@ -16,9 +16,9 @@ To NumberCast(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
                 !std::is_same_v<To, bool>) {
     using Limits = std::numeric_limits<To>;
-    if (value >= static_cast<From>(Limits::max())) return Limits::max();
-    if (value > static_cast<From>(Limits::min())) return static_cast<To>(value);
-    return value < 0 ? Limits::min() : To{0};
+    if (value >= static_cast<From>((Limits::max)())) return (Limits::max)();
+    if (value > static_cast<From>((Limits::min)())) return static_cast<To>(value);
+    return value < 0 ? (Limits::min)() : To{0};
   } else {
     return static_cast<To>(value);
   }
