@@ -71,7 +71,7 @@ class Access : public testing::Test {
 
   const mode_t umask_ = umask(022);
   const test::TempDir dir_;
-  const fs::path path_ = dir_ / "m.onnx";
+  const test::Path path_ = dir_ / "m.onnx";
   const fs::path data_ = dir_ / "d";
   const ModelProto new_ = test::ModelWith({300, 400}, 1);
 };
