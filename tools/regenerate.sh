@@ -8,7 +8,7 @@ cd "$root"
 
 build=${ONNXLIGHT_BUILD:-build/release}
 if [[ ! -f $build/CMakeCache.txt ]]; then
-  need_build_packages
+  need_build_packages cmake
   cmake --preset release -B "$build" --log-level=WARNING >/dev/null
 fi
 cmake --build "$build" --target protoc-gen-onnxlight

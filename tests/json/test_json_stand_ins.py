@@ -1,8 +1,10 @@
 """A program that uses JSON and the well-known types, on libprotobuf and in both plugin modes."""
 
+import re
+
 import pytest
 
-from harness import BUILD, RUNTIME, assert_no_protobuf, compile_program, protoc, run
+from harness import BUILD, INCLUDES, ROOT, RUNTIME, assert_no_protobuf, compile_program, protoc, run
 
 STAND_INS = f"-I{BUILD}/include/onnxlight/protobuf_stand_ins"
 SCHEMA = """
@@ -107,3 +109,13 @@ int main() {
         [tmp_path / "main.cc"], tmp_path / "main", STAND_INS, libraries=libraries
     )
     assert run(program) == "111INVALID_ARGUMENT: 1:1: expected an object, found 1"
+
+
+def test_a_program_that_calls_no_json_links_none(tmp_path):
+    source = ROOT / "tools/benchmarks/footprint_program.cc"
+    flags = ["-std=c++20", "-DWITH_ONNXLIGHT", *INCLUDES, f"-I{BUILD}/include"]
+    libraries = [BUILD / "schemas/libonnxlight_onnx.a", RUNTIME]
+    run("g++", *flags, source, *libraries, "-pthread", "-o", tmp_path / "main")
+    symbols = run("nm", "-C", tmp_path / "main")
+    assert "ModelProto" in symbols and "::json_format::" in run("nm", "-C", RUNTIME)
+    assert not re.search("::(json_format|well_known|pb)::", symbols)
