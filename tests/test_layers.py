@@ -38,7 +38,7 @@ LIBRARIES = {
     "workbench": "absl|nlohmann|utf8proc.h",
     "kernels": "absl|re2|utf8proc.h|jpeglib.h|jerror.h|png.h|tiffio.h|webp|openjpeg.h",
     "weights": "nlohmann|cuda.h|cuda_runtime_api.h",
-    "cpu": "hwy|absl|immintrin.h|cpuid.h",
+    "cpu": "hwy|absl|immintrin.h",
     "ort": "flatbuffers|layout_generated.h",
 }
 # The files that may include the headers of an operating system or a compiler.

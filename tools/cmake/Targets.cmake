@@ -79,6 +79,11 @@ function(onnxlight_add_program target)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
     INSTALL_RPATH "${onnxlight_origin}/${libraries}"
     INSTALL_RPATH_USE_LINK_PATH ON)
+  if(EMSCRIPTEN)
+    # Our own programs are for node, with its files, and with the stack that they have elsewhere.
+    target_link_options(${target} PRIVATE -sNODERAWFS -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH
+      -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=8MB)
+  endif()
 endfunction()
 
 # With CMAKE_UNITY_BUILD a folder is compiled as one file. Highway includes a file of vector code

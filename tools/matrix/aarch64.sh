@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The runtime's tests on 64-bit Arm, under qemu.
-configure_for_linux aarch64-linux-gnu aarch64 -DONNXLIGHT_BUILD_OPS=OFF
-run_cpp_tests
+# The whole product on 64-bit Arm, under qemu.
+need_dependency_sources
+configure_for_linux aarch64-linux-gnu aarch64 "${self_contained[@]}"
+run_everything qemu-aarch64 -L /usr/aarch64-linux-gnu

@@ -4,6 +4,8 @@
 
 # shellcheck source=tools/scripts/sources.sh
 source "$root/tools/scripts/sources.sh"
+# shellcheck source=tools/scripts/toolchains.sh
+source "$root/tools/scripts/toolchains.sh"
 
 # Builds the plugin for this machine, and sets host_plugin to the CMake option that names it.
 need_host_plugin() {
@@ -68,3 +70,13 @@ run_suite() {
 run_models() { run_suite test_the_exported_models "$@"; }
 run_node_suite() { run_suite test_the_node_cases_of_onnx_1_24 "$@"; }
 run_minilm() { run_suite test_minilm_embeds_sentences_as_onnxruntime_does "$@"; }
+
+# run_everything [EMULATOR...]: what the whole product must pass on Linux, with the backend on.
+run_everything() {
+  build onnxlight_command
+  use_command "$@" "$root/build/$row/bin/onnxlight"
+  run_input_cases
+  run_models "two threads"
+  run_node_suite cpu
+  run_cpp_tests
+}

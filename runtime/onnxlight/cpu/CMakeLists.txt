@@ -6,6 +6,6 @@ onnxlight_require(onnxlight::cpu "Highway was not found" highway)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 onnxlight_add_library(cpu cpu.cc ${sources})
-target_compile_options(onnxlight_cpu PRIVATE -fno-math-errno
+onnxlight_gnu_options(onnxlight_cpu -fno-math-errno
   $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 target_link_libraries(onnxlight_cpu PUBLIC onnxlight::kernels PRIVATE onnxlight::passes ${highway})

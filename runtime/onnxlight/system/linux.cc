@@ -77,6 +77,10 @@ bool File::Reserve(uint64_t size) {
 
 int CompareNames(std::string_view a, std::string_view b) { return a.compare(b); }
 
+timespec ModificationTime(const struct stat& status) { return status.st_mtim; }
+int SyncToDisk(int descriptor) { return fsync(descriptor); }
+char** Environment() { return environ; }
+
 int OpenScratch() {
   const char* folder = std::getenv("TMPDIR");
   const int descriptor =

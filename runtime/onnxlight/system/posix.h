@@ -1,6 +1,8 @@
 // What the files for POSIX systems share.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cerrno>
 
 #include "onnxlight/system/platform.h"
@@ -14,5 +16,13 @@ auto Retry(Call call) {
   while (result < 0 && errno == EINTR) result = call();
   return result;
 }
+
+// A form of OpenScratch that needs only POSIX.
+int OpenAndUnlinkTemporary();
+
+// What each system spells in its own way.
+timespec ModificationTime(const struct stat& status);
+int SyncToDisk(int descriptor);  // Fails as fsync does.
+char** Environment();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire::os

@@ -43,7 +43,8 @@ FileInfo InfoOf(const struct stat& status) {
   info.size = static_cast<uint64_t>(status.st_size);
   info.device = status.st_dev;
   info.inode = status.st_ino;
-  info.modified_ns = int64_t{status.st_mtim.tv_sec} * 1000000000 + status.st_mtim.tv_nsec;
+  const timespec modified = ModificationTime(status);
+  info.modified_ns = int64_t{modified.tv_sec} * 1000000000 + modified.tv_nsec;
   return info;
 }
 
@@ -70,6 +71,14 @@ File File::OpenToWrite(const std::string& path) { return {Open(path, O_WRONLY), 
 
 File File::OpenToUpdate(const std::string& path) {
   return Regular({Open(path, O_RDWR), path, "write"});
+}
+
+int OpenAndUnlinkTemporary() {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = Concat({folder != nullptr ? folder : "/tmp", "/onnxlight-XXXXXX"});
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor >= 0) unlink(path.c_str());
+  return descriptor;
 }
 
 File File::CreateScratch() { return {OpenScratch(), "a scratch file", "create"}; }
@@ -134,7 +143,7 @@ void File::Truncate(uint64_t size) {
 }
 
 void File::Sync() {
-  if (Retry([&] { return fsync(descriptor_); }) != 0) FailWithErrno("sync", path_);
+  if (Retry([&] { return SyncToDisk(descriptor_); }) != 0) FailWithErrno("sync", path_);
 }
 
 void File::Close() {
@@ -167,6 +176,7 @@ std::string FollowLink(const std::string& path) {
 }
 
 bool NamesDescriptor(const std::string& path) {
+  if (FolderOf(path) == "/dev/fd") return true;  // On macOS these are no links.
   if (StatLink(path).kind != FileInfo::kLink) return false;
   const std::string folder = RealPath(FolderOf(path));
   return folder == "/dev" || folder.starts_with("/proc/");

@@ -23,7 +23,7 @@ std::optional<std::string> RunFilter(std::vector<std::string> command, std::stri
   posix_spawn_file_actions_adddup2(&actions, sink.descriptor(), STDOUT_FILENO);
   pid_t child = 0;
   const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), Environment());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     errno = error;

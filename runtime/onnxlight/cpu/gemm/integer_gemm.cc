@@ -57,6 +57,9 @@ HWY_INLINE Ints LoadGroups(const int8_t* from) {
 // In assembly, since the target lacks VNNI, and since g++ would copy and spill the sums.
 template <int kGroup>
 HWY_INLINE void AddProducts(Ints a, Ints b, Ints& sum) {
+#if !ONNX_LIGHT_GNU
+  sum = sum + Ints{_mm256_madd_epi16(a.raw, b.raw)};
+#else
   auto raw = sum.raw;
   if constexpr (kGroup == 4) {
     asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
@@ -67,6 +70,7 @@ HWY_INLINE void AddProducts(Ints a, Ints b, Ints& sum) {
         : "v"(a.raw), "v"(b.raw));
   }
   sum.raw = raw;
+#endif
 }
 #else
 template <int kGroup>

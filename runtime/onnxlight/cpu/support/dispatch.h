@@ -2,10 +2,22 @@
 #pragma once
 
 #include "onnxlight/cpu/support/instruction_set.h"
+#include "onnxlight/system/processor.h"
 
-// Each further target costs build time and size, and the kernels assume vectors of a fixed length.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// Highway 1.0.3 has no names for the bits of SSE2 and of NEON without AES. The NEON of 32-bit Arm
+// flushes subnormals and only estimates quotients, so it is not used.
+#define ONNXLIGHT_SSE2_TARGET (HWY_SSSE3 << 2)
+#define ONNXLIGHT_NEON_TARGETS (HWY_ARCH_ARM_A64 * (HWY_NEON | HWY_NEON << 1))
+#define ONNXLIGHT_AVX512_TARGET (ONNX_LIGHT_GNU * HWY_AVX3)  // It has some assembly.
+
+// All others, whichever Highway has: each costs build time and size, and the kernels assume vectors
+// of a fixed length.
+#define HWY_DISABLED_TARGETS                                                               \
+  (~(ONNXLIGHT_AVX512_TARGET | HWY_AVX2 | ONNXLIGHT_SSE2_TARGET | ONNXLIGHT_NEON_TARGETS | \
+     HWY_WASM | HWY_EMU128 | HWY_SCALAR))
+#if !ONNX_LIGHT_X86_64
+#define HWY_COMPILE_ONLY_STATIC
+#endif
 
 // The function of that name in the namespace of the current instruction set.
 #define ONNXLIGHT_DISPATCH(function)                                                       \
@@ -14,7 +26,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// A form is null where it was not compiled. The baseline is NEON on 64-bit Arm.
+// A form is null where it was not compiled. The baseline is the only one outside x86-64.
 template <class Pointer>
 Pointer ChooseFunction(Pointer avx512, Pointer avx2, Pointer baseline) {
   const InstructionSet set = CurrentInstructionSet();

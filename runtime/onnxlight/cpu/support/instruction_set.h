@@ -8,7 +8,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-enum class InstructionSet : uint8_t { kPortable, kNeon, kAvx2, kAvx512, kAvx512Vnni };
+enum class InstructionSet : uint8_t { kPortable, kSimd128, kNeon, kAvx2, kAvx512, kAvx512Vnni };
 
 const char* NameOf(InstructionSet set);
 InstructionSet CurrentInstructionSet();

@@ -14,7 +14,7 @@
 #include "hwy/highway.h"
 
 // For a loop over a tile, whose values must stay in registers.
-#define ONNXLIGHT_UNROLLED _Pragma("GCC unroll 16")
+#define ONNXLIGHT_UNROLLED ONNX_LIGHT_UNROLL(16)
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
@@ -24,9 +24,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using FloatTag = hn::ScalableTag<float>;
 using Floats = hn::Vec<FloatTag>;
 inline constexpr FloatTag kFloats;
-// 16 for AVX-512, 8 for AVX2, 4 for NEON, and 4 or 1 for the portable form.
+// 16 for AVX-512, 8 for AVX2, 4 for NEON and WebAssembly, and 4 or 1 for the portable form.
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kFloats));
-inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
+inline constexpr int kRegisters = (HWY_TARGET & (HWY_AVX3 | ONNXLIGHT_NEON_TARGETS)) != 0 ? 32 : 16;
 
 HWY_INLINE Floats Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Floats Zeros() { return hn::Zero(kFloats); }

@@ -9,6 +9,7 @@
 #include "onnxlight/core/backend.h"
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/report.h"
+#include "onnxlight/system/processor.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
@@ -81,12 +82,8 @@ class BlockSizeSearch {
 };
 
 int64_t BlockSizeOfThisCpu() {
-#if defined(__x86_64__)
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx512f") ? kWideBlock : kNarrowBlock;
-#else
-  return kWideBlock;
-#endif
+  const bool is_narrow = ONNX_LIGHT_X86_64 != 0 && wire::DetectX86Level() < wire::X86Level::kAvx512;
+  return is_narrow ? kNarrowBlock : kWideBlock;
 }
 
 int64_t ChooseBlockSize(RuntimeContext& rt, const ModelProto* model) {

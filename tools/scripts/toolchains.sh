@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2154
+# The compilers of the rows that Debian lacks.
+
+# need_conda_packages NAME PACKAGE... sets `prefix` to a folder with them.
+need_conda_packages() {
+  prefix=$cache/$1
+  shift
+  [[ -d $prefix/conda-meta ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "This row needs micromamba, for these packages of conda-forge: $*" >&2
+    return 1
+  fi
+  say "Installing from conda-forge in $prefix: $*"
+  micromamba create --quiet -y -p "$prefix" -c conda-forge "$@"
+}
+
+# configure_with_zig TARGET CMAKE_OPTION... Its compiler is clang, with libc++.
+configure_with_zig() {
+  local target=$1 version=0.15.2 tool
+  local zig=$cache/zig-$version tools=$root/build/$row/zig
+  shift
+  if [[ ! -x $zig/ziglang/zig ]]; then
+    need_python
+    pip install --quiet --no-compile --target "$zig" "ziglang==$version"
+  fi
+  mkdir -p "$tools"
+  # Unless told, zig adds debugging information, and UBSan to code that is not optimized.
+  for tool in cc c++; do
+    printf '#!/bin/sh\nexec "%s" %s -target %s -g0 -fno-sanitize=undefined "$@"\n' \
+      "$zig/ziglang/zig" "$tool" "$target" >"$tools/$tool"
+  done
+  for tool in ar ranlib; do
+    printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$zig/ziglang/zig" "$tool" >"$tools/$tool"
+  done
+  chmod +x "$tools"/*
+  need_dependency_sources
+  configure -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
+    -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" "${self_contained[@]}" "$@"
+}
