@@ -122,5 +122,24 @@ TEST_F(CpuBackend, DeclinesAnAttributeThatItDidNotRead) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "\"base\"", session.Report().nodes.at(0).reason);
 }
 
+// A wrong choice would only be slow, so no other test would show it.
+TEST(InstructionSet, IsTheBestThatTheProcessorHas) {
+  if (std::getenv("ONNXLIGHT_CPU") != nullptr) GTEST_SKIP() << "ONNXLIGHT_CPU limits it";
+  std::string best = "portable";
+#if defined(__aarch64__)
+  best = "neon";
+#elif defined(__wasm_simd128__)
+  best = "simd128";
+#elif defined(__x86_64__) && !defined(__clang__)
+  if (__builtin_cpu_supports("x86-64-v3")) best = "avx2";
+  if (__builtin_cpu_supports("x86-64-v4")) {
+    best = __builtin_cpu_supports("avx512vnni") ? "avx512vnni" : "avx512";
+  }
+#elif !defined(__arm__)
+  GTEST_SKIP() << "this compiler gives no second opinion";
+#endif
+  EXPECT_EQ(cpu::InstructionSetName(), best);
+}
+
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::test

@@ -37,3 +37,10 @@ configure_with_zig() {
   configure -DCMAKE_C_COMPILER="$tools/cc" -DCMAKE_CXX_COMPILER="$tools/c++" \
     -DCMAKE_AR="$tools/ar" -DCMAKE_RANLIB="$tools/ranlib" "${self_contained[@]}" "$@"
 }
+
+# configure_for_macos PROCESSOR. zig turns off the notes in libc++ that say which macOS has what.
+configure_for_macos() {
+  local notes=_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS
+  configure_with_zig "$1-macos.13.3" -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR="$1" \
+    -DONNXLIGHT_BUILD_TESTS=OFF -DCMAKE_CXX_FLAGS="-U$notes -D$notes=1 -Werror=unguarded-availability"
+}
