@@ -39,8 +39,10 @@ configure_with_zig() {
 }
 
 # configure_for_macos PROCESSOR. zig turns off the notes in libc++ that say which macOS has what.
+# CMake asks for an install_name_tool, which only an install would run.
 configure_for_macos() {
   local notes=_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS
   configure_with_zig "$1-macos.13.3" -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR="$1" \
-    -DONNXLIGHT_BUILD_TESTS=OFF -DCMAKE_CXX_FLAGS="-U$notes -D$notes=1 -Werror=unguarded-availability"
+    -DCMAKE_INSTALL_NAME_TOOL=/bin/false -DONNXLIGHT_BUILD_TESTS=OFF \
+    -DCMAKE_CXX_FLAGS="-U$notes -D$notes=1 -Werror=unguarded-availability"
 }
