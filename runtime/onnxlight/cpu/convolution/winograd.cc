@@ -414,7 +414,7 @@ bool Winograd::TryConvolve(RuntimeContext& rt, const Filters& filters,
       std::max(kTaskFloats / PointCount(filters) / (filters.inputs + 64), kLeastTiles);
   const int64_t wanted = CeilDiv(CeilDiv(tiles, most), threads) * threads;
   const int64_t blocks = std::min(wanted, tiles / 10);
-  const int64_t parts = std::min(CeilDiv(threads, blocks), std::ssize(filters.panels));
+  const int64_t parts = std::min<int64_t>(CeilDiv(threads, blocks), std::ssize(filters.panels));
   auto* const convolve = ONNXLIGHT_DISPATCH(TilesFunction)(TileSide(filters));
   std::atomic<bool> are_all_even = true;
   rt.ParallelTasks(blocks * parts, [&](int64_t task, int /*thread*/) {
