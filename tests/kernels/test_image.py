@@ -1,6 +1,7 @@
 """ImageDecoder against Pillow, pixel for pixel."""
 
 import io
+import re
 import struct
 import zlib
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from harness import BUILD, run
 from sessions import SessionError, assert_same, node_model, run_ours
 
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "JPEG2000", "BMP", "PPM"]
@@ -179,3 +181,21 @@ def test_sound_files_of_an_unsupported_kind_are_named():
         decode(encode(picture("F"), "TIFF"))
     with pytest.raises(SessionError, match="animated"):
         decode(encode(picture(), "WEBP", save_all=True, append_images=[picture("L")]))
+
+
+@pytest.mark.parametrize("program", ["onnxlight", "session_server"])
+def test_no_codec_is_linked(program):
+    assert not re.search("jpeg|jp2|png|tiff|webp", run("ldd", BUILD / "bin" / program))
+
+
+def test_a_codec_that_cannot_be_loaded_is_named_and_fails_only_its_images(tmp_path):
+    (tmp_path / "libpng16.so.16").write_text("no library")
+    env = {"LD_LIBRARY_PATH": str(tmp_path)}
+
+    def decode_as(file_format):
+        data = np.frombuffer(encode(picture(), file_format), np.uint8)
+        return run_ours(*node_model("ImageDecoder", [data], opset=20), env=env)[0]
+
+    with pytest.raises(SessionError, match=r"codec cannot be loaded: .*libpng16\.so\.16"):
+        decode_as("PNG")
+    assert decode_as("JPEG").shape == (19, 13, 3)

@@ -13,6 +13,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "protobuf-compiler, graphviz")
+# The kernels load these only for an image, so dpkg-shlibdeps does not see them.
+string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  ", libjpeg62-turbo | libjpeg-turbo8, libopenjp2-7, libpng16-16, libtiff6, libwebp7")
 
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR TGZ)

@@ -44,3 +44,11 @@ need_dependency_sources() {
       re2/perl_groups.cc re2/unicode_casefold.cc re2/unicode_groups.cc
   fi
 }
+
+# Fails if the dependencies define a symbol that could clash with a program's own copy of them.
+check_bundled_symbols() {
+  local symbols
+  symbols=$(find "build/$row" -name 'libonnxlight_bundled_*.a' -exec nm -g --defined-only {} +)
+  grep -q onnxlight_png_read_row <<<"$symbols"
+  if grep -E ' [BCDRT] ' <<<"$symbols" | grep -v onnxlight_; then return 1; fi
+}
