@@ -86,9 +86,10 @@ TEST(Json, ErrorsNameTheirCause) {
 }
 
 TEST(Json, ReadsFilesFromWindowsAndCountsTheirLines) {
-  for (const std::string end : {"\n", "\r\n", "\r"}) {
-    const std::string start = "\xEF\xBB\xBF{" + end + "\t\"i32\":" + end;
-    EXPECT_EQ(ThroughJson<light::All>(start + " 7" + end + "}" + end, kStrictJson), R"({"i32":7})");
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    const std::string start = wire::Concat({"\xEF\xBB\xBF{", end, "\t\"i32\":", end});
+    EXPECT_EQ(ThroughJson<light::All>(wire::Concat({start, " 7", end, "}", end}), kStrictJson),
+              R"({"i32":7})");
     EXPECT_EQ(ThroughJson<light::All>(start + " x"), "3:2: i32: expected a value, found x");
   }
 }
