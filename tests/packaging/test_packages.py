@@ -1,8 +1,11 @@
 """Projects outside the checkout, built as the docs say."""
 
 import os
+import re
+import resource
 import shutil
 
+import onnx
 import pytest
 
 from examples_of_docs import released_blocks
@@ -19,6 +22,28 @@ from harness import (
 
 PAGE = "docs/getting-started.md"
 FIND_PACKAGE = "find_package(onnxlight CONFIG REQUIRED)"
+WITHOUT_PROTOBUF = [
+    "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON",
+    "-DCMAKE_DISABLE_FIND_PACKAGE_absl=ON",
+    "-DONNXLIGHT_PROTOC=OFF",
+]
+# A source file that uses the layers that are linked only on demand.
+USES_ALL_LAYERS = """
+#include <google/protobuf/text_format.h>
+#include <google/protobuf/timestamp.pb.h>
+#include <google/protobuf/util/json_util.h>
+#include <onnx/onnx_pb.h>
+
+int main() {
+  onnx::ModelProto model;
+  google::protobuf::Timestamp time;
+  std::string first, second;
+  if (!google::protobuf::TextFormat::ParseFromString("ir_version: 9", &model)) return 1;
+  if (!google::protobuf::util::MessageToJsonString(model, &first).ok()) return 1;
+  if (!google::protobuf::util::MessageToJsonString(time, &second).ok()) return 1;
+  std::cout << first << second << model.GetDescriptor()->field(0)->name();
+}
+"""
 
 
 @pytest.fixture
@@ -29,7 +54,7 @@ def project(request):
     folder.mkdir(parents=True)
     shutil.copy(SITE_PACKAGES / "onnx/onnx-ml.proto", folder)
     shutil.copy(RESNET, folder)
-    (folder / "CMakeLists.txt").write_text(code_blocks(PAGE, "cmake")[0])
+    (folder / "CMakeLists.txt").write_text(code_blocks(PAGE, "cmake")[1])
     (folder / "main.cc").write_text(code_blocks(PAGE, "cpp")[0])
     return folder
 
@@ -52,8 +77,9 @@ def configure(project, *settings, **options):
 def build_and_run(project):
     output = run("cmake", "--build", project / "build", "--parallel", os.cpu_count())
     run(project / "build/app", cwd=project)
-    difference = onnxlight("diff", project / "model.onnx", project / "renamed.onnx", status=1)
-    assert difference.endswith("1 difference\n")
+    expected = onnx.load(RESNET)
+    expected.graph.name = "renamed"
+    assert (project / "renamed.onnx").read_bytes() == expected.SerializeToString()
     assert_no_protobuf(project / "build/app")
     return output
 
@@ -72,7 +98,7 @@ def test_find_package_and_regeneration(project, installed, generator):
         assert "Generating classes" in build_and_run(project)
 
 
-def test_fetch_content_with_the_users_schema(project):
+def use_fetch_content(project):
     repository = project / "repository"
     for name in ("generator", "runtime", "schemas", "tools"):
         shutil.copytree(ROOT / name, repository / name)
@@ -80,8 +106,47 @@ def test_fetch_content_with_the_users_schema(project):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "all"]):
         run("git", *command, cwd=repository)
-    fetch = code_blocks(PAGE, "cmake")[1].replace("${ONNXLIGHT_URL}", f'"file://{repository}"')
+    fetch = code_blocks(PAGE, "cmake")[0].replace("${ONNXLIGHT_URL}", f'"file://{repository}"')
     edit(project / "CMakeLists.txt", FIND_PACKAGE, fetch)
+
+
+def test_fetch_content_needs_only_a_compiler_and_builds_only_what_is_linked(project):
+    use_fetch_content(project)
+    use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
+    assert "leaving out the plugin" in configure(project, "-GNinja", *WITHOUT_PROTOBUF)
+    build_and_run(project)
+    headers = run("ninja", "-C", project / "build", "-t", "deps")
+    assert "wire/message.h" in headers and not re.search("include/(google|absl)/", headers)
+    symbols = run("nm", "-C", project / "build/app")
+    assert "wire::Parser" in symbols
+    assert not re.search(r"onnx_light::(text|json\w*|io)::|Descriptor::", symbols)
+
+    output = configure(project, "-UCMAKE_DISABLE_FIND_PACKAGE_*", "-UONNXLIGHT_PROTOC")
+    assert not re.search("leaving out (the plugin|onnxlight::)", output)
+    assert "no work to do" in run("ninja", "-C", project / "build")
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+@pytest.mark.matrix
+def test_fetch_content_takes_under_45_cpu_seconds(project):
+    use_fetch_content(project)
+    use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
+    settings = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CXX_COMPILER_LAUNCHER=", *WITHOUT_PROTOBUF]
+    start = cpu_seconds()
+    configure(project, "-GNinja", *settings)
+    run("cmake", "--build", project / "build")
+    spent = cpu_seconds() - start
+    print(f"cloned, configured and built in {spent:.1f} CPU seconds")
+    assert "Building" not in build_and_run(project)
+    assert spent < 45
+
+
+def test_fetch_content_with_the_users_schema(project):
+    use_fetch_content(project)
     assert "leaving out the command" in configure(project, "-GNinja")
     assert "onnxlight_onnx" not in build_and_run(project)
 
@@ -111,9 +176,7 @@ def test_the_source_archive_needs_neither_protobuf_nor_abseil(project):
     run("tar", "-xf", archive, "-C", project / "onnxlight", "--strip-components=1")
     edit(project / "CMakeLists.txt", FIND_PACKAGE, "add_subdirectory(onnxlight)")
     use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
-    without = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Protobuf", "absl")]
-    without.append("-DONNXLIGHT_PROTOC=OFF")
-    output = configure(project, "-GNinja", "-DBUILD_SHARED_LIBS=ON", *without)
+    output = configure(project, "-GNinja", "-DBUILD_SHARED_LIBS=ON", *WITHOUT_PROTOBUF)
     assert "leaving out the plugin: libprotoc was not found" in output
     build_and_run(project)
 
@@ -131,6 +194,26 @@ def test_pkg_config(project, installed):
     run("g++", "main.cc", *flags, "-o", "app", cwd=project)
     run("./app", cwd=project)
     run(installed / "bin/onnxlight", "check", project / "renamed.onnx")
+
+
+def test_pkg_config_of_each_kind_of_stand_in_serves_all_layers(project, installed):
+    (project / "main.cc").write_text(USES_ALL_LAYERS)
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(next(installed.glob("lib*/pkgconfig")))}
+    modules = ["onnxlight-onnx-compat", "onnxlight-protobuf-compat"]
+    flags = run("pkg-config", "--cflags", "--libs", *modules, env=environment).split()
+    run("g++", "-std=c++17", "main.cc", *flags, "-o", "app", cwd=project)
+    assert run("./app", cwd=project) == '{"irVersion":"9"}"1970-01-01T00:00:00Z"ir_version'
+
+
+def test_no_installed_header_needs_one_that_stays_behind(installed):
+    include = installed / "include"
+    needs = {
+        (header.name, path)
+        for header in (*include.rglob("*.h"), *include.rglob("*.inc"))
+        for path in re.findall(r'^#include [<"](onnxlight/\S+)[>"]', header.read_text(), re.M)
+    }
+    assert ("json_util.h", "onnxlight/compat/json_util.h") in needs
+    assert [need for need in needs if not (include / need[1]).exists()] == []
 
 
 def test_the_installed_upper_parts(project, installed):
