@@ -125,6 +125,14 @@ else()
 endif()
 list(TRANSFORM os_sources REPLACE ".+" "system/\\0.cc")
 list(APPEND other_sources ${os_sources})
+# A C++17 program takes some members of std::string from the first object in the archive that has
+# them. So the layers that it may not use come last.
+foreach(layer io text well_known json reflection)
+  set(layer_sources ${other_sources})
+  list(FILTER layer_sources INCLUDE REGEX "^${layer}/")
+  list(REMOVE_ITEM other_sources ${layer_sources})
+  list(APPEND other_sources ${layer_sources})
+endforeach()
 # Never joined with their folder, or the text format would link the descriptors.
 set(fact_sources onnxlight/reflection/notes.cc onnxlight/reflection/schema_facts.cc)
 list(TRANSFORM hot_sources PREPEND onnxlight/)

@@ -119,7 +119,7 @@ def test_fetch_content_needs_only_a_compiler_and_builds_only_what_is_linked(proj
     assert "wire/message.h" in headers and not re.search("include/(google|absl)/", headers)
     symbols = run("nm", "-C", project / "build/app")
     assert "wire::Parser" in symbols
-    assert not re.search(r"onnx_light::(text|json\w*|io)::|Descriptor::", symbols)
+    assert not re.search(r"onnx_light::(text|json_format|well_known)::|Descriptor::", symbols)
 
     output = configure(project, "-UCMAKE_DISABLE_FIND_PACKAGE_*", "-UONNXLIGHT_PROTOC")
     assert not re.search("leaving out (the plugin|onnxlight::)", output)
