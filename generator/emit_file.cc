@@ -111,8 +111,10 @@ void EmitImports(const FileDescriptor& file, const Schema& schema, Printer& out)
   // protoc includes the others too, and code may count on that; but they need not be generated.
   for (int i = 0; i < file.dependency_count(); ++i) {
     if (std::count(needed.begin(), needed.end(), file.dependency(i)) != 0) continue;
-    out.Print("#if __has_include($path$)\n#include $path$\n#endif\n", "path",
-              StringLiteral(schema.HeaderToImport(*file.dependency(i))));
+    const std::string path = schema.HeaderToImport(*file.dependency(i));
+    // Such as cpp_features.pb.h, which would be found as the error for a missing stand-in.
+    if (path.starts_with(kProtobufFolder) && path.ends_with(".pb.h")) continue;
+    out.Print("#if __has_include($path$)\n#include $path$\n#endif\n", "path", StringLiteral(path));
   }
 }
 

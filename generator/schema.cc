@@ -15,7 +15,6 @@ namespace {
 
 constexpr int kDimsNumber = 1;
 constexpr int kRawDataNumber = 9;
-constexpr const char* kWellKnownFolder = "google/protobuf/";
 
 bool IsSingularBytes(const FieldDescriptor* field) {
   return field != nullptr && field->type() == FieldDescriptor::TYPE_BYTES && !field->is_repeated();
@@ -181,7 +180,7 @@ bool Schema::IsReadyMade(const FileDescriptor& file) const {
   if (!options_.cpp_out || !IsWellKnown(file)) return false;
   for (const char* name :
        {"any", "duration", "empty", "field_mask", "struct", "timestamp", "wrappers"}) {
-    if (file.name() == absl::StrCat(kWellKnownFolder, name, ".proto")) return true;
+    if (file.name() == absl::StrCat(kProtobufFolder, name, ".proto")) return true;
   }
   return false;
 }
@@ -189,7 +188,7 @@ bool Schema::IsReadyMade(const FileDescriptor& file) const {
 std::string Schema::HeaderToImport(const FileDescriptor& file) const {
   const std::string path = OutputPath(file, ".h");
   if (!IsReadyMade(file)) return path;
-  return absl::StrCat("onnxlight/well_known/", absl::StripPrefix(path, kWellKnownFolder));
+  return absl::StrCat("onnxlight/well_known/", absl::StripPrefix(path, kProtobufFolder));
 }
 
 std::string Schema::NamespaceOf(const FileDescriptor& file) const {

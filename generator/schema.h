@@ -13,6 +13,9 @@ namespace onnxlight::generator {
 // The namespace of the runtime, as generated code spells it.
 inline constexpr const char* kRuntime = "ONNX_LIGHT_NAMESPACE";
 
+// Where protobuf's own schemas and headers are.
+inline constexpr const char* kProtobufFolder = "google/protobuf/";
+
 // Of the code that we emit. It must be among those that the runtime's config.h serves.
 inline constexpr int kCodeVersion = 2;
 

@@ -110,10 +110,14 @@ def test_an_option_that_we_lack_is_named(tmp_path, option):
     assert not outputs(tmp_path)
 
 
-def test_well_known_types_that_a_project_compiles_itself(tmp_path):
+def test_imports_of_protobufs_own_schemas(tmp_path):
     schema = """syntax = "proto3"; import "google/protobuf/any.proto";
         import "google/protobuf/type.proto"; import "google/protobuf/duration.proto";
+        import "google/protobuf/cpp_features.proto";
         message M { google.protobuf.Any any = 1; google.protobuf.Type type = 2; }"""
+    # Schemas import the real one, which only newer versions of protobuf have, for its options.
+    (tmp_path / "google/protobuf").mkdir(parents=True)
+    (tmp_path / "google/protobuf/cpp_features.proto").write_text('syntax = "proto2"; package pb;')
     generate(tmp_path, {"s.proto": schema}, "", "google/protobuf/any.proto")
     assert not list(tmp_path.rglob("duration.*"))
     source = """#include <google/protobuf/any.pb.h>
