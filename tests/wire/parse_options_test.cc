@@ -94,6 +94,14 @@ TEST_P(Parsing, MemoryIsLimited) {
   EXPECT_ERROR(Parse(PARSING(o.max_memory_bytes = 200000)), "max_memory_bytes");
 }
 
+TEST_P(Parsing, ALargeStringIsHeldOnce) {
+  ModelProto model;
+  model.set_doc_string(test::Pattern(10 << 20, 1));
+  const std::string bytes = model.SerializeAsString();
+  EXPECT_TRUE(Parse(bytes, PARSING(o.max_memory_bytes = 13 << 20)) == model);
+  EXPECT_ERROR(Parse(bytes, PARSING(o.max_memory_bytes = 9 << 20)), "max_memory_bytes");
+}
+
 TEST_P(Parsing, DepthIsLimited) {
   ModelProto deep;
   GraphProto* graph = deep.mutable_graph();

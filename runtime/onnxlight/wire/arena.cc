@@ -65,6 +65,16 @@ void Arena::PrepareHeap() {
   std::free(next);
 }
 
+void* Arena::NewLargeString(std::string_view text) {
+  heap_credit_ = 0;
+  std::string bytes;
+  ReserveToFill(bytes, text.size());
+  bytes.append(text);
+  void* made = NewString("");
+  StringAt(made)->swap(bytes);
+  return made;
+}
+
 void Arena::Retire() noexcept {
   if (block_ != nullptr) Subtract(reinterpret_cast<Block*>(block_), kStillFilling - objects_);
   block_ = next_ = end_ = nullptr;

@@ -73,7 +73,10 @@ class Arena {
     MakeRoom(kStringSize + 8);
     if (text.size() >= 16) {
       Charge(text.size() + 16);
-      if ((heap_credit_ -= static_cast<ptrdiff_t>(text.size()) + 16) < 0) PrepareHeap();
+      if ((heap_credit_ -= static_cast<ptrdiff_t>(text.size()) + 16) < 0) {
+        if (text.size() >= kLargeString) return NewLargeString(text);
+        PrepareHeap();
+      }
     }
     char* place = next_;
     new (place) std::string(text.data(), text.size());
@@ -106,6 +109,9 @@ class Arena {
   }
   void StartBlock(size_t least);
   void PrepareHeap();
+  // From the size that malloc maps on its own, a copy costs less than its page faults.
+  static constexpr size_t kLargeString = size_t{128} << 10;
+  void* NewLargeString(std::string_view text);
   void Retire() noexcept;
 
   char* next_ = nullptr;
