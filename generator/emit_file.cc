@@ -48,6 +48,8 @@ void EmitBanner(const FileDescriptor& file, Printer& out) {
             "name", StringLiteral(std::string(file.name())));
 }
 
+void EmitFooter(Printer& out) { out.Print("// NOLINTEND\n"); }
+
 // The first release's runtime defines neither macro, and has config.h under this path alone.
 void EmitVersionCheck(Printer& out) {
   out.Print(
@@ -207,7 +209,8 @@ void EmitHeader(const FileDescriptor& file, const Schema& schema, Printer& out) 
     out.Print("\n#include <onnxlight/model/entry_points.h>\n\n");
     EmitPackageAlias(file, out);
   }
-  out.Print("\n#endif  // $guard$\n// NOLINTEND\n", "guard", guard);
+  out.Print("\n#endif  // $guard$\n", "guard", guard);
+  EmitFooter(out);
 }
 
 void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out) {
@@ -231,13 +234,14 @@ void EmitSource(const FileDescriptor& file, const Schema& schema, Printer& out) 
     });
   }
   EmitInsertionPoint(file, schema, "global_scope", out);
-  out.Print("// NOLINTEND\n");
+  EmitFooter(out);
 }
 
 void EmitForwardingHeader(const FileDescriptor& file, const Schema& schema, Printer& out) {
   EmitBanner(file, out);
-  out.Print("#include <onnxlight/compat/protobuf.h>\n#include $path$\n// NOLINTEND\n", "path",
+  out.Print("#include <onnxlight/compat/protobuf.h>\n#include $path$\n", "path",
             StringLiteral(schema.OutputPath(file, ".h")));
+  EmitFooter(out);
 }
 
 void EmitInsertionPoint(const FileDescriptor& file, const Schema& schema, const std::string& name,

@@ -186,7 +186,7 @@ bool Schema::IsReadyMade(const FileDescriptor& file) const {
 }
 
 std::string Schema::HeaderToImport(const FileDescriptor& file) const {
-  const std::string path = OutputPath(file, ".h");
+  std::string path = OutputPath(file, ".h");
   if (!IsReadyMade(file)) return path;
   return absl::StrCat("onnxlight/well_known/", absl::StripPrefix(path, kProtobufFolder));
 }
