@@ -1,12 +1,24 @@
 """The plugin's option cpp_out, and the stand-in headers. cpp_out/ compares it with protoc's."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 
-from harness import BUILD, RESNET, ROOT, assert_no_protobuf, compile_program, protoc, run
+from harness import (
+    BUILD,
+    PLUGIN,
+    RESNET,
+    ROOT,
+    assert_no_protobuf,
+    code_blocks,
+    compile_program,
+    protoc,
+    run,
+)
 
 STAND_INS = BUILD / "include/onnxlight/protobuf_stand_ins"
 ONNX = (ROOT / "schemas/onnx.proto").read_text()
@@ -41,6 +53,13 @@ def test_files_have_the_names_that_protoc_gives(tmp_path):
     (tmp_path / "real").mkdir()
     protoc("--cpp_out=real", *schemas, cwd=tmp_path)
     assert ours == outputs(tmp_path / "real")
+
+
+def test_the_command_of_the_docs(tmp_path):
+    (tmp_path / "onnx.proto").write_text(ONNX)
+    (command,) = code_blocks("docs/generated-api.md", "sh")
+    run("bash", "-c", f'PATH="{BUILD}/bin:$PATH" {command}', cwd=tmp_path)
+    assert outputs(tmp_path) == {Path("onnx.pb.h"), Path("onnx.pb.cc")}
 
 
 def test_renamed_onnx_packages_live_beside_each_other_and_the_ready_made_classes(tmp_path):
@@ -101,6 +120,26 @@ def test_unknown_fields_are_a_string_where_protoc_makes_them_one(
     assert ("ONNX_LIGHT_UNKNOWN_FIELD_SET" not in (tmp_path / "s.pb.h").read_text()) == is_lite
     protoc(f"--cpp_out={options}:.", "s.proto", cwd=tmp_path)
     assert ("std::string& unknown_fields()" in (tmp_path / "s.pb.h").read_text()) == is_lite
+
+
+@pytest.mark.parametrize(
+    ("release", "names"),
+    [
+        (21, {"requires", "assert", "descriptor", "Clear"}),
+        (22, {"requires_", "assert", "descriptor", "Clear"}),
+        (29, {"requires_", "assert_", "descriptor", "Clear"}),
+        (30, {"requires_", "assert_", "descriptor_", "Clear_"}),
+    ],
+)
+def test_names_follow_the_release_of_protoc(release, names):
+    request = CodeGeneratorRequest(file_to_generate=["s.proto"], parameter="cpp_out")
+    request.compiler_version.minor = release
+    message = request.proto_file.add(name="s.proto").message_type.add(name="Clear")
+    for number, name in enumerate(["requires", "assert", "descriptor"], 1):
+        message.field.add(name=name, number=number, type="TYPE_BOOL", label="LABEL_OPTIONAL")
+    output = subprocess.check_output(PLUGIN, input=request.SerializeToString())
+    header = CodeGeneratorResponse.FromString(output).file[0].content
+    assert set(re.findall(r"(?:BEGIN_PROTO|PRESENCE)\((\w+)", header)) == names
 
 
 @pytest.mark.parametrize("option", ["proto_h", "litte"])

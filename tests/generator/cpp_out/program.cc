@@ -10,6 +10,7 @@ int CountNodes(const ModelProto& model);
 }  // namespace onnx
 
 #include <google/protobuf/text_format.h>
+#include <google/protobuf/unknown_field_set.h>
 
 #include <functional>
 #include <iostream>
@@ -182,6 +183,8 @@ void UseExtension() {
   Item item;
   SHOW(item.ParseFromString("\x08\x01\xA2\x06\x02hi"));
   SHOW(Bytes(item));
+  SHOW(item.ParseFromString("\x08\x01\xA8\x06\x2A"));
+  SHOW(item.unknown_fields().field(0).varint());
 }
 
 }  // namespace
