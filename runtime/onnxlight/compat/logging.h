@@ -72,11 +72,13 @@ using ::ONNX_LIGHT_NAMESPACE::wire::logging::SetLogHandler;
 #if !defined(GOOGLE_LOG) && !defined(GOOGLE_CHECK)
 
 // The callers paste the level's name, since windows.h makes ERROR a macro.
+// NOLINTBEGIN(bugprone-macro-parentheses): the caller's << must join the last operand
 #define ONNX_LIGHT_LOG_IF(level, condition)                 \
   !(condition)                                              \
       ? static_cast<void>(0)                                \
       : ::ONNX_LIGHT_NAMESPACE::compat::LogLine::Sender() & \
             ::ONNX_LIGHT_NAMESPACE::compat::LogLine(::google::protobuf::level, __FILE__, __LINE__)
+// NOLINTEND(bugprone-macro-parentheses)
 #define ONNX_LIGHT_CHECK(enabled, condition) \
   ONNX_LIGHT_LOG_IF(LOGLEVEL_FATAL, (enabled) && !(condition)) << "CHECK failed: " #condition ": "
 
