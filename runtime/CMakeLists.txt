@@ -134,7 +134,8 @@ foreach(layer io text well_known json reflection)
   list(APPEND other_sources ${layer_sources})
 endforeach()
 # Never joined with their folder, or the text format would link the descriptors.
-set(fact_sources onnxlight/reflection/notes.cc onnxlight/reflection/schema_facts.cc)
+set(fact_sources onnxlight/reflection/notes.cc onnxlight/reflection/schema_facts.cc
+  onnxlight/text/by_descriptor.cc)
 list(TRANSFORM hot_sources PREPEND onnxlight/)
 list(TRANSFORM other_sources PREPEND onnxlight/)
 # Someone else's build compiles us once, and most of that time would go to the standard headers.

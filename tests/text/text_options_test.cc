@@ -1,6 +1,8 @@
 // The options of TextFormat's parser and printer, reserved names and Any, against libprotobuf.
 #include <google/protobuf/text_format.h>
 
+#include "onnxlight/io/log.h"
+#include "onnxlight/reflection/reflection.h"
 #include "onnxlight/system/error.h"
 #include "onnxlight/text/text_format.h"
 #include "tests/support/models.h"
@@ -33,6 +35,42 @@ TEST_P(PrinterOptions, GiveLibprotobufsText) {
       return text;
     };
     EXPECT_EQ(print(OurFormat::Printer(), *ours), print(TheirFormat::Printer(), *theirs)) << seed;
+  }
+}
+
+TEST_P(PrinterOptions, SingleValuesAndUnknownFieldsGoAsInLibprotobuf) {
+  for (int seed = 0; seed < 30 && !HasFailure(); ++seed) {
+    const auto theirs = NewTheirs();
+    if (!theirs->ParsePartialFromString(RandomBytes(seed).Message(Type()))) continue;
+    const auto ours = NewOurs();
+    const std::string bytes = SerializeSorted(*theirs);
+    ASSERT_TRUE(ours->ParsePartialFromString(bytes) && theirs->ParsePartialFromString(bytes));
+    std::string text;
+    std::string expected;
+    EXPECT_TRUE(OurFormat::PrintUnknownFieldsToString(
+        ours->GetReflection()->GetUnknownFields(*ours), &text));
+    EXPECT_TRUE(TheirFormat::PrintUnknownFieldsToString(
+        theirs->GetReflection()->GetUnknownFields(*theirs), &expected));
+    EXPECT_EQ(text, expected);
+    for (int i = 0; i < Type().field_count(); ++i) {
+      const auto* field = Type().field(i);
+      const int index =
+          field->is_repeated() ? theirs->GetReflection()->FieldSize(*theirs, field) - 1 : -1;
+      // libprotobuf's entries of a map have no order.
+      if (field->is_repeated() && (index < 0 || (field->is_map() && index > 0))) continue;
+      OurFormat::PrintFieldValueToString(*ours, ours->GetDescriptor()->field(i), index, &text);
+      TheirFormat::PrintFieldValueToString(*theirs, field, index, &expected);
+      EXPECT_EQ(text, expected) << field->full_name();
+      if (field->message_type() != nullptr) text = wire::Concat({"{", text, "}"});
+      const auto our_copy = NewOurs();
+      const auto their_copy = NewTheirs();
+      // Unknown fields within a message do not read back.
+      const bool valid = TheirFormat::ParseFieldValueFromString(text, field, their_copy.get());
+      EXPECT_EQ(OurFormat::ParseFieldValueFromString(text, ours->GetDescriptor()->field(i),
+                                                     our_copy.get()),
+                valid);
+      EXPECT_TRUE(!valid || our_copy->SerializeAsString() == SerializeSorted(*their_copy)) << text;
+    }
   }
 }
 
@@ -71,10 +109,21 @@ TEST(ParserOptions, EachAllowsWhatLibprotobufsDoes) {
   }
 }
 
+TEST(ParserOptions, ASingleValueMustFitItsFieldAndMessage) {
+  const auto* field = light::Modern::descriptor()->FindFieldByName("i32");
+  light::Modern modern;
+  const wire::logging::LogSilencer silencer;
+  EXPECT_FALSE(OurFormat::ParseFieldValueFromString("1 2", field, &modern));
+  light::All other;
+  EXPECT_ERROR(OurFormat::ParseFieldValueFromString("1", field, &other), "is not a field of");
+}
+
 TEST(ReservedFields, AreSkippedWhateverTheirValue) {
   for (const std::string value : {": 1", ": -1.5f", ": -inf", ": WORD", ": 'a' 'b'", ": [1, 'a']",
                                   ": [[1], [{}]]", " { a: 1; b < c: [2] > }", ": <>"}) {
-    EXPECT_EQ(TimesValid("i32: 1 gone" + value + " child { gone" + value + " flag: true }"), 16);
+    EXPECT_EQ(
+        TimesValid(wire::Concat({"i32: 1 gone", value, " child { gone", value, " flag: true }"})),
+        16);
   }
   EXPECT_EQ(TimesValid("42: 1"), 12);
   EXPECT_EQ(TimesValid("43: 1"), 8);

@@ -17,19 +17,6 @@ std::string ReadAll(io::ZeroCopyInputStream* input) {
   return text;
 }
 
-bool MergeOrReport(std::string_view input, Message& message, const ReadOptions& options) {
-  try {
-    Merge(input, message, options);
-    return true;
-  } catch (const utils::ParseError& error) {
-    if (options.errors == nullptr) {
-      wire::logging::Log(wire::logging::LOGLEVEL_ERROR, "onnxlight", 0,
-                         wire::Concat({"text of ", message._type().name, ": ", error.what()}));
-    }
-    return false;
-  }
-}
-
 }  // namespace
 
 bool TextFormat::Printer::Print(const Message& message, io::ZeroCopyOutputStream* output) const {
@@ -49,7 +36,7 @@ bool TextFormat::Parser::Parse(io::ZeroCopyInputStream* input, Message* message)
 
 bool TextFormat::Parser::ParseFromString(std::string_view input, Message* message) const {
   message->Clear();
-  return MergeOrReport(input, *message, options_);
+  return Try(*message, [&] { text::Merge(input, *message, options_); });
 }
 
 bool TextFormat::Parser::Merge(io::ZeroCopyInputStream* input, Message* message) const {
@@ -57,9 +44,26 @@ bool TextFormat::Parser::Merge(io::ZeroCopyInputStream* input, Message* message)
 }
 
 bool TextFormat::Parser::MergeFromString(std::string_view input, Message* message) const {
+  return Try(*message, [&] { text::Merge(input, *message, MergingOptions()); });
+}
+
+ReadOptions TextFormat::Parser::MergingOptions() const {
   ReadOptions merging = options_;
   merging.allow_overwrite = true;
-  return MergeOrReport(input, *message, merging);
+  return merging;
+}
+
+bool TextFormat::Parser::Try(const Message& message, utils::FunctionRef<void()> read) const {
+  try {
+    read();
+    return true;
+  } catch (const utils::ParseError& error) {
+    if (options_.errors == nullptr) {
+      wire::logging::Log(wire::logging::LOGLEVEL_ERROR, "onnxlight", 0,
+                         wire::Concat({"text of ", message._type().name, ": ", error.what()}));
+    }
+    return false;
+  }
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::text

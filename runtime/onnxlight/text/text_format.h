@@ -10,6 +10,10 @@
 #include "onnxlight/system/function_ref.h"
 #include "onnxlight/wire/message.h"
 
+namespace ONNX_LIGHT_NAMESPACE::utils {
+class FieldDescriptor;
+}
+
 namespace ONNX_LIGHT_NAMESPACE::text {
 
 struct PrintOptions {
@@ -85,6 +89,13 @@ class ONNX_LIGHT_PROTO_API TextFormat {
     void SetPrintMessageFieldsInIndexOrder(bool on) { options_.schema_order = on; }
     bool Print(const Message& message, io::ZeroCopyOutputStream* output) const;
     bool PrintToString(const Message& message, std::string* output) const;
+    bool PrintUnknownFields(const utils::UnknownFieldSet& fields,
+                            io::ZeroCopyOutputStream* output) const;
+    bool PrintUnknownFieldsToString(const utils::UnknownFieldSet& fields,
+                                    std::string* output) const;
+    // `index` is -1 for a singular field. Throws where Reflection does.
+    void PrintFieldValueToString(const Message& message, const utils::FieldDescriptor* field,
+                                 int index, std::string* output) const;
 
    private:
     PrintOptions options_;
@@ -103,8 +114,15 @@ class ONNX_LIGHT_PROTO_API TextFormat {
     bool ParseFromString(std::string_view input, Message* message) const;
     bool Merge(io::ZeroCopyInputStream* input, Message* message) const;
     bool MergeFromString(std::string_view input, Message* message) const;
+    // Sets a singular field, or adds to a repeated one. Throws for a field of another message.
+    bool ParseFieldValueFromString(std::string_view input, const utils::FieldDescriptor* field,
+                                   Message* message) const;
 
    private:
+    // Whether `read` succeeds. If not, the fault has been reported.
+    bool Try(const Message& message, utils::FunctionRef<void()> read) const;
+    ReadOptions MergingOptions() const;
+
     ReadOptions options_;
   };
 
@@ -113,6 +131,22 @@ class ONNX_LIGHT_PROTO_API TextFormat {
   }
   static bool PrintToString(const Message& message, std::string* output) {
     return Printer().PrintToString(message, output);
+  }
+  static bool PrintUnknownFields(const utils::UnknownFieldSet& fields,
+                                 io::ZeroCopyOutputStream* output) {
+    return Printer().PrintUnknownFields(fields, output);
+  }
+  static bool PrintUnknownFieldsToString(const utils::UnknownFieldSet& fields,
+                                         std::string* output) {
+    return Printer().PrintUnknownFieldsToString(fields, output);
+  }
+  static void PrintFieldValueToString(const Message& message, const utils::FieldDescriptor* field,
+                                      int index, std::string* output) {
+    Printer().PrintFieldValueToString(message, field, index, output);
+  }
+  static bool ParseFieldValueFromString(std::string_view input, const utils::FieldDescriptor* field,
+                                        Message* message) {
+    return Parser().ParseFieldValueFromString(input, field, message);
   }
   static bool Parse(io::ZeroCopyInputStream* input, Message* message) {
     return Parser().Parse(input, message);
