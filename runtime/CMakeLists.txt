@@ -21,6 +21,7 @@ set(hot_sources
   model/small_float.cc
   model/tensor_values.cc
   wire/arena.cc
+  wire/blob_access.cc
   wire/compare.cc
   wire/field_access.cc
   wire/merge.cc
@@ -95,6 +96,7 @@ set(other_sources
   well_known/time_text.cc
   wire/byte_span.cc
   wire/consolidate.cc
+  wire/default_instance.cc
   wire/enum_names.cc
   wire/file_table.cc
   wire/format_codec.cc

@@ -52,9 +52,9 @@ ONNX_LIGHT_COLD void ListMissing(const Message& message, const std::string& pref
 constinit const MessageTable MessageLite::_bare_table("Message", sizeof(Message),
                                                       wire::Construct<Message>, nullptr, 0, 0);
 
-Message::Message(const Message& other) : Message() { *this = other; }
+ONNX_LIGHT_COLD Message::Message(const Message& other) : Message() { *this = other; }
 
-MessageLite& MessageLite::operator=(const MessageLite& other) {
+ONNX_LIGHT_COLD MessageLite& MessageLite::operator=(const MessageLite& other) {
   if (this == &other) return *this;
   if (!_is_bare()) {
     CopyFrom(other);

@@ -4,6 +4,7 @@
 // There is no include guard: a generated header includes this between push_macro and pop_macro,
 // so that a program's own FIELD survives.
 
+#include "onnxlight/wire/default_instance.h"
 #include "onnxlight/wire/field_access.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
@@ -102,11 +103,11 @@
 #define ONNX_LIGHT_OFFSET(cls, slot) \
   (sizeof(::ONNX_LIGHT_NAMESPACE::Message) + offsetof(cls::_storage, slot))
 
-#define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)              \
-  ONNX_LIGHT_COLD linkage cls::~cls() { _destroy(); }      \
-  linkage const cls& cls::default_instance() {             \
-    static const ONNX_LIGHT_WIRE::Immortal<cls> _instance; \
-    return _instance.value;                                \
+#define ONNX_LIGHT_DEFINE_PROTO(cls, linkage)               \
+  ONNX_LIGHT_COLD linkage cls::~cls() { _destroy(); }       \
+  linkage const cls& cls::default_instance() {              \
+    static ONNX_LIGHT_WIRE::DefaultInstance<cls> _instance; \
+    return _instance.Get();                                 \
   }
 #endif  // ONNX_LIGHT_WIRE
 
