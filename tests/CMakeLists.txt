@@ -76,7 +76,7 @@ add_runtime_test(system_test
   system/decimal_test.cc
   system/in_place_test.cc
   system/portable_test.cc)
-add_runtime_test(threads_test system/versions_test.cc wire/threads_test.cc)
+add_runtime_test(threads_test reflection/readers_test.cc system/versions_test.cc wire/threads_test.cc)
 
 # A program's operator new does not serve its DLLs.
 if(NOT (WIN32 AND BUILD_SHARED_LIBS))

@@ -1,10 +1,9 @@
-// What the comparison with libprotobuf cannot show: misuse, lifetimes, threads and typed views.
+// What the comparison with libprotobuf cannot show: misuse, lifetimes and typed views.
 #include "onnxlight/reflection/reflection.h"
 
 #include <gtest/gtest.h>
 
 #include <cstdio>
-#include <thread>
 
 #include "kinds3.onnxlight.h"
 #include "onnxlight/io/coded_stream.h"
@@ -184,24 +183,12 @@ TEST(Reflection, AHeldUnknownFieldSetStaysInStep) {
   EXPECT_TRUE(set->empty());
 }
 
-TEST(Reflection, ThreadsMayReadOneMessage) {
-  for (int round = 0; round < 20; ++round) {
-    light::All all;
-    (*all.mutable_by_number())[1] = "one";
-    all.mutable_unknown_fields()->assign("\xA0\x06\x07");
-    if (round % 2 == 1) {
-      ByDescriptor().MutableUnknownFields(&all)->AddVarint(101, 1);
-      ByDescriptor().MutableRepeatedMessage(&all, FieldOfAll("by_number"), 0);
-    }
-    const auto read = [&] {
-      EXPECT_EQ(ByDescriptor().GetRepeatedMessage(all, FieldOfAll("by_number"), 0).ByteSize(), 7);
-      EXPECT_EQ(ByDescriptor().GetUnknownFields(all).field(0).varint(), 7U);
-      EXPECT_EQ(all.SerializeAsString().size(), round % 2 == 1 ? 16U : 13U);
-    };
-    std::thread other(read);
-    read();
-    other.join();
-  }
+// As the first release's plugin wrote them: with no file, and no notes.
+TEST(Reflection, OlderTablesAreRefusedByName) {
+  const wire::MessageTable old("old.Empty", sizeof(Message), wire::Construct<Message>, nullptr, 0,
+                               0);
+  EXPECT_EQ(Refusal([&] { wire::DescriptorOf(old); }),
+            "old.Empty has no descriptor: regenerate it with a newer protoc-gen-onnxlight");
 }
 
 TEST(Reflection, ReportsSpaceAndMissingFields) {
