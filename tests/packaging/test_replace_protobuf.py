@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import onnx
 import pytest
 
 from harness import BUILD, RESNET, SITE_PACKAGES, assert_no_protobuf, code_blocks, run
@@ -33,7 +34,7 @@ class Project:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def write(self, lists, files=()):
-        head = "cmake_minimum_required(VERSION 3.5)\nproject(unaware CXX)\n"
+        head = "cmake_minimum_required(VERSION 3.10)\nproject(unaware CXX)\n"
         for name, text in {"CMakeLists.txt": head + lists, **dict(files)}.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text + "\n")
@@ -97,8 +98,8 @@ def test_an_old_project_that_uses_variables_and_exports_its_library(project):
     user.write(
         f"""
         set(CMAKE_CXX_STANDARD 11)
-        include({prefix}/lib/geo.cmake)
-        include_directories({prefix}/include)
+        include("{prefix}/lib/geo.cmake")
+        include_directories("{prefix}/include")
         add_executable(app app.cc)
         target_link_libraries(app classes)""",
         {"app.cc": PRINT_POINT},
@@ -117,7 +118,8 @@ def test_a_project_that_uses_targets_and_a_shared_library(project):
         add_library(classes SHARED "my schemas/point.proto" "my schemas/line.proto")
         protobuf_generate(TARGET classes IMPORT_DIRS "my schemas" EXPORT_MACRO GEO_API
           PLUGIN_OPTIONS lite PROTOC_OUT_DIR ${CMAKE_BINARY_DIR}/out)
-        target_compile_definitions(classes PUBLIC "GEO_API=__attribute__((visibility(\\"default\\")))")
+        target_compile_definitions(classes PUBLIC
+          [[GEO_API=__attribute__((visibility("default")))]])
         target_include_directories(classes PUBLIC ${CMAKE_BINARY_DIR}/out)
         target_link_libraries(classes PUBLIC protobuf::libprotobuf-lite)
         add_executable(app app.cc)
@@ -150,6 +152,39 @@ def test_a_project_that_never_calls_find_package(project):
     assert "Warning" not in project.configure()
     project.make()
     assert project.output_of("app") == POINT_BYTES
+
+
+def test_each_way_to_take_it_brings_the_headers_and_cpp17(project):
+    project.write(
+        "set(CMAKE_CXX_STANDARD 11)\nadd_subdirectory(users)",
+        {
+            "users/CMakeLists.txt": """
+                find_package(Protobuf REQUIRED)
+                add_library(prebuilt INTERFACE IMPORTED)
+                target_include_directories(prebuilt INTERFACE ${PROTOBUF_INCLUDE_DIR})
+                add_library(through_imported user.cc)
+                target_link_libraries(through_imported prebuilt)
+                add_library(through_expression user.cc)
+                target_include_directories(through_expression PRIVATE
+                  $<BUILD_INTERFACE:${Protobuf_INCLUDE_DIR}>)
+                add_library(by_configuration user.cc)
+                target_link_libraries(by_configuration debug protobuf optimized -lprotobuf)
+                add_library(later later.cc)
+                target_link_libraries(later protobuf::libprotobuf)
+                target_compile_features(later PRIVATE cxx_std_20)
+                add_subdirectory(old)""",
+            "users/old/CMakeLists.txt": """
+                add_definitions(-std=c++11)
+                add_library(with_definitions ../user.cc)
+                target_link_libraries(with_definitions ${PROTOBUF_LIBRARY})""",
+            "users/later.cc": 'static_assert(__cplusplus > 201703, "");',
+            "users/user.cc": """
+                #include <onnxlight/system/config.h>
+                static_assert(__cplusplus == 201703, "");""",
+        },
+    )
+    project.configure()
+    project.make()
 
 
 def test_import_folders_as_the_module_of_cmake_3_25_reads_them(project):
@@ -240,7 +275,6 @@ def test_a_build_that_has_found_libprotobuf_switches(project):
 
 
 COUNT_NODES = """
-    namespace onnx { class GraphProto; }
     #include <onnx/onnx_pb.h>
     #include <onnx/onnx-operators_pb.h>
     #include <fstream>
@@ -253,9 +287,10 @@ COUNT_NODES = """
     }"""
 
 
-def test_find_package_onnx(project):
-    import onnx
-
+@pytest.mark.parametrize("has_protoc", [True, False])
+def test_find_package_onnx(project, has_protoc):
+    # Without protoc it gets the ready-made classes, whose namespace cannot be opened.
+    start = "namespace onnx { class GraphProto; }" if has_protoc else ""
     project.write(
         """
         find_package(ONNX 1.12 REQUIRED)
@@ -265,9 +300,9 @@ def test_find_package_onnx(project):
         target_link_libraries(exported INTERFACE ONNX::onnx_proto)
         install(TARGETS exported EXPORT all)
         install(EXPORT all DESTINATION lib)""",
-        {"app.cc": COUNT_NODES},
+        {"app.cc": start + COUNT_NODES},
     )
-    project.configure()
+    project.configure(*([] if has_protoc else ["-DONNXLIGHT_PROTOC=OFF"]))
     project.make()
     nodes = len(onnx.load(RESNET).graph.node)
     assert project.output_of("app", RESNET) == f"onnx.ModelProto {nodes}"
@@ -301,8 +336,8 @@ def test_find_package_onnx_with_the_official_sources(project):
 @pytest.mark.parametrize(
     ("lists", "settings", "status", "message"),
     [
-        ("", [], 0, "onnxlight replaced nothing"),
-        ("add_library(libprotobuf INTERFACE)", [], 1, "cannot replace the copy"),
+        ("add_library(classes old.pb.cc)", [], 0, "onnxlight replaced nothing"),
+        ("add_library(libprotobuf old.pb.cc)", [], 1, "cannot replace the copy"),
         (
             "find_package(Protobuf)\nprotobuf_generate_cpp(sources headers point.proto)",
             ["-DONNXLIGHT_PROTOC=OFF"],
@@ -310,8 +345,8 @@ def test_find_package_onnx_with_the_official_sources(project):
             "needs protoc. Install it",
         ),
     ],
-    ids=["unused", "vendored", "no protoc"],
+    ids=["copied sources", "copied project", "no protoc"],
 )
 def test_what_cannot_be_switched_is_named(project, lists, settings, status, message):
-    project.write(lists)
+    project.write(lists, {"old.pb.cc": ""})
     assert message in " ".join(project.configure(*settings, status=status).split())

@@ -29,6 +29,6 @@ std::vector<std::filesystem::path> ProgramFolders();
 
 // Hands the standard streams to protoc. Where it returns, that is with protoc's exit status.
 // Throws std::system_error if protoc cannot be started.
-int RunProtoc(const std::filesystem::path& protoc, Arguments arguments);
+int RunProtoc(const std::filesystem::path& protoc, const Arguments& arguments);
 
 }  // namespace onnxlight::protoc

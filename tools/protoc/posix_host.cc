@@ -19,10 +19,10 @@ std::vector<std::filesystem::path> ProgramFolders() {
   return folders;
 }
 
-int RunProtoc(const std::filesystem::path& protoc, Arguments arguments) {
+int RunProtoc(const std::filesystem::path& protoc, const Arguments& arguments) {
   std::string program = protoc.string();
   std::vector<char*> words = {program.data()};
-  for (std::string& argument : arguments) words.push_back(argument.data());
+  for (const std::string& word : arguments) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
   execv(program.c_str(), words.data());
   const int cause = errno;

@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> ProgramFolders() {
 }
 
 // A command line is short here, and needs quoting. A file of arguments has neither trouble.
-int RunProtoc(const std::filesystem::path& protoc, Arguments arguments) {
+int RunProtoc(const std::filesystem::path& protoc, const Arguments& arguments) {
   const std::filesystem::path list = std::filesystem::temp_directory_path() /
                                      ("onnxlight-protoc-" + std::to_string(GetCurrentProcessId()));
   std::ofstream file(list);

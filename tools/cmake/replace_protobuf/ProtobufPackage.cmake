@@ -36,6 +36,7 @@ endfunction()
 
 _onnxlight_set_protobuf_locations()
 _onnxlight_provide_protobuf()
+cmake_language(DEFER CALL _onnxlight_adapt_imported_targets)
 if(NOT DEFINED PROTOBUF_GENERATE_CPP_APPEND_PATH)
   set(PROTOBUF_GENERATE_CPP_APPEND_PATH TRUE)
 endif()
