@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154
 # Debian's source packages, in the place of the archives that a self-contained build downloads.
 
-# unpack_source PACKAGE FOLDER. It uses lists of its own, and leaves the system's as they are.
+# unpack_source PACKAGE FOLDER [RELEASE], of this system's release unless another is named. It uses
+# lists of its own, and leaves the system's as they are.
 unpack_source() {
-  local package=$1 folder=$2 apt=$cache/apt-sources
+  local package=$1 folder=$2 apt=$cache/apt-sources${3:+-$3}
   [[ -d $folder ]] && return
   local options=(-qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
     -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache" -o APT::Sandbox::User="$(id -un)")
@@ -14,7 +15,8 @@ unpack_source() {
     release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     # shellcheck disable=SC2016
     apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-      'Created-By: Packages' "Release: $release" | sort -u >"$apt/sources.list"
+      'Created-By: Packages' "Release: $release" | sed "s/ $release / ${3:-$release} /" |
+      sort -u >"$apt/sources.list"
     apt-get "${options[@]}" update
     touch "$apt/updated"
   fi
