@@ -33,6 +33,6 @@ done
 say "Mutated models under asan"
 ONNXLIGHT_BUILD=$root/build/asan pytest --numprocesses 2 tests/kernels/test_mutations.py
 tools/fuzz.sh 10
-tools/matrix.sh shared-as-onnx protobuf-35 aarch64-runtime armhf-runtime
+tools/matrix.sh shared-as-onnx protobuf-35 aarch64-runtime armhf-runtime windows-runtime
 tools/lint.sh
 say "All passed"

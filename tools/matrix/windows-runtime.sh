@@ -1,9 +1,8 @@
 # shellcheck shell=bash disable=SC2154
-# The runtime's tests on Windows, under Wine.
+# The runtime and the classes on Windows, with the tests of what differs there, under Wine.
 # shellcheck source=tools/scripts/wine.sh
 source tools/scripts/wine.sh
 configure_for_windows -DONNXLIGHT_BUILD_OPS=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_EXE_LINKER_FLAGS=-static
-build onnxlight_runtime_tests
-check_headers_after_windows_h
+build windows_test
 start_wine
-run_cpp_tests
+ctest --test-dir "build/$row" -R '^windows_test$' --output-on-failure --no-tests=error

@@ -36,6 +36,15 @@ def sources_of(entry: dict[str, str]) -> list[Path]:
     return [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
 
 
+def windows_flags() -> list[str]:
+    """Return the options with which clang reads MinGW's headers."""
+    library = next(Path("/usr/lib/gcc/x86_64-w64-mingw32").glob("*-posix/include/c++"))
+    flags = ["--target=x86_64-w64-mingw32", "-nostdinc++", f"-isystem{library}"]
+    # GoogleTest's sources, since /usr/include is for this machine.
+    googletest = "-isystem/usr/src/googletest/googletest/include"
+    return [*flags, f"-isystem{library}/x86_64-w64-mingw32", googletest, f"-I{ROOT}", "-std=c++20"]
+
+
 def target_of(entry: dict[str, str]) -> str:
     return str(re.findall(r"-o \S*CMakeFiles/([^/]+)\.dir/", entry["command"])[0])
 
@@ -107,6 +116,8 @@ def main() -> int:
             if source.name in ("macos.cc", "wasm.cc"):
                 continue  # Only their rows of the matrix have these systems' headers.
             target, flags = known.get(source, (source.name, as_user))
+            if re.match(r"windows_|win32", source.name):
+                target, flags = source.parent.name, [*as_user, *windows_flags()]
             together = unit_of(source) if folder == "runtime" else ROOT
             units[together, target, tuple(flags)].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -37,3 +37,17 @@ check_headers_after_windows_h() {
       sed 's/.*/#include <&>/'
   } | "$triple-g++-posix" -std=c++20 -fsyntax-only -I"$prefix/include" -xc++ -
 }
+
+# test_whole_product_under_wine CMAKE_OPTION...
+test_whole_product_under_wine() {
+  need_dependency_sources
+  configure_for_windows "${self_contained[@]}" "$@"
+  build onnxlight_command onnxlight_runtime_tests
+  check_headers_after_windows_h
+  use_command wine "$root/build/$row/bin/onnxlight.exe"
+  start_wine
+  run_cpp_tests
+  run_input_cases
+  run_models reference cpu "two threads"
+  pytest tests/command/windows_cases.py
+}
