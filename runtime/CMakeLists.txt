@@ -112,7 +112,7 @@ set(other_sources
   wire/transfer.cc
   wire/write_streams.cc)
 if(WIN32)
-  set(os_sources access files folders memory paths process program)
+  set(os_sources access files folders memory paths pattern process program)
   list(TRANSFORM os_sources PREPEND windows_)
   list(APPEND os_sources win32)
 else()

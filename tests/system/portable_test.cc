@@ -7,6 +7,7 @@
 
 #include "onnxlight/system/config.h"
 #include "onnxlight/system/path_ref.h"
+#include "onnxlight/system/program.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
 namespace {
@@ -28,6 +29,20 @@ TEST(PlainArithmetic, OverflowsWhereTheBuiltinsDo) {
                 wire::MultiplyOverflows(a, b, &built_in));
       EXPECT_EQ(plain, built_in) << a << " * " << b;
     }
+  }
+}
+
+// On POSIX this holds the table to fnmatch.
+TEST(Patterns, MatchAsInAShell) {
+  const struct {
+    const char *pattern, *match, *mismatch;
+  } cases[] = {{"", "", "a"},          {"*.w", "a/b.w.w", "a.W"}, {"a*b*c**", "abxbc", "acb"},
+               {"l?", "l/", "l"},      {"l[0-24]", "l4", "l3"},   {"[!a-c]", "d", "b"},
+               {"[]-]", "]", "a"},     {"[a-]", "-", "b"},        {"a[b", "a[b", "ab"},
+               {"\\*\\?", "*?", "*x"}, {"[\\]]*", "]x", "\\x"}};
+  for (const auto& c : cases) {
+    EXPECT_TRUE(wire::os::MatchesPattern(c.pattern, c.match)) << c.pattern;
+    EXPECT_FALSE(wire::os::MatchesPattern(c.pattern, c.mismatch)) << c.pattern;
   }
 }
 

@@ -1,12 +1,11 @@
 #include "onnxlight/passes/externalize.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <iostream>
 
 #include "onnxlight/analysis/wording.h"
 #include "onnxlight/model/tensor_view.h"
+#include "onnxlight/system/program.h"
 #include "tools/command/deferred_signals.h"
 #include "tools/command/model_file.h"
 #include "tools/command/progress_bar.h"
@@ -16,7 +15,7 @@ namespace {
 
 // A name that has * or [ in it also matches itself.
 bool Matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  return pattern == name || wire::os::MatchesPattern(pattern, name);
 }
 
 passes::ExternalizeOptions ChoiceOf(const ExternalizeSettings& settings, const GraphProto& graph) {

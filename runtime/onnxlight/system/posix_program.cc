@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,10 @@ std::vector<std::string> StartProgram(int argc, char** argv) {
 }
 
 bool ErrorsGoToTerminal() { return isatty(STDERR_FILENO) != 0; }
+
+bool MatchesPattern(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
 
 std::vector<int> StopSignals() { return {SIGINT, SIGTERM, SIGHUP}; }
 

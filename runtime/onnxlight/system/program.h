@@ -15,6 +15,10 @@ ONNX_LIGHT_PROTO_API std::vector<std::string> StartProgram(int argc, char** argv
 // Whether standard error is a terminal that follows escape sequences.
 ONNX_LIGHT_PROTO_API bool ErrorsGoToTerminal();
 
+// Matches as a POSIX shell does, with *, ?, [a-z], [!a-z] and backslashes; '/' is not special.
+// Windows lacks the named classes, such as [[:digit:]].
+ONNX_LIGHT_PROTO_API bool MatchesPattern(const std::string& pattern, const std::string& text);
+
 // The signals by which a user or the system asks a program to stop.
 ONNX_LIGHT_PROTO_API std::vector<int> StopSignals();
 
