@@ -199,6 +199,7 @@ const char* InsteadOf(std::string_view word) {
 
 int Main(std::vector<std::string> words) {
   CLI::App app("Inspects, converts and runs ONNX models.", "onnxlight");
+  app.allow_windows_style_options(false);  // A path may start with a slash.
   app.set_version_flag("--version", "onnxlight " ONNXLIGHT_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 fine, 1 bad input or a difference, 2 wrong usage.");

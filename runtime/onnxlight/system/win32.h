@@ -57,6 +57,9 @@ std::wstring WideResult(Call call) {
 std::wstring NativePath(const std::string& path);
 // Whether a NativePath is that of a device or a named pipe.
 inline bool IsDevice(std::wstring_view native) { return native.starts_with(L"\\\\.\\"); }
+inline bool IsStandardStream(std::string_view path) {
+  return path == "/dev/stdin" || path == "/dev/stdout";
+}
 std::string TemporaryFolder();
 // Opens a file or folder that exists. Null on failure.
 Handle OpenPath(const std::string& path, DWORD access, DWORD flags = 0);

@@ -46,8 +46,8 @@ File Regular(File file) {
 bool Examine(HANDLE file, const std::string& path, FileInfo& info) {
   const DWORD type = GetFileType(file);
   if (type == FILE_TYPE_UNKNOWN && GetLastError() != NO_ERROR) return false;
-  // The shell may have opened standard output to append, so it is only ever written in order.
-  if (type != FILE_TYPE_DISK || path == "/dev/stdout") {
+  // A standard stream cannot be opened anew, and its file may be one to append to.
+  if (type != FILE_TYPE_DISK || IsStandardStream(path)) {
     info.kind = FileInfo::kSpecial;
     return true;
   }
@@ -129,7 +129,7 @@ HANDLE HandleOf(const File& file) {
 }
 
 Handle OpenPath(const std::string& path, DWORD access, DWORD flags) {
-  if (path == "/dev/stdin" || path == "/dev/stdout") {
+  if (IsStandardStream(path)) {
     HANDLE stream = GetStdHandle(path == "/dev/stdin" ? STD_INPUT_HANDLE : STD_OUTPUT_HANDLE);
     HANDLE self = GetCurrentProcess();
     HANDLE copy = nullptr;

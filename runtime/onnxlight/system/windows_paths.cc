@@ -116,12 +116,12 @@ int CompareNames(std::string_view a, std::string_view b) {
 }
 
 bool NamesDescriptor(const std::string& path) {
-  return path == "/dev/stdin" || path == "/dev/stdout" || IsDevice(NativePath(path));
+  return IsStandardStream(path) || IsDevice(NativePath(path));
 }
 
 std::string RealPath(const std::string& path) {
   // Opening a named pipe would use it up.
-  if (NamesDescriptor(path) && Stat(path).kind != FileInfo::kRegular) return path;
+  if (NamesDescriptor(path)) return path;
   const Handle file = OpenPath(path, 0);
   if (!file) {
     const DWORD code = GetLastError();
