@@ -47,7 +47,8 @@ class Passes : public testing::Test {
 };
 
 TEST_F(Passes, GrowthIsCappedForANodeAndInAll) {
-  for (const int64_t count : {1000L, 100L, 101L, 102L, 1L << 40}) graph.AddOutput(Zeros(count));
+  for (const int64_t count : {1000LL, 100LL, 101LL, 102LL, 1LL << 40})
+    graph.AddOutput(Zeros(count));
   FoldOptions options;
   options.max_growth_bytes = 500;
   options.max_total_growth_bytes = 1000;
