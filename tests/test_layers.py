@@ -42,7 +42,7 @@ LIBRARIES = {
     "ort": "flatbuffers|layout_generated.h",
 }
 # The files that may include the headers of an operating system or a compiler.
-NATIVE = r"system/(posix\w*|linux|macos|wasm|windows_\w+|win32|compiler)\.(cc|h)"
+NATIVE = r"system/(posix\w*|linux|macos|wasm|windows_\w+|win32|compiler|processor)\.(cc|h)"
 
 
 def reachable(layer):
@@ -59,3 +59,12 @@ def test_layers():
                 assert rest[0] in reachable(layer), f"{file} includes {path}"
             elif not re.fullmatch(NATIVE, str(file.relative_to(RUNTIME))):
                 assert re.fullmatch(LIBRARIES.get(layer, ""), first), f"{file} includes {path}"
+
+
+def test_only_the_system_layer_asks_for_the_os_or_the_compiler():
+    systems = r"^\s*#\s*(el)?if.*(_WIN32|_MSC_VER|__(MINGW|linux|APPLE|EMSCRIPTEN|unix))"
+    extensions = r"__attribute__|__builtin_|__declspec|gnu::|pragma GCC"
+    folders = [RUNTIME, ROOT / "generator", ROOT / "schemas", ROOT / "tools/command"]
+    for file in (path for folder in folders for path in folder.rglob("*")):
+        if file.suffix in (".h", ".cc") and file.parent != RUNTIME / "system":
+            assert not re.search(f"{systems}|{extensions}", file.read_text(), re.M), file

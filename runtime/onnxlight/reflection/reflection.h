@@ -104,14 +104,13 @@ class ONNX_LIGHT_PROTO_API Reflection {
 
   const Message& GetMessage(const Message& message, Field field,
                             MessageFactory* factory = nullptr) const;
-#ifdef _WIN32
+  // What the macro of windows.h makes of that name.
   const Message& GetMessageA(const Message& message, Field field, MessageFactory* = nullptr) const {
     return GetMessage(message, field);
   }
   const Message& GetMessageW(const Message& message, Field field, MessageFactory* = nullptr) const {
     return GetMessage(message, field);
   }
-#endif
   const Message& GetRepeatedMessage(const Message& message, Field field, int index) const;
   Message* MutableMessage(Message* message, Field field, MessageFactory* factory = nullptr) const;
   Message* MutableRepeatedMessage(Message* message, Field field, int index) const;
