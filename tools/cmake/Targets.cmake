@@ -74,6 +74,12 @@ endfunction()
 function(onnxlight_add_program target)
   add_executable(${target} ${ARGN})
   onnxlight_configure_target(${target})
+  # As much as on Linux, which the highest limits on nesting count on. Windows gives 1 or 2 MiB.
+  if(MSVC)
+    target_link_options(${target} PRIVATE /STACK:8388608)
+  elseif(WIN32)
+    target_link_options(${target} PRIVATE LINKER:--stack,8388608)
+  endif()
   file(RELATIVE_PATH libraries "/${CMAKE_INSTALL_BINDIR}" "/${CMAKE_INSTALL_LIBDIR}")
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
