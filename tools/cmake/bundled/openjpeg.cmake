@@ -14,5 +14,7 @@ endforeach()
 onnxlight_bundle_library(FOLDER "${folder}" INCLUDE "${folder}" "${generated}" SOURCES *.c
   EXCLUDE "^(bench|test)_|_manager|_luts")
 target_compile_definitions(${target} PUBLIC $<BUILD_INTERFACE:OPJ_STATIC>)
-onnxlight_bundle_rename(SYMBOLS "op[jq]_|j2k_|jp2_" DECLARED_IN "${folder}/*.h" "${folder}/t1.c"
+onnxlight_bundle_rename(SYMBOLS "op[jq]_|j2k_|jp2_" DECLARED_IN "${folder}/*.h"
   FOLDER "${folder}" HEADERS openjpeg.h)
+# No header declares it.
+target_compile_definitions(${target} PRIVATE opj_t1_ht_decode_cblk=onnxlight_opj_t1_ht_decode_cblk)
