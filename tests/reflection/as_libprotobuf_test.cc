@@ -54,7 +54,9 @@ TEST_P(ReflectionAsLibprotobuf, WalksAndEditsRandomMessages) {
     const auto theirs = NewTheirs();
     // Long inputs only take long.
     if (bytes.size() < 10000 && theirs->ParsePartialFromString(bytes)) {
-      ASSERT_TRUE(ours->ParsePartialFromString(bytes));
+      // Its own bytes, since its versions differ in the bits that they keep of an unknown enum
+      // value.
+      ASSERT_TRUE(ours->ParsePartialFromString(SerializeSorted(*theirs)));
       ++parsed;
     } else {
       theirs->Clear();

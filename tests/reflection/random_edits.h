@@ -156,8 +156,7 @@ class RandomEdits {
       case 2:
         return set.AddFixed64(number, engine_());
       case 3:
-        set.AddLengthDelimited(number)->assign(Below(200), 'u');
-        return;
+        return set.AddLengthDelimited(number, std::string(Below(200), 'u'));
       case 4:
         return EditUnknown(*set.AddGroup(number));
       case 5:
