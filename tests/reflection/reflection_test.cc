@@ -32,8 +32,9 @@ TEST(Reflection, GeneratedCodeLeadsToTheDescriptors) {
   EXPECT_EQ(ModelProto::descriptor(), static_cast<const Message&>(ModelProto()).GetDescriptor());
   EXPECT_EQ(TensorProto_DataType_descriptor()->FindValueByNumber(1)->name(), "FLOAT");
   EXPECT_EQ(utils::GetEnumDescriptor<TensorProto::DataType>(), TensorProto::DataType_descriptor());
-  static_assert(utils::is_proto_enum<light::Open>::value && !utils::is_proto_enum<int>::value &&
-                !utils::is_proto_enum<wire::WireType>::value);
+  static_assert(utils::is_proto_enum<light::Open>::value);
+  static_assert(!utils::is_proto_enum<int>::value);
+  static_assert(!utils::is_proto_enum<wire::WireType>::value);
 
   light::Shadowing declared;
   declared.set_descriptor("a field of that name");
