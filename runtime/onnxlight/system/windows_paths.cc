@@ -93,9 +93,10 @@ const char* WhyNotAName(std::string_view name) {
   if (name.find(':') != std::string_view::npos) {
     return "has a colon, which on Windows names a drive or a stream";
   }
-  const auto is_control = [](unsigned char c) { return c < ' '; };
-  if (name.find_first_of("<>\"|?*") != std::string_view::npos ||
-      std::ranges::any_of(name, is_control)) {
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; })) {
+    return "has a control character; in JSON and in code, a backslash is written as two";
+  }
+  if (name.find_first_of("<>\"|?*") != std::string_view::npos) {
     return "has a character that Windows does not allow in a name";
   }
   if (name.ends_with('.') || name.ends_with(' ')) {
