@@ -52,7 +52,7 @@ class Inliner {
   Inliner(ir::Model& model, size_t max_nodes, NodeOpsets* other_opsets)
       : model_(model),
         functions_(model),
-        max_nodes_(static_cast<int64_t>(std::min<size_t>(max_nodes, INT64_MAX))),
+        max_nodes_(static_cast<int64_t>(std::min<uint64_t>(max_nodes, INT64_MAX))),
         other_opsets_(other_opsets) {}
 
   size_t Run() {

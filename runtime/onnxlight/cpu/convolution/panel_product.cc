@@ -112,7 +112,8 @@ void MultiplyTiles(const PanelProduct& p) {
   const size_t tiles = (pixels + kTilePixels - 1) / kTilePixels;
   const size_t least = pixels / tiles;
   const size_t row_bytes = p.width * sizeof(float);
-  Ahead ahead{reinterpret_cast<uintptr_t>(p.weights) + p.runs.size() * p.run_length * row_bytes,
+  const size_t panel_bytes = p.runs.size() * static_cast<size_t>(p.run_length) * row_bytes;
+  Ahead ahead{reinterpret_cast<uintptr_t>(p.weights) + panel_bytes,
               std::min<size_t>(64, (row_bytes + tiles - 1) / tiles)};
   const auto* of_width = &kTiles[(p.width / kLanes - 1) * kTilePixels];
   for (size_t tile = 0, first = 0, larger = pixels % tiles; tile < tiles; ++tile) {

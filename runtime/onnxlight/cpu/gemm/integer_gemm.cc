@@ -181,7 +181,8 @@ void MultiplyRegion(const IntegerProduct& p, const Left& a, const Region& region
     const int64_t tiles = (rows + kTileRows - 1) / kTileRows;
     const auto ahead_step = static_cast<uintptr_t>((kGroup * kPanel + tiles - 1) / tiles);
     for (int64_t column = region.first_column; column < region.end_column; column += kPanel) {
-      Tile tile{p, a, row, column, bytes + (column + kPanel) * padded_k, ahead_step};
+      const auto next_panel = static_cast<uintptr_t>((column + kPanel) * padded_k);
+      Tile tile{p, a, row, column, bytes + next_panel, ahead_step};
       const auto& multiply = n - column > kPanel / 2 ? kTilesByRows<kGroup, kTileVectors>
                                                      : kTilesByRows<kGroup, kTileVectors / 2>;
       for (int64_t i = 0; i < tiles; ++i) {
