@@ -71,12 +71,11 @@ run_models() { run_suite test_the_exported_models "$@"; }
 run_node_suite() { run_suite test_the_node_cases_of_onnx_1_24 "$@"; }
 run_minilm() { run_suite test_minilm_embeds_sentences_as_onnxruntime_does "$@"; }
 
-# run_everything [EMULATOR...]: what the whole product must pass on Linux, with the backend on.
-run_everything() {
+# run_all_cases [EMULATOR...]: what the command must pass on Linux, with the backend on.
+run_all_cases() {
   build onnxlight_command
   use_command "$@" "$root/build/$row/bin/onnxlight"
   run_input_cases
   run_models "two threads"
   run_node_suite cpu
-  run_cpp_tests
 }
