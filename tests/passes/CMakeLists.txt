@@ -1,6 +1,7 @@
 onnxlight_require("the tests of the passes" "they need onnxlight::kernels" TARGET onnxlight::kernels)
 add_runtime_test(passes_test passes_test.cc LIBRARIES onnxlight::passes onnxlight::kernels)
-if(TARGET onnxlight::cpu)
+# It compares processor times, and takes minutes without optimization or in an emulator.
+if(TARGET onnxlight::cpu AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CMAKE_CROSSCOMPILING)
   add_runtime_test(scale_test scale_test.cc LIBRARIES onnxlight::passes onnxlight::cpu)
 endif()
 

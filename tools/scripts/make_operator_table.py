@@ -172,7 +172,7 @@ def make_table() -> str:
         f" and onnxruntime {onnxruntime.__version__}.",
         "constexpr Domain kDomains[] = {",
     ]
-    ranges = onnx.defs.C.schema_version_map()  # type: ignore[attr-defined]
+    ranges = onnx.defs.C.schema_version_map()
     for domain in sorted({schema.domain for schema in schemas.values()} | set(ranges)):
         theirs = max(
             (s.since_version for s in of_onnxruntime.values() if s.domain == domain), default=0
