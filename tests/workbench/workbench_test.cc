@@ -91,8 +91,11 @@ TEST(Analysis, TakesModelsWithChangedBytes) {
     const std::string bytes = original.SerializeAsString();
     for (int round = 0; round < 150; ++round) {
       std::string changed = bytes;
-      for (int i = 0; i < 3; ++i)
-        changed[random() % changed.size()] ^= static_cast<char>(1 << random() % 5);
+      for (int i = 0; i < 3; ++i) {
+        const int bit = 1 << random() % 5;
+        char& byte = changed[random() % changed.size()];
+        byte = static_cast<char>(byte ^ bit);
+      }
       ModelProto model;
       if (!model.ParseFromString(changed)) continue;
       ++(analysis::CheckModel(model).ok() ? accepted : refused);
