@@ -8,4 +8,6 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 onnxlight_add_library(cpu cpu.cc ${sources})
 onnxlight_gnu_options(onnxlight_cpu -fno-math-errno
   $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
+# Under the sanitizers even -O1 takes minutes for a file of unrolled vector code.
+onnxlight_gnu_options(onnxlight_cpu $<$<CONFIG:Debug>:-O0>)
 target_link_libraries(onnxlight_cpu PUBLIC onnxlight::kernels PRIVATE onnxlight::passes ${highway})
