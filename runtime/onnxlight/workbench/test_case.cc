@@ -5,6 +5,7 @@
 
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/compare.h"
+#include "onnxlight/workbench/files/file_bytes.h"
 #include "onnxlight/workbench/value_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
@@ -57,10 +58,8 @@ Tolerance ReadTolerance(const std::string& path) {
   const Tolerance defaults;
   if (!IsPresent(path)) return defaults;
   try {
-    const os::File file = os::File::OpenRegular(path);
-    std::string text(static_cast<size_t>(file.Info().size), '\0');
-    file.ReadAt(0, text.data(), text.size());
-    const auto json = nlohmann::json::parse(text);
+    const utils::MemoryRange content = ReadAllBytes(path);
+    const auto json = nlohmann::json::parse(content.bytes);
     return {json.value("rtol", defaults.rtol), json.value("atol", defaults.atol)};
   } catch (const nlohmann::json::exception& error) {
     Fail({"data.json: ", utils::Printable(error.what())});
