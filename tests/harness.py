@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -24,6 +25,21 @@ INCLUDES = [
     f"-I{BUILD}/include/onnxlight/third_party",
 ]
 RUNTIME = BUILD / "runtime/libonnxlight_runtime.a"
+
+
+def arm_launch():
+    """Return the emulator's words and the command, if a row has wrapped an aarch64 one."""
+    if "ONNXLIGHT_COMMAND" not in os.environ:
+        return []
+    with COMMAND.open("rb") as file:
+        line = re.search(rb'^exec (\S*qemu-aarch64 .*) "\$@"$', file.read(4096), re.M)
+    return shlex.split(line[1].decode()) if line else []
+
+
+ARM_LAUNCH = arm_launch()
+SESSION_SERVER = [BUILD / "bin/session_server"]
+if ARM_LAUNCH:
+    SESSION_SERVER = [*ARM_LAUNCH[:-1], Path(ARM_LAUNCH[-1]).with_name("session_server")]
 
 
 def run(*command, status=0, **options):

@@ -16,7 +16,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from harness import BUILD
+from harness import SESSION_SERVER
 
 NEWEST_ORT_OPSET = 23
 SERVERS = {}
@@ -132,7 +132,7 @@ def server_for(backend, threads, env):
     key = (backend, threads, tuple(sorted(env.items())))
     if key not in SERVERS or SERVERS[key].poll() is not None:
         SERVERS[key] = subprocess.Popen(
-            [BUILD / "bin/session_server", backend, str(threads)],
+            [*SESSION_SERVER, backend, str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | env,

@@ -42,7 +42,7 @@ LIBRARIES = {
     "ort": "flatbuffers|layout_generated.h",
 }
 # The files that may include the headers of an operating system or a compiler.
-NATIVE = r"system/(posix\w*|linux|macos|wasm|windows_\w+|win32|compiler|processor)\.(cc|h)"
+NATIVE = r"system/(posix\w*|linux|macos|wasm|windows_\w+|win32|compiler|processor\w*)\.(cc|h)"
 
 
 def reachable(layer):

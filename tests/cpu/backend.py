@@ -1,15 +1,22 @@
 """Builds small graphs, and holds the CPU backend to the plain kernels on them."""
 
+import platform
+
 import numpy as np
 import onnx
 import pytest
 from onnx import helper
 
+from harness import ARM_LAUNCH
 from sessions import SessionError, assert_same, run_ours, run_reported, tensor_of
 
 # Each is an upper limit, so one that the machine lacks repeats the next.
-INSTRUCTION_SETS = ["avx512vnni", "avx512", "avx2", "portable"]
-SETTINGS = [(name, 1) for name in INSTRUCTION_SETS] + [("avx512vnni", 3), ("avx2", 2)]
+if ARM_LAUNCH or platform.machine().lower() in ("aarch64", "arm64"):
+    INSTRUCTION_SETS = ["neoni8mm", "neondot", "neon"]
+else:
+    INSTRUCTION_SETS = ["avx512vnni", "avx512", "avx2", "portable"]
+SETTINGS = [(name, 1) for name in INSTRUCTION_SETS]
+SETTINGS += [(INSTRUCTION_SETS[0], 3), (INSTRUCTION_SETS[2], 2)]
 # Around the widths of vectors, tiles and panels.
 EDGES = [1, 2, 3, 5, 6, 7, 8, 9, 13, 15, 16, 17, 24, 31, 32, 33, 48, 63, 64, 65, 100, 129]
 

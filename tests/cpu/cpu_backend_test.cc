@@ -126,8 +126,13 @@ TEST_F(CpuBackend, DeclinesAnAttributeThatItDidNotRead) {
 TEST(InstructionSet, IsTheBestThatTheProcessorHas) {
   if (std::getenv("ONNXLIGHT_CPU") != nullptr) GTEST_SKIP() << "ONNXLIGHT_CPU limits it";
   std::string best = "portable";
-#if defined(__aarch64__)
+#if defined(__aarch64__) && defined(__linux__)
+  // Linux lets a program read the processor's own registers of features.
+  uint64_t first = 0;
+  uint64_t second = 0;
+  asm("mrs %0, ID_AA64ISAR0_EL1\n\tmrs %1, ID_AA64ISAR1_EL1" : "=r"(first), "=r"(second));
   best = "neon";
+  if ((first >> 44 & 15) != 0) best = (second >> 52 & 15) != 0 ? "neoni8mm" : "neondot";
 #elif defined(__wasm_simd128__)
   best = "simd128";
 #elif defined(__x86_64__) && !defined(__clang__)

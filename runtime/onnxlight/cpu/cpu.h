@@ -17,8 +17,9 @@ ONNX_LIGHT_CPU_API std::shared_ptr<const core::runtime::Backend> TunedBackend();
 // Makes that the last of the default backends, for the sessions that are prepared from now on.
 ONNX_LIGHT_CPU_API void RegisterBackend();
 
-// The instruction set in use: "avx512vnni", "avx512", "avx2", "neon" or "portable". It is the best
-// that the processor has, or a lower one that the variable ONNXLIGHT_CPU names.
+// The instruction set in use: "avx512vnni", "avx512", "avx2", "neoni8mm", "neondot", "neon",
+// "simd128" or "portable". It is the best that the processor has, or a lower one that the variable
+// ONNXLIGHT_CPU names.
 ONNX_LIGHT_CPU_API const char* InstructionSetName();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -25,14 +25,15 @@ enum class X86Level : uint8_t {
 
 #if ONNX_LIGHT_X86_64
 // EAX, EBX, ECX and EDX.
-inline std::array<uint32_t, 4> Cpuid(uint32_t leaf) {
+inline std::array<uint32_t, 4> Cpuid(uint32_t leaf, uint32_t subleaf = 0) {
   std::array<uint32_t, 4> words{};
 #if ONNX_LIGHT_GNU
   __asm__("cpuid"
           : "=a"(words[0]), "=b"(words[1]), "=c"(words[2]), "=d"(words[3])
-          : "a"(leaf), "c"(0));
+          : "a"(leaf), "c"(subleaf));
 #else
-  __cpuidex(reinterpret_cast<int*>(words.data()), static_cast<int>(leaf), 0);
+  __cpuidex(reinterpret_cast<int*>(words.data()), static_cast<int>(leaf),
+            static_cast<int>(subleaf));
 #endif
   return words;
 }

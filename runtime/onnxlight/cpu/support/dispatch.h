@@ -9,6 +9,12 @@
 #define ONNXLIGHT_SSE2_TARGET (HWY_SSSE3 << 2)
 #define ONNXLIGHT_NEON_TARGETS (HWY_ARCH_ARM_A64 * (HWY_NEON | HWY_NEON << 1))
 #define ONNXLIGHT_AVX512_TARGET (ONNX_LIGHT_GNU * HWY_AVX3)  // It has some assembly.
+// Whether the forms kNeonDot and kNeonI8mm, which have some too, can be compiled. See dot-inl.h.
+#if defined(__aarch64__) && ONNX_LIGHT_GNU
+#define ONNXLIGHT_ARM_DOT_PRODUCTS 1
+#else
+#define ONNXLIGHT_ARM_DOT_PRODUCTS 0
+#endif
 
 // All others, whichever Highway has: each costs build time and size, and the kernels assume vectors
 // of a fixed length.

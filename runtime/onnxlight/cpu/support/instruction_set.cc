@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/system/processor_features.h"
 #include "onnxlight/wire/error.h"
 
 // After dispatch.h, which narrows its targets.
@@ -26,6 +27,10 @@ bool IsSupported(InstructionSet set) {
       return has(HWY_AVX3, X86Level::kAvx512);
     case kAvx2:
       return has(HWY_AVX2, X86Level::kAvx2);
+    case kNeonI8mm:
+      return IsSupported(kNeonDot) && wire::DetectArmFeatures().i8mm;
+    case kNeonDot:
+      return ONNXLIGHT_ARM_DOT_PRODUCTS != 0 && wire::DetectArmFeatures().dot_product;
     case kNeon:
       return has(ONNXLIGHT_NEON_TARGETS, X86Level::kNone);
     case kSimd128:
@@ -39,24 +44,32 @@ bool IsSupported(InstructionSet set) {
 InstructionSet Detect() {
   const char* limit = std::getenv("ONNXLIGHT_CPU");
   bool is_allowed = limit == nullptr || *limit == '\0';
-  for (const InstructionSet set : {kAvx512Vnni, kAvx512, kAvx2, kNeon, kSimd128, kPortable}) {
+  for (const InstructionSet set :
+       {kAvx512Vnni, kAvx512, kAvx2, kNeonI8mm, kNeonDot, kNeon, kSimd128, kPortable}) {
     is_allowed = is_allowed || std::string_view(limit) == NameOf(set);
     if (is_allowed && IsSupported(set)) return set;
   }
-  wire::Fail({"ONNXLIGHT_CPU is ", utils::Quoted(limit),
-              ", and must be avx512vnni, avx512, avx2, neon, simd128 or portable"});
+  wire::Fail(
+      {"ONNXLIGHT_CPU is ", utils::Quoted(limit),
+       ", and must be avx512vnni, avx512, avx2, neoni8mm, neondot, neon, simd128 or portable"});
 }
 
 }  // namespace
 
 const char* NameOf(InstructionSet set) {
-  constexpr const char* kNames[] = {"portable", "simd128", "neon", "avx2", "avx512", "avx512vnni"};
+  constexpr const char* kNames[] = {"portable", "simd128", "neon",   "neondot",
+                                    "neoni8mm", "avx2",    "avx512", "avx512vnni"};
   return kNames[static_cast<int>(set)];
 }
 
 InstructionSet CurrentInstructionSet() {
   static const InstructionSet current = Detect();
   return current;
+}
+
+bool HasBfloat16Products() {
+  static const bool has = CurrentInstructionSet() == kAvx512Vnni && wire::DetectAvx512Bfloat16();
+  return has;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -8,9 +8,21 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-enum class InstructionSet : uint8_t { kPortable, kSimd128, kNeon, kAvx2, kAvx512, kAvx512Vnni };
+// Within Arm's and within x86's, each includes those before it.
+enum class InstructionSet : uint8_t {
+  kPortable,
+  kSimd128,
+  kNeon,
+  kNeonDot,
+  kNeonI8mm,
+  kAvx2,
+  kAvx512,
+  kAvx512Vnni,
+};
 
 const char* NameOf(InstructionSet set);
 InstructionSet CurrentInstructionSet();
+// Whether the set is kAvx512Vnni, and the processor also has AVX512-BF16.
+bool HasBfloat16Products();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
