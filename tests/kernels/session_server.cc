@@ -111,8 +111,14 @@ int Serve(const std::string& backend, int threads, size_t memory_limit, int seco
   onnx_kernels::RegisterKernelFunctions();
 #ifdef ONNXLIGHT_WITH_CPU
   if (backend == "cpu") cpu::RegisterBackend();
+  if (backend == "cpu-bf16") {
+    AddDefaultBackend(cpu::TunedBackendWith({.precision = cpu::Precision::kBfloat16}));
+  }
+  if (backend == "cpu-float-activations") {
+    AddDefaultBackend(cpu::TunedBackendWith({.float_activations = true}));
+  }
 #else
-  if (backend == "cpu") return 2;
+  if (backend.starts_with("cpu")) return 2;
 #endif
   RuntimeContext rt;
   rt.set_num_threads(threads);

@@ -123,8 +123,15 @@ void AddExternalizeOptions(CLI::App* verb, ExternalizeSettings& settings) {
   AddSize(verb, "--max-shard-size", settings.max_shard_size, "Start another file past this size");
 }
 
-void AddReference(CLI::App* verb, bool& reference) {
-  verb->add_flag("--reference", reference, "Use the plain kernels, not the tuned ones");
+void AddKernelOptions(CLI::App* verb, KernelSettings& settings) {
+  CLI::Option* reference = verb->add_flag("--reference", settings.reference,
+                                          "Use the plain kernels, not the tuned ones");
+  verb->add_option("--precision", settings.precision,
+                   "What the factors of products and convolutions are rounded to")
+      ->check(CLI::IsMember({"float", "bf16"}))
+      ->excludes(reference);
+  verb->add_flag("--float-activations", settings.float_activations,
+                 "Never round the activations of MatMulNBits to 8 bits");
 }
 
 void AddRunOptions(CLI::App* verb, RunSettings& settings) {
@@ -135,7 +142,7 @@ void AddRunOptions(CLI::App* verb, RunSettings& settings) {
       });
   verb->add_option("--weights", settings.weights, "The config.json of external weights")
       ->type_name("CONFIG");
-  AddReference(verb, settings.reference);
+  AddKernelOptions(verb, settings);
   verb->add_flag("--report", settings.report,
                  "Show which nodes are fused, tuned or plain, and why");
 }
@@ -260,7 +267,7 @@ int Main(std::vector<std::string> words) {
   std::vector<std::string> cases;
   CLI::App* test = add_verb("test", "Run cases in the ONNX test layout", nullptr);
   test->add_option("DIR", cases, "A case, its model file, or a folder of cases")->required();
-  AddReference(test, running.reference);
+  AddKernelOptions(test, running);
   CLI::App* bench = add_verb("bench", "Time the model, on random inputs where none is given");
   AddBenchOptions(bench, running);
 
@@ -288,7 +295,7 @@ int Main(std::vector<std::string> words) {
   if (*extract) return Extract(input, extracting);
   if (*externalize) return Externalize(input, externalizing);
   if (*run) return Run(input, running);
-  if (*test) return Test(input, cases, running.reference);
+  if (*test) return Test(input, cases, running);
   if (*bench) return Bench(input, running);
   std::cerr << app.help();
   return kWrongUsage;

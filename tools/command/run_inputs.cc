@@ -11,8 +11,12 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 
 using namespace core::runtime;
 
-workbench::EngineOptions EngineOptionsOf(const Input& input, bool reference, ProgressBar& bar) {
-  return {.reference = reference, .parse = ReadingOptions(input, Payloads::kAll, bar)};
+workbench::EngineOptions EngineOptionsOf(const Input& input, const KernelSettings& kernels,
+                                         ProgressBar& bar) {
+  return {.reference = kernels.reference,
+          .parse = ReadingOptions(input, Payloads::kAll, bar),
+          .bfloat16 = kernels.precision == "bf16",
+          .float_activations = kernels.float_activations};
 }
 
 RuntimeContext MakeContext(const Input& input) {
@@ -25,7 +29,7 @@ RuntimeContext MakeContext(const Input& input) {
 RuntimeSession OpenSession(const Input& input, const RunSettings& settings, RuntimeContext& rt,
                            NamedValues& weights) {
   ProgressBar bar("reading");
-  const workbench::EngineOptions options = EngineOptionsOf(input, settings.reference, bar);
+  const workbench::EngineOptions options = EngineOptionsOf(input, settings, bar);
   if (settings.weights.empty()) return workbench::OpenSession(input.path, rt, options);
   std::optional<RuntimeSession> session;
   ReadOneVersion(input.path, [&] {

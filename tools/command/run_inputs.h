@@ -9,7 +9,8 @@
 namespace ONNX_LIGHT_NAMESPACE::command {
 
 // The options refer to `bar`.
-workbench::EngineOptions EngineOptionsOf(const Input& input, bool reference, ProgressBar& bar);
+workbench::EngineOptions EngineOptionsOf(const Input& input, const KernelSettings& kernels,
+                                         ProgressBar& bar);
 core::runtime::RuntimeContext MakeContext(const Input& input);
 // Prepared. `weights` gets those of --weights, of the same save as the model.
 core::runtime::RuntimeSession OpenSession(const Input& input, const RunSettings& settings,

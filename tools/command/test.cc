@@ -8,15 +8,16 @@
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
-workbench::TestResult RunCase(const Input& input, const std::string& path, bool reference,
-                              core::runtime::RuntimeContext& rt) {
+workbench::TestResult RunCase(const Input& input, const std::string& path,
+                              const KernelSettings& kernels, core::runtime::RuntimeContext& rt) {
   ProgressBar bar("reading");
-  return workbench::RunTestCase(path, rt, EngineOptionsOf(input, reference, bar));
+  return workbench::RunTestCase(path, rt, EngineOptionsOf(input, kernels, bar));
 }
 
 }  // namespace
 
-ExitStatus Test(const Input& input, const std::vector<std::string>& paths, bool reference) {
+ExitStatus Test(const Input& input, const std::vector<std::string>& paths,
+                const KernelSettings& kernels) {
   std::vector<std::string> cases;
   for (const std::string& path : paths) {
     const std::vector<std::string> found = workbench::FindTestCases(path);
@@ -25,7 +26,7 @@ ExitStatus Test(const Input& input, const std::vector<std::string>& paths, bool 
   core::runtime::RuntimeContext rt = MakeContext(input);
   size_t failed = 0;
   for (const std::string& path : cases) {
-    const workbench::TestResult result = RunCase(input, path, reference, rt);
+    const workbench::TestResult result = RunCase(input, path, kernels, rt);
     PrintWarnings(path, result.warnings);
     if (result.passed()) continue;
     ++failed;

@@ -52,11 +52,16 @@ struct ExternalizeSettings {
   int64_t max_shard_size = 0;
 };
 
-struct RunSettings {
+struct KernelSettings {
+  bool reference = false;
+  std::string precision = "float";
+  bool float_activations = false;
+};
+
+struct RunSettings : KernelSettings {
   std::vector<std::string> inputs;  // Each is NAME=FILE.
   std::string weights;
   std::string output_dir;
-  bool reference = false;
   bool report = false;
 };
 
@@ -81,7 +86,8 @@ ExitStatus Draw(const Input& input, const DrawSettings& settings);
 ExitStatus Extract(const Input& input, const ExtractSettings& settings);
 ExitStatus Externalize(const Input& input, const ExternalizeSettings& settings);
 ExitStatus Run(const Input& input, const RunSettings& settings);
-ExitStatus Test(const Input& input, const std::vector<std::string>& paths, bool reference);
+ExitStatus Test(const Input& input, const std::vector<std::string>& paths,
+                const KernelSettings& kernels);
 ExitStatus Bench(const Input& input, const BenchSettings& settings);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

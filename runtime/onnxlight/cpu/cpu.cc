@@ -6,6 +6,7 @@
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/recurrent/recurrent.h"
 #include "onnxlight/cpu/support/instruction_set.h"
+#include "onnxlight/cpu/support/options.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/kernels.h"
@@ -38,6 +39,12 @@ std::shared_ptr<const Backend> TunedBackend() {
   CurrentInstructionSet();  // Throws for a wrong ONNXLIGHT_CPU, here and not in a kernel.
   onnx_kernels::RegisterKernelFunctions();
   static const auto backend = std::make_shared<const Backend>(AssembleBackend());
+  return backend;
+}
+
+std::shared_ptr<const Backend> TunedBackendWith(const BackendOptions& options) {
+  auto backend = std::make_shared<Backend>(*TunedBackend());
+  SetOptions(*backend, options);
   return backend;
 }
 

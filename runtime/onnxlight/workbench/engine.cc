@@ -12,7 +12,11 @@ using namespace core::runtime;
 
 Backends BackendsOf([[maybe_unused]] const EngineOptions& options) {
 #ifdef ONNXLIGHT_WITH_CPU
-  if (!options.reference) return {cpu::TunedBackend()};
+  if (!options.reference) {
+    if (!options.bfloat16 && !options.float_activations) return {cpu::TunedBackend()};
+    const auto precision = options.bfloat16 ? cpu::Precision::kBfloat16 : cpu::Precision::kFloat;
+    return {cpu::TunedBackendWith({precision, options.float_activations})};
+  }
 #endif
   onnx_kernels::RegisterKernelFunctions();
   return {};

@@ -9,6 +9,9 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 struct EngineOptions {
   bool reference = false;  // The plain kernels alone, without the CPU backend.
   ParseOptions parse = MappingOptions();
+  // As in cpu::BackendOptions.
+  bool bfloat16 = false;
+  bool float_activations = false;
 };
 
 // The CPU backend, or none for `reference` or a build without it. Also registers the plain kernels.
