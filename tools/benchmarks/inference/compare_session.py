@@ -52,7 +52,7 @@ def session(bench: Bench) -> None:
         ours, peer = chain[side], chain[PEER]
         table.faster(f"{NODES:,} scalar `Add`s, {side}: run", ours.warm_ms, PEER, peer.warm_ms, 3)
         table.faster("file to ready session", ours.ready_ms, PEER, peer.ready_ms, 10)
-    case = make_models.make("minilm_fp32_128", workloads)
+    [case] = make_models.make(["minilm_fp32_1x128"], workloads).values()
     aligned = make_aligned(build, case, workloads / "minilm_aligned")
     for title, folder in (("MiniLM as published", case), ("MiniLM aligned", aligned)):
         results = run(folder)

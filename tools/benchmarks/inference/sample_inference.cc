@@ -1,7 +1,8 @@
-// Runs the test case in the folder FILE. WORK is "onnxlight", "reference" for the plain kernels, or
-// the library of onnxruntime. Prints the milliseconds from the file to the first result, the peak
-// MiB until then, the median milliseconds of later runs, and those from the file to a ready
-// session. With "profile" it prints the median microseconds of each node.
+// Runs the test case in the folder FILE. WORK is "onnxlight", "bf16" for that precision,
+// "reference" for the plain kernels, or the library of onnxruntime. Prints the milliseconds from
+// the file to the first result, the peak MiB until then, the median milliseconds of later runs, and
+// those from the file to a ready session. With "profile" it prints the median microseconds of each
+// node.
 #include <algorithm>
 
 #include "onnxlight/core/exchange.h"
@@ -101,6 +102,10 @@ int main(int argc, char** argv) try {
   const Tensors inputs = ReadInputs(arguments.file);
   onnx_kernels::RegisterKernelFunctions();
   if (arguments.work == "reference") Measure(OurSession(inputs), arguments);
+  if (arguments.work == "bf16") {
+    AddDefaultBackend(cpu::TunedBackendWith({.precision = cpu::Precision::kBfloat16}));
+    Measure(OurSession(inputs), arguments);
+  }
   cpu::RegisterBackend();
   if (arguments.work == "onnxlight") Measure(OurSession(inputs), arguments);
   if (arguments.work != "profile") {
