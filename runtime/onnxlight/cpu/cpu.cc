@@ -20,6 +20,7 @@ Backend AssembleBackend() {
   RegisterIntegerConvolution(backend);
   RegisterPooling(backend);
   RegisterDense(backend);
+  RegisterEmbedding(backend);
   RegisterIntegerDense(backend);
   RegisterBlockDense(backend);
   RegisterAttention(backend);

@@ -26,21 +26,6 @@ void ReplaceByConstant(ir::Node& node, TensorProto result) {
   for (ir::Value* input : inputs) graph.RemoveIfUnused(input);
 }
 
-TensorProto ResultOf(const ir::Node& node) {
-  NodeProto proto = WithAttributes(node);
-  RuntimeContext rt;
-  rt.SetOpset("", static_cast<int>(node.opset()));
-  for (const ir::Value* input : node.inputs()) {
-    // By number, as a value of a subgraph may have the name of an outer one.
-    const std::string name = input != nullptr ? std::to_string(proto.input_size()) : "";
-    proto.add_input(name);
-    if (input != nullptr) rt.Set(name, FromProto(*input->constant()));
-  }
-  proto.add_output("result");
-  RunNode(proto, rt);
-  return ToProto(rt.Get("result").tensor());
-}
-
 TensorProto AsBytes(const TensorProto& tensor) {
   utils::ByteSpan raw = tensors::RawBytes(tensor);
   TensorProto bytes;
@@ -80,6 +65,21 @@ NodeProto WithAttributes(const ir::Node& node) {
     *proto.add_attribute() = attribute.proto();
   }
   return proto;
+}
+
+TensorProto ResultOf(const ir::Node& node) {
+  NodeProto proto = WithAttributes(node);
+  RuntimeContext rt;
+  rt.SetOpset("", static_cast<int>(node.opset()));
+  for (const ir::Value* input : node.inputs()) {
+    // By number, as a value of a subgraph may have the name of an outer one.
+    const std::string name = input != nullptr ? std::to_string(proto.input_size()) : "";
+    proto.add_input(name);
+    if (input != nullptr) rt.Set(name, FromProto(*input->constant()));
+  }
+  proto.add_output("result");
+  RunNode(proto, rt);
+  return ToProto(rt.Get("result").tensor());
 }
 
 NodePattern CastToFloat(const Pattern& x) {

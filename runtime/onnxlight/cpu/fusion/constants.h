@@ -21,6 +21,8 @@ TensorProto AsFloat(const TensorProto& tensor);
 std::vector<float> ForChannels(const ir::Value* value, int32_t type, int64_t count);
 // Only the operator's name and the attributes.
 NodeProto WithAttributes(const ir::Node& node);
+// Runs a standard node of one output, whose inputs are constant.
+TensorProto ResultOf(const ir::Node& node);
 
 // A Cast to float. Exporters also leave such casts in float models.
 NodePattern CastToFloat(const Pattern& x);

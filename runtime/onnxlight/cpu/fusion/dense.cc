@@ -125,11 +125,6 @@ void DequantizeWeights(Rewriter& rewriter) {
   }
 }
 
-void FuseEmbedding(Rewriter& rewriter, const Match& match) {
-  ir::Node& fused = rewriter.Fuse(match.root(), "Embedding", {match["table"], match["indices"]});
-  ReadAsBytes(rewriter, fused, 0);
-}
-
 }  // namespace
 
 void FuseDense(Rewriter& rewriter) {
@@ -141,13 +136,6 @@ void FuseDense(Rewriter& rewriter) {
   if (!rewriter.HasAny({"MatMul", "Gemm"})) return;
   static const Pattern float_product = FloatProduct();
   rewriter.Apply("a product", float_product, FuseFloatProduct);
-}
-
-void FuseEmbeddings(Rewriter& rewriter) {
-  if (!rewriter.HasAny({"Gather"})) return;
-  static const Pattern lookup =
-      Op("Gather", Any("table").If(IsMisaligned), Any("indices")).With({"axis", 0});
-  rewriter.Apply("a lookup", lookup, FuseEmbedding);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

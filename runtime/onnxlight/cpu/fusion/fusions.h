@@ -18,8 +18,10 @@ void ExpandConvolutions(Rewriter& rewriter);
 void ExpandQuantizedProducts(Rewriter& rewriter);
 // A matrix product with the terms and the activation that follow it.
 void FuseDense(Rewriter& rewriter);
-// Only those whose table a session would have to copy.
-void FuseEmbeddings(Rewriter& rewriter);
+// Lookups in tables, and products with a table that is tied to one. These take or fold each node
+// for which TransposesTiedTable holds.
+void FuseTables(Rewriter& rewriter);
+bool TransposesTiedTable(const ir::Node& node);
 void FuseQuantizedConvolutions(Rewriter& rewriter);
 // Convolutions with what follows them, and a channels-last layout from one to the next.
 void FuseConvolutions(Rewriter& rewriter);

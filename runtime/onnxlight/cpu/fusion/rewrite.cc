@@ -5,6 +5,7 @@
 #include <set>
 
 #include "onnxlight/analysis/shapes.h"
+#include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
@@ -19,12 +20,20 @@ namespace {
 // their formulas still have the type that they were rounded to.
 constexpr void (*kFormulas[])(Rewriter&) = {FusePhases, FuseActivations, FuseLogSoftmax};
 constexpr void (*kLayers[])(Rewriter&) = {
-    FuseNormalizations, FuseAttention,  ExpandConvolutions,        ExpandQuantizedProducts,
-    FuseDense,          FuseEmbeddings, FuseQuantizedConvolutions, FuseConvolutions,
+    FuseTables,
+    FuseNormalizations,
+    FuseAttention,
+    ExpandConvolutions,
+    ExpandQuantizedProducts,
+    FuseDense,
+    FuseQuantizedConvolutions,
+    FuseConvolutions,
 };
 
 // Past it the session expands the functions, which it does more cheaply.
 constexpr size_t kMostInlinedNodes = 200'000;
+// Of one node. It may lie in a branch that no run takes.
+constexpr int64_t kMostFoldedBytes = int64_t{1} << 30;
 
 // Why the operators of a model may not mean what the fusions take them to mean; empty if they do.
 std::string ObstacleIn(ir::Model& model, const RuntimeContext& rt) {
@@ -52,12 +61,17 @@ void NoteCount(RuntimeContext& rt, std::string_view what, size_t count) {
   if (count != 0) AddNote(rt, wire::Concat({what, ": ", count}));
 }
 
-passes::FoldOptions FoldingAllBut(std::function<bool(const ir::Node&)> keep) {
+passes::FoldOptions FoldingAllBut(const RuntimeContext& rt,
+                                  std::function<bool(const ir::Node&)> keep) {
+  // A result that a run would make anyway is better kept, as long as runs still have their room.
+  const auto allowed = static_cast<int64_t>(rt.state().memory->limit() / 4);
   passes::FoldOptions options;
+  options.max_growth_bytes = std::min(allowed, kMostFoldedBytes);
+  options.max_total_growth_bytes = allowed;
   options.fold_newer_opsets = true;  // A run would give the same.
   // The product reads transposed weights as they are.
   options.keep = [keep = std::move(keep)](const ir::Node& node) {
-    return IsTransposedWeight(node) || keep(node);
+    return IsTransposedWeight(node) || TransposesTiedTable(node) || keep(node);
   };
   return options;
 }
@@ -74,7 +88,7 @@ void Simplify(ir::Model& model, RuntimeContext& rt) {
   NoteCount(rt, "identities removed", passes::RemoveIdentities(model));
   // What the backend computes otherwise than the plain kernels is not theirs to fold.
   const bool may_have_phases = HasArcTangent(model);
-  const passes::FoldOptions options = FoldingAllBut([&](const ir::Node& node) {
+  const passes::FoldOptions options = FoldingAllBut(rt, [&](const ir::Node& node) {
     return ComputesOnHalves(node) || (may_have_phases && IsFourierTransform(node));
   });
   size_t folded = passes::FoldConstants(model, options);
@@ -105,10 +119,16 @@ void Fuse(ir::Model& model, RuntimeContext& rt) {
     const std::set<const ir::Value*> kept(widened_weights.begin(), widened_weights.end());
     const auto widens_weights = [&](const ir::Node& node) { return kept.contains(node.output()); };
     NoteCount(rt, "float16 nodes folded to constants",
-              passes::FoldConstants(model, FoldingAllBut(widens_weights)));
+              passes::FoldConstants(model, FoldingAllBut(rt, widens_weights)));
   }
   for (const auto fuse : kLayers) fuse(rewriter);
   for (ir::Value* weights : widened_weights) FoldWidening(weights);
+  if (rewriter.HasAny({"DequantizeLinear"})) {
+    // The fusions have taken the bytes that they can multiply as they are.
+    passes::FoldOptions options = FoldingAllBut(rt, [](const ir::Node&) { return false; });
+    options.fold_dequantize = true;
+    NoteCount(rt, "dequantized constants folded", passes::FoldConstants(model, options));
+  }
   rewriter.Finish();
 }
 

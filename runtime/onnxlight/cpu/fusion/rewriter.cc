@@ -23,11 +23,15 @@ const std::string& LabelOf(const ir::Node& node) {
 }  // namespace
 
 Rewriter::Rewriter(ir::Model& model, RuntimeContext& rt)
-    : rt_(rt), graphs_(model.graph().graphs()) {
+    : model_(model), rt_(rt), graphs_(model.graph().graphs()) {
   originals_.reserve(model.graph().node_count());
   for (const ir::Graph* graph : graphs_) {
     originals_.insert(graph->nodes().begin(), graph->nodes().end());
   }
+}
+
+void Rewriter::Import(std::string_view domain) {
+  if (model_.graph().opset(domain) == 0) model_.SetOpset(domain, 1);
 }
 
 bool Rewriter::HasAny(std::initializer_list<std::string_view> op_types) const {

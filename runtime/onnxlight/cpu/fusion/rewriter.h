@@ -34,6 +34,9 @@ class Rewriter {
   // The nodes of each graph of the model are in order, and every rule keeps them so.
   Rewriter(ir::Model& model, core::runtime::RuntimeContext& rt);
 
+  const core::runtime::RuntimeContext& context() const { return rt_; }
+  // Lets new nodes have that domain, at version 1 unless the model has one.
+  void Import(std::string_view domain);
   // Each before those inside it.
   const std::vector<ir::Graph*>& graphs() const { return graphs_; }
   // Whether a node has one of these operators. A pattern that cannot match need not even be built.
@@ -70,6 +73,7 @@ class Rewriter {
   void Finish();
 
  private:
+  ir::Model& model_;
   core::runtime::RuntimeContext& rt_;
   std::vector<ir::Graph*> graphs_;
   std::unordered_set<const ir::Node*> originals_;

@@ -95,12 +95,7 @@ class Dense final : public TunedKernel {
     const int64_t n = b->shape()[transposes_b_ ? 0 : 1];
     if (n == 1 && !b->is_bytes() && !widens) return;
     weights_ = {.type = widens ? kFloat : b->type(), .k = b->shape().ElementCount() / n, .n = n};
-    const Packing packing{.inputs = {1},
-                          .form = wire::Concat({"matrix ", b->type() + 0, " ", n,
-                                                transposes_b_ ? " transposed" : ""}),
-                          .bytes = static_cast<size_t>(PackedSize(weights_->k, n)) * sizeof(float)};
-    weights_->packed =
-        PackedForm<PackedMatrix>(rt, packing, [&] { return PackedMatrix(rt, *b, transposes_b_); });
+    weights_->packed = PackedMatrix::For(rt, 1, *b, transposes_b_);
     if (!weights_->packed.is_permanent()) weights_->stored = b;
     Release(rt, 1);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "onnxlight/core/packed_weights.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/kernels/toolkit/arguments.h"
 
@@ -42,17 +41,29 @@ PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, boo
   });
 }
 
+PackedForm<PackedMatrix> PackedMatrix::For(RuntimeContext& rt, int input,
+                                           const StoredWeights& weights, bool is_transposed) {
+  const int64_t k = weights.shape()[is_transposed ? 1 : 0];
+  const int64_t n = weights.shape()[is_transposed ? 0 : 1];
+  const Packing packing{.inputs = {input},
+                        .form = wire::Concat({"matrix ", weights.type() + 0, " ", n,
+                                              is_transposed ? " transposed" : ""}),
+                        .bytes = static_cast<size_t>(PackedSize(k, n)) * sizeof(float)};
+  return {rt, packing, [&] { return PackedMatrix(rt, weights, is_transposed); }};
+}
+
+void PackedMatrix::ReadColumn(int64_t column, float* to, int64_t stride) const {
+  const int64_t first = column - column % PanelWidth();
+  const int64_t width = PackedSize(1, std::min(PanelWidth(), n_ - first));
+  const float* from = view().data + first * k_ + column - first;
+  for (int64_t i = 0; i < k_; ++i) to[i * stride] = from[i * width];
+}
+
 Tensor PackedMatrix::Unpacked(RuntimeContext& rt) const {
   Tensor weights = rt.Allocate(kFloat, is_transposed_ ? Shape{n_, k_} : Shape{k_, n_});
   auto* to = weights.MutableData<float>();
-  const int64_t panel_width = PanelWidth();
   for (int64_t j = 0; j < n_; ++j) {
-    const int64_t first = j - j % panel_width;
-    const int64_t width = PackedSize(1, std::min(panel_width, n_ - first));
-    const float* column = view().data + first * k_ + j - first;
-    for (int64_t i = 0; i < k_; ++i) {
-      to[is_transposed_ ? j * k_ + i : i * n_ + j] = column[i * width];
-    }
+    ReadColumn(j, is_transposed_ ? to + j * k_ : to + j, is_transposed_ ? 1 : n_);
   }
   return source_type_ == kFloat ? weights : OtherPrecision(rt, weights);
 }

@@ -3,7 +3,6 @@
 
 #include "onnxlight/cpu/support/transpose.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/cpu/support/weights.h"
 #include "onnxlight/cpu/vector/vector.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -78,50 +77,8 @@ class Transpose final : public TunedKernel {
   Shape perm_;
 };
 
-// A Gather of the rows of a constant, which stays in its file but for the rows that are read.
-class Embedding final : public TunedKernel {
- public:
-  Embedding(StoredWeights table, RuntimeContext& rt) : table_(std::move(table)) { Release(rt, 0); }
-
- private:
-  Tensor Restore(RuntimeContext& rt, int /*input*/) const override {
-    return table_.Read(rt, 0, table_.shape());
-  }
-
-  bool TryRun(RuntimeContext& rt) override {
-    if (rt.Input(1).type() != kInt64 && rt.Input(1).type() != kInt32) return false;
-    const Tensor indices = InputAs<int64_t>(rt, 1);
-    const int64_t rows = table_.shape()[0];
-    for (const int64_t index : indices.Values<int64_t>()) {
-      if (index < -rows || index >= rows) return false;
-    }
-    const Shape row = table_.shape().Slice(1, table_.shape().rank());
-    Shape shape = indices.shape();
-    shape.append(row);
-    auto* to = static_cast<char*>(rt.Output(0, table_.type(), shape).mutable_bytes());
-    const int64_t bytes = row.ElementCount() * BitsOf(table_.type()) / 8;
-    rt.ParallelFor(indices.size(), static_cast<double>(bytes) / 8, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t index = indices.Data<int64_t>()[i];
-        std::memcpy(to + i * bytes, table_.bytes() + (index < 0 ? index + rows : index) * bytes,
-                    bytes);
-      }
-    });
-    return true;
-  }
-
-  StoredWeights table_;
-};
-
 }  // namespace
 
-void RegisterMovement(Backend& backend) {
-  Replace(backend, "Transpose", Make<Transpose>);
-  RegisterFused(backend, "Embedding", [](Attributes& attrs, RuntimeContext& rt) -> TunedKernel* {
-    std::optional<StoredWeights> table = StoredWeights::Of(attrs, rt, 0);
-    if (!table || !attrs.Has(StoredWeights::kTypeAttribute)) Fail({"it has no stored table"});
-    return new Embedding(std::move(*table), rt);
-  });
-}
+void RegisterMovement(Backend& backend) { Replace(backend, "Transpose", Make<Transpose>); }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
