@@ -4,6 +4,8 @@ onnxlight_find_dependency(abseil flat_hash_map flat_hash_set inlined_vector)
 
 onnxlight_add_library(core
   attributes.cc
+  binding.cc
+  deferred_tensor.cc
   dlpack_exchange.cc
   element_copy.cc
   exchange.cc
@@ -15,10 +17,13 @@ onnxlight_add_library(core
   plan/executor.cc
   plan/iteration.cc
   plan/layout.cc
+  plan/output_buffers.cc
   plan/packed_store.cc
+  plan/ports.cc
   plan/preparation.cc
   plan/resolution.cc
   plan/scan.cc
+  plan/selection.cc
   plan/slot_sharing.cc
   plan/trial.cc
   registry.cc

@@ -43,6 +43,12 @@ size_t MachineLimit() {
   return limit;
 }
 
+struct Lent : Storage {
+  static void Release(Storage* storage) noexcept { delete static_cast<Lent*>(storage); }
+
+  Tensor owner;
+};
+
 }  // namespace
 
 // The elements follow it.
@@ -95,6 +101,17 @@ Tensor MemoryPool::Allocate(MemoryPool* pool, DataType type, Shape shape, Packed
   tensor.view_.data = buffer->elements();
   if (packed_bytes > room) packed->GiveUp(room);
   return tensor;
+}
+
+Tensor MemoryPool::AsUnshared(const Tensor& tensor) {
+  Tensor result;
+  result.view_ = tensor.view_;
+  result.shape_ = tensor.shape_;
+  auto lent = std::make_unique<Lent>();
+  lent->release = Lent::Release;
+  lent->owner = tensor;
+  result.storage_ = lent.release();
+  return result;
 }
 
 void MemoryPool::set_limit(size_t bytes) {

@@ -27,6 +27,9 @@ class MemoryPool {
   static Tensor Allocate(MemoryPool* pool, DataType type, Shape shape,
                          PackedStore* packed = nullptr);
 
+  // The same writable elements as a tensor that kernels take for unshared, and may overwrite.
+  static Tensor AsUnshared(const Tensor& tensor);
+
   void set_limit(size_t bytes);
   size_t limit();
   // What the tensors that are alive leave of the limit.

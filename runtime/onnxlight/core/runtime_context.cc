@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxlight/core/plan/context_state.h"
+#include "onnxlight/core/plan/output_buffers.h"
 #include "onnxlight/ops/domains.h"
 #include "onnxlight/wire/error.h"
 
@@ -38,6 +39,24 @@ Value& OutputPlace(const State& state, int index) {
     return slots[outputs[index]];
   }
   return state.at.dropped_outputs->emplace_back();
+}
+
+// Null unless the caller has a buffer for this output that the kernel may write.
+const Tensor* CallersBuffer(const State& state, int index, DataType type, const Shape& shape) {
+  if (state.at.buffers == nullptr) return nullptr;
+  const Step& step = CurrentStep(state);
+  if (!step.is_producer || static_cast<size_t>(index) >= step.outputs.size()) return nullptr;
+  const Tensor* buffer = state.at.buffers->Find(*state.at.plan, step, step.outputs[index]);
+  // A kernel may count on new strings to be empty.
+  if (buffer == nullptr || type == kString) return nullptr;
+  return buffer->type() == type && buffer->shape() == shape ? buffer : nullptr;
+}
+
+Tensor* OverwritableTensor(const State& state, const Operand& operand) {
+  if (!operand.is_last_read) return nullptr;
+  Value& input = Slots(state)[operand.slot];
+  if (!input.is_tensor() || input.deferred() != nullptr) return nullptr;
+  return input.tensor().is_unshared() ? &input.mutable_tensor() : nullptr;
 }
 
 // -1 if it is not there.
@@ -129,12 +148,15 @@ void RuntimeContext::set_thread_pool(std::shared_ptr<utils::ThreadPool> pool) {
 
 int RuntimeContext::num_threads() const { return state_->threads ? state_->threads->size() : 1; }
 void RuntimeContext::set_memory_limit(size_t bytes) { state_->memory->set_limit(bytes); }
+size_t RuntimeContext::memory_limit() const { return state_->memory->limit(); }
 size_t RuntimeContext::peak_memory() const { return state_->memory->peak(); }
 void RuntimeContext::set_profiler(NodeProfiler profiler) { state_->profiler = std::move(profiler); }
 void RuntimeContext::Cancel() noexcept { state_->is_cancelled = true; }
 void RuntimeContext::Resume() noexcept { state_->is_cancelled = false; }
+void RuntimeContext::set_poll(std::function<void()> poll) { state_->poll = std::move(poll); }
 
 void RuntimeContext::ThrowIfCancelled() const {
+  if (state_->poll) state_->poll();
   if (state_->is_cancelled.load(std::memory_order_relaxed)) {
     throw RunCancelled("the run was cancelled");
   }
@@ -195,27 +217,31 @@ Value RuntimeContext::TakeInput(int index) {
   return std::move(const_cast<Value&>(value));
 }
 
+Tensor* RuntimeContext::InputToOverwrite(int index) {
+  const Operand* operand = FindOperand(*state_, index);
+  return operand != nullptr ? OverwritableTensor(*state_, *operand) : nullptr;
+}
+
 void RuntimeContext::SetOutput(int index, Value value) {
   if (HasOutput(index)) OutputPlace(*state_, index) = std::move(value);
 }
 
 Tensor& RuntimeContext::Output(int index, DataType type, Shape shape) {
   Value& place = OutputPlace(*state_, index);
-  place = Allocate(type, std::move(shape));
+  const Tensor* buffer = CallersBuffer(*state_, index, type, shape);
+  place = buffer != nullptr ? *buffer : Allocate(type, std::move(shape));
   return place.mutable_tensor();
 }
 
 Tensor& RuntimeContext::OutputInPlace(int index, DataType type, const Shape& shape) {
+  if (CallersBuffer(*state_, index, type, shape) != nullptr) return Output(index, type, shape);
   for (const Operand& operand : CurrentStep(*state_).inputs) {
-    if (!operand.is_last_read) continue;
-    const Value& input = Slots(*state_)[operand.slot];
-    if (!input.is_tensor() || input.tensor().type() != type || !input.tensor().is_unshared()) {
-      continue;
-    }
-    const bool has_shape = input.tensor().shape() == shape;
-    if (!has_shape && input.tensor().size() != shape.ElementCount()) continue;
+    const Tensor* input = OverwritableTensor(*state_, operand);
+    if (input == nullptr || input->type() != type) continue;
+    const bool has_shape = input->shape() == shape;
+    if (!has_shape && input->size() != shape.ElementCount()) continue;
     Value& place = OutputPlace(*state_, index);
-    place = has_shape ? input.tensor() : input.tensor().Reshaped(shape);
+    place = has_shape ? *input : input->Reshaped(shape);
     return place.mutable_tensor();
   }
   return Output(index, type, shape);

@@ -69,11 +69,16 @@ class ONNX_LIGHT_CORE_API RuntimeContext {
   // default, stands for the memory of the machine or container. Past it, Allocate throws
   // MemoryLimitError.
   void set_memory_limit(size_t bytes);
+  // The limit in force, which is never 0.
+  size_t memory_limit() const;
   size_t peak_memory() const;
   void set_profiler(NodeProfiler profiler);
   // From any thread. Runs throw RunCancelled, now and later, until Resume.
   void Cancel() noexcept;
   void Resume() noexcept;
+  // Is called wherever a run looks for a cancellation, so very often and on any of its threads. It
+  // may call Cancel, or throw RunCancelled.
+  void set_poll(std::function<void()> poll);
 
   // For factories.
 
@@ -98,10 +103,13 @@ class ONNX_LIGHT_CORE_API RuntimeContext {
   const Tensor* OptionalInput(int index) const;
   // Moves the value out if no later node reads it; the input must not be used again.
   Value TakeInput(int index);
+  // The input if the kernel may write its elements, as nothing else will read them; or null.
+  Tensor* InputToOverwrite(int index);
 
   // An output that the node does not have may be set, and is dropped.
   void SetOutput(int index, Value value);
-  // Allocates and sets an output. The reference lasts while the node runs.
+  // Allocates and sets an output. The reference lasts while the node runs. It may be the caller's
+  // buffer, which is aligned only to its elements.
   Tensor& Output(int index, DataType type, Shape shape);
   template <class T>
   T* Output(int index, const Shape& shape) {

@@ -1,16 +1,13 @@
 #include "onnxlight/core/session.h"
 
-#include <algorithm>
 #include <set>
 
+#include "onnxlight/core/binding.h"
 #include "onnxlight/core/plan/constants.h"
 #include "onnxlight/core/plan/executor.h"
-#include "onnxlight/core/plan/preparation.h"
-#include "onnxlight/core/type_check.h"
+#include "onnxlight/core/plan/session_state.h"
 #include "onnxlight/ops/functions.h"
 #include "onnxlight/ops/nodes.h"
-#include "onnxlight/system/os.h"
-#include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 namespace {
@@ -37,126 +34,14 @@ ModelProto ModelAround(FunctionProto function) {
   return model;
 }
 
-Port PortOf(const ValueInfoProto& info) {
-  return {info.name(), info.has_type() ? &info.type() : nullptr};
-}
-
-std::vector<Port> InputsOf(const ModelProto& model) {
-  const GraphProto& graph = model.graph();
-  std::set<std::string_view> initializers;
-  for (const TensorProto& tensor : graph.initializer()) initializers.insert(tensor.name());
-  for (const auto& sparse : graph.sparse_initializer()) initializers.insert(sparse.values().name());
-  // Before IR version 4 each initializer had to be listed as an input, and was constant still. Some
-  // exporters of that time list the results of Constant nodes too.
-  const bool lists_constants = model.ir_version() > 0 && model.ir_version() < 4;
-  std::set<std::string_view> names;
-  for (const ValueInfoProto& input : graph.input()) names.insert(input.name());
-  for (const NodeProto& node : graph.node()) {
-    if (IsConstantNode(node)) names.erase(node.output(0));
-  }
-  std::vector<Port> inputs;
-  for (const ValueInfoProto& input : graph.input()) {
-    const bool has_default = initializers.contains(input.name());
-    if ((has_default && lists_constants) || !names.contains(input.name())) continue;
-    inputs.push_back(PortOf(input));
-    inputs.back().has_default = has_default;
-  }
-  return inputs;
-}
-
-// As in onnxruntime, such an input takes any shape: callers pass [1] for a scalar, and exporters
-// write no dimensions for a shape that they do not know.
-bool FitsScalarDeclaration(const Value& value, const TypeProto& type) {
-  const TypeProto& inner = type.has_optional_type() ? type.optional_type().elem_type() : type;
-  const TypeProto::Tensor& declared = inner.tensor_type();
-  return inner.has_tensor_type() && declared.shape().dim_size() == 0 && value.is_tensor() &&
-         (declared.elem_type() == kUndefined || declared.elem_type() == value.tensor().type());
-}
-
-void CheckInput(const Port& port, const Value& value, symbolic::Device device) {
-  const Value* misfit = port.type != nullptr ? FindMisfit(value, *port.type) : nullptr;
-  if (misfit != nullptr && !FitsScalarDeclaration(value, *port.type)) {
-    wire::Fail(wire::kBadInput, {"input ", utils::Quoted(port.name), ": expected ",
-                                 utils::Printable(TypeText(*port.type)), ", got ",
-                                 misfit == &value ? "" : "an item ", misfit->Describe()});
-  }
-  const symbolic::Device place = value.is_tensor() ? value.tensor().device() : device;
-  if (!symbolic::IsHost(place) && place != device) {
-    wire::Fail(wire::kBadInput, {"input ", utils::Quoted(port.name), " is on GPU ",
-                                 static_cast<int>(place), ", and the session runs on ",
-                                 symbolic::IsHost(device) ? "the CPU" : "another one"});
-  }
-}
-
-// A decoder has dozens of inputs, of which the first few tell the pattern.
-std::string ListPorts(const std::vector<const Port*>& ports, bool with_types) {
-  constexpr size_t kMostShown = 8;
-  std::string list;
-  for (size_t index = 0; index < std::min(ports.size(), kMostShown); ++index) {
-    const Port& port = *ports[index];
-    list += (index == 0 ? "" : ", ") + utils::Quoted(port.name);
-    if (with_types && port.type != nullptr) {
-      list += " (" + utils::Printable(TypeText(*port.type)) + ")";
-    }
-  }
-  if (ports.size() > kMostShown)
-    list += wire::Concat({" and ", ports.size() - kMostShown, " more"});
-  return ports.empty() ? "none" : list;
-}
-
 }  // namespace
 
-struct RuntimeSession::Impl {
-  // The heap keeps what is freed between live blocks, and a server has those everywhere.
-  struct HeapTrim {
-    HeapTrim() = default;
-    HeapTrim(const HeapTrim&) = delete;
-    HeapTrim& operator=(const HeapTrim&) = delete;
-    ~HeapTrim() {
-      constexpr size_t kWorthwhileBytes = size_t{8} << 20;
-      if (freed_bytes >= kWorthwhileBytes) wire::os::ReturnFreeMemory();
-    }
-
-    size_t freed_bytes = 0;
-  };
-
-  explicit Impl(ModelProto source) : model(std::move(source)), inputs(InputsOf(model)) {
-    for (const ValueInfoProto& output : model.graph().output()) outputs.push_back(PortOf(output));
-  }
-  ~Impl() { trim.freed_bytes = preparation.constant_bytes(); }
-
-  // Returns the outputs in their order. `find` gives null for an input that was not given.
-  std::vector<Value> Run(RuntimeContext& rt,
-                         utils::FunctionRef<const Value*(const std::string&)> find) {
-    const Plan& plan = preparation.PlanFor(rt);
-    std::vector<Value> values;
-    values.reserve(std::max(inputs.size(), outputs.size()));
-    std::vector<const Port*> missing;
-    for (size_t index = 0; index < inputs.size(); ++index) {
-      const Port& port = inputs[index];
-      if (const Value* given = find(port.name); given != nullptr && given->is_set()) {
-        CheckInput(port, *given, rt.device());
-        values.push_back(*given);
-      } else if (plan.defaults[index] != nullptr) {
-        values.push_back(plan.defaults[index]->value);
-      } else if (port.type != nullptr && port.type->has_optional_type()) {
-        values.push_back(Value::None());
-      } else {
-        missing.push_back(&port);
-      }
-    }
-    if (!missing.empty())
-      wire::Fail(wire::kBadInput, {"missing input: ", ListPorts(missing, true)});
-    RunPlan(plan, rt, values);
-    return values;
-  }
-
-  HeapTrim trim;  // First, so that it ends last.
-  const ModelProto model;
-  const std::vector<Port> inputs;
-  std::vector<Port> outputs;
-  Preparation preparation{model, inputs};
-};
+void RuntimeSession::Impl::Run(RuntimeContext& rt, std::vector<Value>& values) {
+  const Plan& plan = preparation.PlanFor(rt);
+  CheckInputs(inputs, values, plan, nullptr, rt.device());
+  AddDefaultInputs(inputs, values, plan);
+  RunPlan(plan, rt, values, {});
+}
 
 RuntimeSession::RuntimeSession(ModelProto model) {
   ShareWeightsOfFunctions(model);
@@ -178,8 +63,25 @@ RuntimeSession RuntimeSession::Load(const utils::PathRef& path) {
   return RuntimeSession(LoadModel(path, options));
 }
 
-const std::vector<Port>& RuntimeSession::inputs() const { return impl_->inputs; }
-const std::vector<Port>& RuntimeSession::outputs() const { return impl_->outputs; }
+const ModelProto& RuntimeSession::model() const { return impl_->model; }
+const std::vector<Port>& RuntimeSession::inputs() const { return impl_->inputs.list(); }
+const std::vector<Port>& RuntimeSession::outputs() const { return impl_->outputs.list(); }
+
+std::optional<size_t> RuntimeSession::FindInput(std::string_view name) const {
+  return impl_->inputs.Find(name);
+}
+
+std::optional<size_t> RuntimeSession::FindOutput(std::string_view name) const {
+  return impl_->outputs.Find(name);
+}
+
+size_t RuntimeSession::InputIndex(std::string_view name) const {
+  return impl_->inputs.IndexOf(name);
+}
+
+size_t RuntimeSession::OutputIndex(std::string_view name) const {
+  return impl_->outputs.IndexOf(name);
+}
 
 void RuntimeSession::SetBackends(Backends backends) {
   impl_->preparation.SetBackends(std::move(backends));
@@ -190,34 +92,40 @@ SessionReport RuntimeSession::Report() const { return impl_->preparation.Report(
 std::vector<std::string> RuntimeSession::Warnings() const { return impl_->preparation.Warnings(); }
 
 void RuntimeSession::Run(RuntimeContext& rt) const {
-  std::vector<Value> values = impl_->Run(
-      rt, [&](const std::string& name) { return rt.Has(name) ? &rt.Get(name) : nullptr; });
+  std::vector<Value> values;
+  for (const Port& port : inputs())
+    values.push_back(rt.Has(port.name) ? rt.Get(port.name) : Value());
+  impl_->Run(rt, values);
   for (size_t index = 0; index < values.size(); ++index) {
-    rt.Set(impl_->outputs[index].name, std::move(values[index]));
+    rt.Set(outputs()[index].name, std::move(values[index]));
   }
 }
 
 NamedValues RuntimeSession::Run(const NamedValues& inputs, RuntimeContext& rt) const {
-  const auto is_given = [&](const Port& port) { return inputs.contains(port.name); };
-  if (std::ranges::count_if(impl_->inputs, is_given) < std::ssize(inputs)) {
-    std::vector<const Port*> known;
-    NamedValues unknown = inputs;
-    for (const Port& port : impl_->inputs) {
-      unknown.erase(port.name);
-      if (!port.has_default) known.push_back(&port);
-    }
-    wire::Fail(wire::kBadInput, {"the model has no input ", utils::Quoted(unknown.begin()->first),
-                                 "; it takes ", ListPorts(known, false)});
-  }
-  std::vector<Value> values = impl_->Run(rt, [&](const std::string& name) {
-    const auto found = inputs.find(name);
-    return found != inputs.end() ? &found->second : nullptr;
-  });
-  NamedValues outputs;
+  std::vector<Value> values(impl_->inputs.size());
+  for (const auto& [name, value] : inputs) values[InputIndex(name)] = value;
+  impl_->Run(rt, values);
+  NamedValues results;
   for (size_t index = 0; index < values.size(); ++index) {
-    outputs.emplace(impl_->outputs[index].name, std::move(values[index]));
+    results.emplace(outputs()[index].name, std::move(values[index]));
   }
-  return outputs;
+  return results;
+}
+
+NamedValues RuntimeSession::Run(const NamedValues& inputs, const std::vector<std::string>& outputs,
+                                RuntimeContext& rt) const {
+  Binding binding(*this);
+  for (const auto& [name, value] : inputs) binding.SetInput(name, value);
+  std::vector<size_t> indices;
+  indices.reserve(outputs.size());
+  for (const std::string& name : outputs) indices.push_back(OutputIndex(name));
+  binding.SelectOutputs(indices);
+  binding.Run(rt);
+  NamedValues results;
+  for (size_t index = 0; index < indices.size(); ++index) {
+    results.emplace(outputs[index], binding.output(indices[index]));
+  }
+  return results;
 }
 
 NamedValues RuntimeSession::Run(const NamedValues& inputs) const {

@@ -3,7 +3,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "onnxlight/core/backend.h"
@@ -39,8 +41,16 @@ class ONNX_LIGHT_CORE_API RuntimeSession {
   RuntimeSession& operator=(RuntimeSession&&) noexcept;
   ~RuntimeSession();
 
+  // As it was given, before any rewrite.
+  const ModelProto& model() const;
   const std::vector<Port>& inputs() const;
   const std::vector<Port>& outputs() const;
+  // The position of a name in those lists, as a Binding takes it.
+  std::optional<size_t> FindInput(std::string_view name) const;
+  std::optional<size_t> FindOutput(std::string_view name) const;
+  // The same, or a BadInputError that lists the names that there are.
+  size_t InputIndex(std::string_view name) const;
+  size_t OutputIndex(std::string_view name) const;
 
   // In place of the default backends; with none, the table's kernels run. Throws once the session
   // is prepared.
@@ -61,8 +71,13 @@ class ONNX_LIGHT_CORE_API RuntimeSession {
   NamedValues Run(const NamedValues& inputs, RuntimeContext& rt) const;
   // With a new context.
   NamedValues Run(const NamedValues& inputs) const;
+  // Makes only these outputs, and skips the nodes that they do not need. binding.h has more ways.
+  NamedValues Run(const NamedValues& inputs, const std::vector<std::string>& outputs,
+                  RuntimeContext& rt) const;
 
  private:
+  friend class Binding;
+
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -65,6 +65,13 @@ Tensor Tensor::Borrow(DataType type, Shape shape, const void* data,
   return tensor;
 }
 
+Tensor Tensor::BorrowWritable(DataType type, Shape shape, void* data,
+                              std::shared_ptr<const void> owner) {
+  Tensor tensor = Borrow(type, std::move(shape), data, std::move(owner));
+  tensor.view_.writable = true;
+  return tensor;
+}
+
 Tensor& Tensor::operator=(const Tensor& other) {
   if (this != &other) *this = Tensor(other);
   return *this;
@@ -129,7 +136,8 @@ Tensor Tensor::ReadOnly() const {
 }
 
 bool Tensor::is_unshared() const {
-  return view_.writable && storage_->holders.load(std::memory_order_acquire) == 1;
+  const bool is_own = storage_ != nullptr && storage_->release != Borrowed::Release;
+  return view_.writable && is_own && storage_->holders.load(std::memory_order_acquire) == 1;
 }
 
 void Tensor::Zero() {

@@ -45,6 +45,10 @@ class ONNX_LIGHT_CORE_API Tensor {
   static Tensor Borrow(DataType type, Shape shape, const void* data,
                        std::shared_ptr<const void> owner = {},
                        symbolic::Device device = symbolic::Device::kCPU);
+  // The same for host memory that may be written, such as the buffer for an output. As an input it
+  // is still only read.
+  static Tensor BorrowWritable(DataType type, Shape shape, void* data,
+                               std::shared_ptr<const void> owner = {});
 
   Tensor(const Tensor& other) : view_(other.view_), storage_(other.storage_), shape_(other.shape_) {
     if (storage_ != nullptr) storage_->holders.fetch_add(1, std::memory_order_relaxed);
@@ -69,6 +73,7 @@ class ONNX_LIGHT_CORE_API Tensor {
   bool empty() const { return view_.size == 0; }
   size_t byte_size() const;
   symbolic::Device device() const { return view_.device; }
+  bool is_writable() const { return view_.writable; }
   // On any device, and with no check.
   const void* address() const { return view_.data; }
 

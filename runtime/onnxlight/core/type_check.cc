@@ -5,13 +5,13 @@
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 namespace {
 
-bool FitsElements(const Tensor& tensor, int32_t type) { return type == 0 || tensor.type() == type; }
+bool FitsElements(DataType elements, int32_t type) { return type == 0 || elements == type; }
 
 template <class Shaped>
 bool FitsTensor(const Value& value, const Shaped& type) {
-  if (!value.is_tensor() || !FitsElements(value.tensor(), type.elem_type())) return false;
+  if (!value.is_tensor() || !FitsElements(value.element_type(), type.elem_type())) return false;
   if (!type.has_shape()) return true;
-  const Shape& shape = value.tensor().shape();
+  const Shape& shape = value.shape();
   if (shape.rank() != type.shape().dim_size()) return false;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     // Some exporters write -1 for a dimension that is free.
@@ -24,9 +24,9 @@ bool FitsTensor(const Value& value, const Shaped& type) {
 bool FitsMap(const Value& value, const TypeProto::Map& type) {
   if (!value.is_map()) return false;
   const Map& map = value.map();
-  return FitsElements(map.keys, type.key_type()) &&
+  return FitsElements(map.keys.type(), type.key_type()) &&
          (map.keys.empty() ||
-          FitsElements(map.values, type.value_type().tensor_type().elem_type()));
+          FitsElements(map.values.type(), type.value_type().tensor_type().elem_type()));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "onnxlight/core/value.h"
 
+#include "onnxlight/core/deferred_tensor.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -15,6 +16,15 @@ Value::Value(Map map) : kind_(Kind::kMap) {
   composite_ = std::make_shared<Map>(std::move(map));
 }
 
+Value Value::Deferred(std::shared_ptr<DeferredTensor> tensor) {
+  if (tensor == nullptr) wire::Fail({"a deferred tensor is null"});
+  Value value;
+  value.kind_ = Kind::kTensor;
+  value.is_deferred_ = true;
+  value.composite_ = std::move(tensor);
+  return value;
+}
+
 Value Value::None() {
   Value none;
   none.kind_ = Kind::kNone;
@@ -26,6 +36,7 @@ Value::~Value() = default;
 
 Value::Value(Value&& other) noexcept
     : kind_(std::exchange(other.kind_, Kind::kUnset)),
+      is_deferred_(std::exchange(other.is_deferred_, false)),
       tensor_(std::move(other.tensor_)),
       composite_(std::move(other.composite_)) {}
 
@@ -37,9 +48,25 @@ Value& Value::operator=(const Value& other) {
 
 Value& Value::operator=(Value&& other) noexcept {
   kind_ = std::exchange(other.kind_, Kind::kUnset);
+  is_deferred_ = std::exchange(other.is_deferred_, false);
   tensor_ = std::move(other.tensor_);
   composite_ = std::move(other.composite_);
   return *this;
+}
+
+DataType Value::element_type() const { return is_deferred_ ? deferred()->type() : tensor().type(); }
+const Shape& Value::shape() const { return is_deferred_ ? deferred()->shape() : tensor().shape(); }
+
+const Tensor& Value::Compacted() const {
+  if (!is_deferred_) FailKind("tensor");
+  return deferred()->Compact();
+}
+
+// `composite_` stays, since a reference that tensor() gave points into it.
+Tensor& Value::Detached() {
+  tensor_ = Compacted();
+  is_deferred_ = false;
+  return tensor_;
 }
 
 const Sequence& Value::sequence() const {
@@ -59,6 +86,7 @@ const Map& Value::map() const {
 
 void Value::Reset() noexcept {
   kind_ = Kind::kUnset;
+  is_deferred_ = false;
   const Tensor dropped = std::move(tensor_);
   composite_.reset();
 }
@@ -66,7 +94,7 @@ void Value::Reset() noexcept {
 std::string Value::Describe() const {
   switch (kind_) {
     case Kind::kTensor:
-      return tensor_.Describe();
+      return tensors::NameOf(element_type()) + shape().ToString();
     case Kind::kSequence:
       return wire::Concat({"sequence of ", sequence().items.size()});
     case Kind::kMap:

@@ -11,6 +11,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+class DeferredTensor;
 struct Sequence;
 
 // `keys` has one dimension, and `values` has an entry for each key along its first.
@@ -28,6 +29,8 @@ class ONNX_LIGHT_CORE_API Value {
   Value(Tensor tensor) : kind_(Kind::kTensor), tensor_(std::move(tensor)) {}
   Value(Sequence sequence);
   Value(Map map);
+  // A tensor, to all but deferred().
+  static Value Deferred(std::shared_ptr<DeferredTensor> tensor);
   static Value None();
 
   Value(const Value& other);
@@ -44,24 +47,33 @@ class ONNX_LIGHT_CORE_API Value {
   bool is_none() const { return kind_ == Kind::kNone; }
 
   // Each throws for a value of another kind.
-  const Tensor& tensor() const {
-    if (!is_tensor()) FailKind("tensor");
-    return tensor_;
-  }
-  Tensor& mutable_tensor() { return const_cast<Tensor&>(tensor()); }
+  const Tensor& tensor() const { return is_compact_tensor() ? tensor_ : Compacted(); }
+  Tensor& mutable_tensor() { return is_compact_tensor() ? tensor_ : Detached(); }
+  // Those of the tensor. Unlike tensor(), these never copy a cache that grows in place.
+  DataType element_type() const;
+  const Shape& shape() const;
   const Sequence& sequence() const;
   // Copies the list first if another value shares it.
   Sequence& mutable_sequence();
   const Map& map() const;
+
+  // Null unless it is a tensor that a backend keeps in a form of its own.
+  DeferredTensor* deferred() const {
+    return is_deferred_ ? static_cast<DeferredTensor*>(composite_.get()) : nullptr;
+  }
 
   void Reset() noexcept;
   // Such as "float[2,3]" or "sequence of 4".
   std::string Describe() const;
 
  private:
+  bool is_compact_tensor() const { return is_tensor() && !is_deferred_; }
+  const Tensor& Compacted() const;
+  Tensor& Detached();
   [[noreturn]] void FailKind(const char* wanted) const;
 
   Kind kind_ = Kind::kUnset;
+  bool is_deferred_ = false;
   Tensor tensor_;
   std::shared_ptr<void> composite_;
 };

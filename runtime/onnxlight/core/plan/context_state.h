@@ -14,6 +14,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+class OutputBuffers;
+
 struct RuntimeContext::State {
   // Where a run stands. One that starts inside a kernel puts it back afterwards.
   struct Position {
@@ -22,6 +24,7 @@ struct RuntimeContext::State {
     Value* slots = nullptr;      // Null while kernels are made.
     // For each operator of the plan, this context's kernel or null. Null if there is none at all.
     const CustomKernelFn* const* custom = nullptr;
+    const OutputBuffers* buffers = nullptr;
     std::list<Value>* dropped_outputs = nullptr;
     std::vector<int>* released_inputs = nullptr;
     std::string* decline_reason = nullptr;
@@ -45,6 +48,7 @@ struct RuntimeContext::State {
 
   Position at;
   std::atomic<bool> is_cancelled{false};
+  std::function<void()> poll;
   NodeProfiler profiler;
   int64_t profiled_nanoseconds = 0;
   MemoryPool::Handle memory = MemoryPool::Open();

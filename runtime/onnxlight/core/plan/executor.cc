@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "onnxlight/core/plan/context_state.h"
+#include "onnxlight/core/plan/selection.h"
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
@@ -52,14 +53,18 @@ void RunProfiled(const Step& step, RuntimeContext& rt) {
   state.profiled_nanoseconds = profiled_before + total;
 }
 
-void RunSteps(const Block& block, RuntimeContext& rt) {
+void RunSteps(const Block& block, RuntimeContext& rt, const Selection* selection) {
   State& state = rt.state();
   const State::Bookmark bookmark(state);
   Value* slots = state.at.slots;
   std::list<Value> dropped_outputs;
   state.at.dropped_outputs = &dropped_outputs;
   for (const Step& step : block.steps) {
-    if (state.is_cancelled.load(std::memory_order_relaxed)) rt.ThrowIfCancelled();
+    if (selection != nullptr && !selection->runs_step[&step - block.steps.data()]) {
+      for (const Slot slot : step.dead) slots[slot].Reset();
+      continue;
+    }
+    if (state.poll || state.is_cancelled.load(std::memory_order_relaxed)) rt.ThrowIfCancelled();
     state.at.step = &step;
     try {
       if (state.profiler && !state.at.is_trial) {
@@ -80,6 +85,20 @@ void RunSteps(const Block& block, RuntimeContext& rt) {
     for (const Slot slot : step.dead) slots[slot].Reset();
     if (!dropped_outputs.empty()) dropped_outputs.clear();
   }
+}
+
+void RunSelected(const Block& block, RuntimeContext& rt, std::vector<Value>& values,
+                 const Selection* selection) {
+  rt.ThrowIfCancelled();
+  Value* slots = rt.state().at.slots;
+  for (size_t index = 0; index < block.inputs.size(); ++index) {
+    slots[block.inputs[index]] = std::move(values[index]);
+  }
+  values.clear();
+  for (const Slot slot : block.dead_on_entry) slots[slot].Reset();
+  RunSteps(block, rt, selection);
+  for (const Operand& output : block.outputs) values.push_back(ValueOf(output, slots));
+  for (const Slot slot : block.dead) slots[slot].Reset();
 }
 
 }  // namespace
@@ -118,19 +137,11 @@ void RethrowAt(const Step& step, wire::Blame blame, const std::string& ending) {
 }
 
 void RunBlock(const Block& block, RuntimeContext& rt, std::vector<Value>& values) {
-  rt.ThrowIfCancelled();
-  Value* slots = rt.state().at.slots;
-  for (size_t index = 0; index < block.inputs.size(); ++index) {
-    slots[block.inputs[index]] = std::move(values[index]);
-  }
-  values.clear();
-  for (const Slot slot : block.dead_on_entry) slots[slot].Reset();
-  RunSteps(block, rt);
-  for (const Operand& output : block.outputs) values.push_back(ValueOf(output, slots));
-  for (const Slot slot : block.dead) slots[slot].Reset();
+  RunSelected(block, rt, values, nullptr);
 }
 
-void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values) {
+void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values,
+             const RunChoices& choices) {
   State& state = rt.state();
   std::vector<const CustomKernelFn*> custom;
   if (!state.custom_kernels.empty()) {
@@ -146,9 +157,11 @@ void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values) {
   std::optional<utils::ThreadPool::Awake> awake;
   if (threads) awake.emplace(*threads);
   const State::Bookmark bookmark(state);
-  state.at = {
-      .plan = &plan, .slots = slots.data(), .custom = custom.empty() ? nullptr : custom.data()};
-  RunBlock(plan.main, rt, values);
+  state.at = {.plan = &plan,
+              .slots = slots.data(),
+              .custom = custom.empty() ? nullptr : custom.data(),
+              .buffers = choices.buffers};
+  RunSelected(plan.main, rt, values, choices.selection);
   state.spare_slots = std::move(slots);
 }
 

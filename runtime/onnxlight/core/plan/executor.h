@@ -9,8 +9,18 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+class OutputBuffers;
+struct Selection;
+
+// Each may be null.
+struct RunChoices {
+  const Selection* selection = nullptr;
+  const OutputBuffers* buffers = nullptr;
+};
+
 // Both take a value for each input of the block, and leave one for each output in their place.
-void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values);
+void RunPlan(const Plan& plan, RuntimeContext& rt, std::vector<Value>& values,
+             const RunChoices& choices);
 // For the subgraphs of the step that is running.
 void RunBlock(const Block& block, RuntimeContext& rt, std::vector<Value>& values);
 

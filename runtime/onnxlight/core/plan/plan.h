@@ -63,6 +63,7 @@ struct Step {
   absl::InlinedVector<Slot, 2> dead;     // What no later step reads.
   int32_t op = kControlFlow;             // Or an index into Plan::ops.
   int32_t opset = 0;                     // 0 if the model imports none.
+  bool is_producer = false;              // It is among Plan::producers.
   const NodeProto* node = nullptr;
   const Call* call = nullptr;
   const Backend* backend = nullptr;  // Whose kernel it has.
@@ -104,6 +105,8 @@ struct Plan {
   Block main;
   // For each input of the main block, the initializer that stands in for it, or null.
   std::vector<Constant*> defaults;
+  // For each output of the main block, the step of that block which makes it, or null.
+  std::vector<const Step*> producers;
   std::vector<Operator> ops;
   Slot slot_count = 0;
   size_t constant_bytes = 0;

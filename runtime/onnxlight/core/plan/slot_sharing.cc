@@ -167,9 +167,25 @@ class SlotAssignment {
   Slot slot_count_ = 0;
 };
 
+// While each value still has a slot of its own.
+void FindProducers(Plan& plan) {
+  std::vector<Step*> producer_of(plan.slot_count);
+  for (Step& step : plan.main.steps) {
+    for (const Slot value : step.outputs) {
+      if (value != kNoSlot) producer_of[value] = &step;
+    }
+  }
+  for (const Operand& output : plan.main.outputs) {
+    Step* producer = output.slot != kNoSlot ? producer_of[output.slot] : nullptr;
+    if (producer != nullptr) producer->is_producer = true;
+    plan.producers.push_back(producer);
+  }
+}
+
 }  // namespace
 
 void ShareSlots(Plan& plan) {
+  FindProducers(plan);
   std::vector<Life> lives(plan.slot_count);
   Liveness(lives).Walk(plan.main, 0, 0);
   SlotAssignment assignment(lives);

@@ -128,7 +128,7 @@ class ShapeOf final : public KernelBase {
       : start_(attrs.Int("start", 0)), end_(attrs.Int("end", INT64_MAX)) {}
 
   void Run(RuntimeContext& rt) override {
-    const Shape& shape = rt.Input(0).shape();
+    const Shape& shape = rt.InputValue(0).shape();
     const auto place = [rank = int64_t{shape.rank()}](int64_t axis) {
       return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
     };
@@ -142,7 +142,9 @@ class ShapeOf final : public KernelBase {
   int64_t end_;
 };
 
-void SizeOf(RuntimeContext& rt) { *rt.Output<int64_t>(0, {}) = rt.Input(0).size(); }
+void SizeOf(RuntimeContext& rt) {
+  *rt.Output<int64_t>(0, {}) = rt.InputValue(0).shape().ElementCount();
+}
 
 }  // namespace
 
