@@ -8,119 +8,119 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/convolution/panel_product.cc"
 #include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/simd-inl.h"
+#include "onnxlight/cpu/gemm/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 namespace {
 
-// The sums of a tile fill most registers.
-constexpr int kTilePixels = 6;
-constexpr int kTileVectors = kRegisters / 8;
+constexpr int kTilePixels = float_tile::kMostRows;
+constexpr int kPanelVectors = float_tile::kMostVectors;
 // This many rows of weights stay in the second-level cache while all pixels pass.
 constexpr int64_t kMostDepth = 640;
 
-// The tiles fetch the weights that follow from memory between them, this many bytes a step.
-struct Ahead {
-  uintptr_t address;
-  uintptr_t step;
-};
-
 template <int kPixels, int kVectors>
-void MultiplyTile(const PanelProduct& p, size_t first, Ahead& ahead) {
-  Floats sums[kPixels][kVectors];
-  ONNXLIGHT_UNROLLED
-  for (int j = 0; j < kVectors; ++j) {
-    const Floats bias = p.bias != nullptr ? Load(p.bias + j * kLanes) : Zeros();
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kPixels; ++i) sums[i][j] = bias;
-  }
-  const float* const addend = p.addend;
-  float* const y = p.y;
-  const float* pixels[kPixels];
-  ONNXLIGHT_UNROLLED
-  for (int i = 0; i < kPixels; ++i) {
-    pixels[i] = p.x + p.x_offsets[first + i];
-    const float* later = (addend != nullptr ? addend : y) + p.y_offsets[first + i];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors * kLanes; j += 16)
-      Prefetch(reinterpret_cast<uintptr_t>(later) + j * sizeof(float));
-  }
-  const float* weights = p.weights;
-  auto [address, step] = ahead;
-  for (const int64_t run : p.runs) {
-    for (int64_t k = run, end = run + p.run_length; k != end; ++k) {
-      Floats row[kVectors];
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) row[j] = Load(weights + j * kLanes);
-      weights += kVectors * kLanes;
-      if constexpr (kVectors > 1) {
-        Prefetch(address);
-        address += step;
-      }
-      ONNXLIGHT_UNROLLED
-      for (int i = 0; i < kPixels; ++i) {
-        const Floats x = Splat(pixels[i][k]);
-        ONNXLIGHT_UNROLLED
-        for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(x, row[j], sums[i][j]);
-      }
-    }
-  }
-  ahead.address = address;
-
+HWY_INLINE void FinishTile(const PanelProduct& p, const int64_t* y_offsets, bool clamps,
+                           Floats (&sums)[kPixels][kVectors]) {
   const int64_t last_count = p.channels - (kVectors - 1) * kLanes;
-  const bool has_low = p.clamp.alpha != -Activation::kInfinity;
-  const bool has_high = p.clamp.beta != Activation::kInfinity;
-  const Floats low = Splat(p.clamp.alpha);
-  const Floats high = Splat(p.clamp.beta);
-  const int64_t* const y_offsets = p.y_offsets + first;
-  ONNXLIGHT_UNROLLED
-  for (int i = 0; i < kPixels; ++i) {
-    const int64_t offset = y_offsets[i];
-    if (addend != nullptr) {
+  if (const float* const addend = p.addend) {
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kPixels; ++i) {
       ONNXLIGHT_UNROLLED
       for (int j = 0; j < kVectors; ++j) {
         const int64_t count = j + 1 < kVectors ? kLanes : last_count;
-        sums[i][j] = sums[i][j] + LoadUpTo(addend + offset + j * kLanes, count);
+        sums[i][j] = sums[i][j] + LoadUpTo(addend + y_offsets[i] + j * kLanes, count);
       }
     }
-    if (has_low) {
+  }
+  if (clamps) {
+    const Floats low = Splat(p.clamp.alpha);
+    const Floats high = Splat(p.clamp.beta);
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kPixels; ++i) {
       ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = AtLeast(sums[i][j], low);
+      for (int j = 0; j < kVectors; ++j) sums[i][j] = Clamped(sums[i][j], low, high);
     }
-    if (has_high) {
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = AtMost(sums[i][j], high);
-    }
+  }
+  float* const y = p.y;
+  ONNXLIGHT_UNROLLED
+  for (int i = 0; i < kPixels; ++i) {
+    float* const pixel = y + y_offsets[i];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < kVectors; ++j) {
-      StoreUpTo(sums[i][j], y + offset + j * kLanes, j + 1 < kVectors ? kLanes : last_count);
+      StoreUpTo(sums[i][j], pixel + j * kLanes, j + 1 < kVectors ? kLanes : last_count);
     }
   }
 }
 
-template <int... kIndex>
-constexpr auto ListTiles(std::integer_sequence<int, kIndex...> /*indices*/) {
-  return std::array{&MultiplyTile<kIndex % kTilePixels + 1, kIndex / kTilePixels + 1>...};
+// For the pixels from `first` to `end`, which are whole tiles.
+template <bool kPairs, int kPixels, int kVectors>
+void MultiplyTilesOf(const PanelProduct& p, size_t first, size_t end,
+                     float_tile::Ahead& shared_ahead) {
+  const bool clamps = !p.clamp.is_identity();
+  float_tile::Ahead ahead = shared_ahead;
+  for (; first != end; first += kPixels) {
+    const int64_t* const y_offsets = p.y_offsets + first;
+    if (!p.is_y_cached) {
+      const float* const later = p.addend != nullptr ? p.addend : p.y;
+      ONNXLIGHT_UNROLLED
+      for (int i = 0; i < kPixels; ++i) {
+        ONNXLIGHT_UNROLLED
+        for (int j = 0; j < kVectors * kLanes; j += 16) {
+          Prefetch(reinterpret_cast<uintptr_t>(later + y_offsets[i]) + j * sizeof(float));
+        }
+      }
+    }
+    Floats sums[kPixels][kVectors];
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < kVectors; ++j) {
+      const Floats bias = p.bias != nullptr ? Load(p.bias + j * kLanes) : Zeros();
+      ONNXLIGHT_UNROLLED
+      for (int i = 0; i < kPixels; ++i) sums[i][j] = bias;
+    }
+    const float* pixels[kPixels];
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kPixels; ++i) pixels[i] = p.x + p.x_offsets[first + i];
+    float_tile::RightRows weights{p.weights, kVectors * kLanes, 0};
+    for (const int64_t run : p.runs) {
+      float_tile::AddProducts<kPairs>(pixels, run, run + p.run_length, weights, ahead, sums);
+    }
+    FinishTile(p, y_offsets, clamps, sums);
+  }
+  shared_ahead = ahead;
+}
+
+template <bool kPairs, int... kIndex>
+constexpr auto ListPanelTiles(std::integer_sequence<int, kIndex...> /*indices*/) {
+  return std::array{
+      &MultiplyTilesOf<kPairs, kIndex % kTilePixels + 1, kIndex / kTilePixels + 1>...};
+}
+
+float_tile::Ahead AheadOf(const PanelProduct& p, size_t tiles) {
+  const size_t depth = std::max<size_t>(p.runs.size() * static_cast<size_t>(p.run_length), 1);
+  const size_t row_bytes = p.width * sizeof(float);
+  if (p.ahead.empty()) {
+    return {reinterpret_cast<uintptr_t>(p.weights) + depth * row_bytes,
+            (row_bytes - 1) / std::max<size_t>(tiles, 2) + 1};
+  }
+  return {reinterpret_cast<uintptr_t>(p.ahead.data()),
+          std::min((p.ahead.size_bytes() - 1) / (tiles * depth) + 1, row_bytes / 2)};
 }
 
 // Splits the pixels evenly, since a short last tile would be slow.
 void MultiplyTiles(const PanelProduct& p) {
-  static constexpr auto kTiles =
-      ListTiles(std::make_integer_sequence<int, kTilePixels * kTileVectors>());
+  constexpr auto kIndices = std::make_integer_sequence<int, kTilePixels * kPanelVectors>();
+  static constexpr auto kOfFloats = ListPanelTiles<false>(kIndices);
+  static constexpr auto kOfPairs = ListPanelTiles<float_tile::kHasPairs>(kIndices);
   const size_t pixels = p.x_offsets.size();
   const size_t tiles = (pixels + kTilePixels - 1) / kTilePixels;
   const size_t least = pixels / tiles;
-  const size_t row_bytes = p.width * sizeof(float);
-  const size_t panel_bytes = p.runs.size() * static_cast<size_t>(p.run_length) * row_bytes;
-  Ahead ahead{reinterpret_cast<uintptr_t>(p.weights) + panel_bytes,
-              std::min<size_t>(64, (row_bytes + tiles - 1) / tiles)};
-  const auto* of_width = &kTiles[(p.width / kLanes - 1) * kTilePixels];
-  for (size_t tile = 0, first = 0, larger = pixels % tiles; tile < tiles; ++tile) {
-    const size_t count = least + (tile < larger ? 1 : 0);
-    of_width[count - 1](p, first, ahead);
-    first += count;
-  }
+  const size_t in_larger_tiles = pixels % tiles * (least + 1);
+  float_tile::Ahead ahead = AheadOf(p, tiles);
+  const auto* of_width =
+      &(p.has_pairs ? kOfPairs : kOfFloats)[(p.width / kLanes - 1) * kTilePixels];
+  if (in_larger_tiles != 0) of_width[least](p, 0, in_larger_tiles, ahead);
+  of_width[least - 1](p, in_larger_tiles, pixels, ahead);
 }
 
 // For a panel of one channel. The last pixel fills a short tile.
@@ -179,11 +179,12 @@ void MultiplyInChunks(const PanelProduct& whole) {
       p.weights += std::ssize(p.runs) * p.run_length * p.width;
       p.bias = nullptr;
       p.addend = p.y;
+      p.is_y_cached = true;
     }
   }
 }
 
-PanelLimits Limits() { return {kLanes, kTileVectors}; }
+PanelLimits Limits() { return {kLanes, kPanelVectors}; }
 
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE

@@ -34,6 +34,10 @@ struct PanelProduct {
   float* y = nullptr;
   const int64_t* y_offsets = nullptr;
   Activation clamp = {};
+  bool has_pairs = false;  // Whether x and the weights hold pairs of bfloat16 in place of floats.
+  bool is_y_cached = false;
+  // What to fetch from memory meanwhile. By default it is as many weights as it has, after these.
+  std::span<const float> ahead = {};
 };
 
 void Multiply(const PanelProduct& product);

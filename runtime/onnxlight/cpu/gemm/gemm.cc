@@ -3,20 +3,20 @@
 #include <array>
 #include <utility>
 
+#include "onnxlight/cpu/gemm/bfloat16.h"
 #include "onnxlight/cpu/support/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/gemm/gemm.cc"
 #include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/simd-inl.h"
+#include "onnxlight/cpu/gemm/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 namespace {
 
-// A tile of the result fills most registers.
-constexpr int kTileRows = 6;
-constexpr int kTileVectors = kRegisters / 8;
+constexpr int kTileRows = float_tile::kMostRows;
+constexpr int kTileVectors = float_tile::kMostVectors;
 constexpr int64_t kPanel = kTileVectors * kLanes;
 // A block of a, of at most these rows and depth, stays in the second-level cache.
 constexpr int64_t kBlockRows = 24 * kTileRows;
@@ -28,10 +28,10 @@ constexpr int64_t kScratchDepth = 192;
 struct Tile {
   int64_t depth;
   const float* a;
-  int64_t a_stride;
-  const float* b;
-  int64_t b_stride;
-  int64_t next_panel;  // From b.
+  // Of each row from `a`. Were they a stride, the compiler would work them out in each step.
+  int64_t a_offsets[kTileRows];
+  float_tile::RightRows b;
+  bool has_pairs;
   float* c;
   int64_t c_stride;
   int64_t columns;
@@ -39,39 +39,22 @@ struct Tile {
   const float* bias;
   const float* addend;
   int64_t addend_stride;
-  // The tiles of one panel fetch the next from memory between them, this many bytes a step.
-  uintptr_t ahead;
-  uintptr_t ahead_step;
+  float_tile::Ahead ahead;
 };
 
-template <int kRows, int kVectors>
+template <bool kPairs, int kRows, int kVectors>
 void MultiplyTile(const Tile& tile) {
   Floats sums[kRows][kVectors];
+  const float* rows[kRows];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
+    rows[i] = tile.a + tile.a_offsets[i];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < kVectors; ++j) sums[i][j] = Zeros();
   }
-  uintptr_t ahead = tile.ahead;
-  for (int64_t step = 0; step < tile.depth; ++step) {
-    const float* b = tile.b + step * tile.b_stride;
-    Floats row[kVectors];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) {
-      row[j] = Load(b + j / kTileVectors * tile.next_panel + j % kTileVectors * kLanes);
-    }
-    if constexpr (kRows > 2 && kVectors == kTileVectors) {
-      Prefetch(ahead);
-      if constexpr (kPanel > 16) Prefetch(ahead + 64);
-      ahead += tile.ahead_step;
-    }
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kRows; ++i) {
-      const Floats a = Splat(tile.a[i * tile.a_stride + step]);
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(a, row[j], sums[i][j]);
-    }
-  }
+  float_tile::RightRows b = tile.b;
+  float_tile::Ahead ahead = tile.ahead;
+  float_tile::AddProducts<kPairs>(rows, 0, tile.depth, b, ahead, sums);
   const Floats alpha = Splat(tile.alpha);
   const float* const addend = tile.addend;
   const int64_t addend_stride = tile.addend_stride;
@@ -92,36 +75,39 @@ void MultiplyTile(const Tile& tile) {
 
 using TileFunction = void (*)(const Tile&);
 
-template <int... kIndex>
+template <bool kPairs, int... kIndex>
 constexpr auto ListTiles(std::integer_sequence<int, kIndex...> /*indices*/) {
   return std::array<TileFunction, sizeof...(kIndex)>{
-      MultiplyTile<kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...};
+      MultiplyTile<kPairs, kIndex / kTileVectors + 1, kIndex % kTileVectors + 1>...};
 }
 
+template <bool kPairs>
 TileFunction TileFor(int64_t rows, int64_t columns) {
   static constexpr auto kTiles =
-      ListTiles(std::make_integer_sequence<int, kTileRows * kTileVectors>());
+      ListTiles<kPairs>(std::make_integer_sequence<int, kTileRows * kTileVectors>());
   // With so few rows it takes two panels to keep the multipliers busy.
   if (columns > kPanel) {
-    return rows == 1 ? MultiplyTile<1, 2 * kTileVectors> : MultiplyTile<2, 2 * kTileVectors>;
+    return rows == 1 ? MultiplyTile<kPairs, 1, 2 * kTileVectors>
+                     : MultiplyTile<kPairs, 2, 2 * kTileVectors>;
   }
   return kTiles[(rows - 1) * kTileVectors + (columns - 1) / kLanes];
 }
 
 // Splits the rows evenly, since a short last tile would be slow.
-void MultiplyPanel(Tile tile, int64_t rows) {
+void MultiplyPanel(Tile tile, int64_t rows, int64_t a_stride) {
   const int64_t tiles = (rows + kTileRows - 1) / kTileRows;
   const int64_t height = rows / tiles;
   const int64_t taller = rows % tiles;
-  if (tile.ahead_step != 0) tile.ahead_step = (tile.ahead_step + tiles - 1) / tiles;
+  if (tile.ahead.step != 0) tile.ahead.step = (tile.ahead.step + tiles - 1) / tiles;
+  auto* const tile_for = tile.has_pairs ? TileFor<float_tile::kHasPairs> : TileFor<false>;
   for (int64_t i = 0;;) {
     const int64_t count = height + (i < taller ? 1 : 0);
-    TileFor(count, tile.columns)(tile);
+    tile_for(count, tile.columns)(tile);
     if (++i == tiles) return;
-    tile.a += count * tile.a_stride;
+    tile.a += count * a_stride;
     tile.c += count * tile.c_stride;
     if (tile.addend != nullptr) tile.addend += count * tile.addend_stride;
-    tile.ahead += tile.ahead_step * tile.depth;
+    tile.ahead.address += tile.ahead.step * tile.depth;
   }
 }
 
@@ -131,36 +117,37 @@ void MultiplyBlock(const Product& p, const Region& block, int64_t start, int64_t
   HWY_ALIGN float scratch[kScratchDepth * kPanel];
   const int64_t row = block.first_row;
   const int64_t rows = block.end_row - row;
-  const bool is_packed = p.b.layout == RightMatrix::kPacked;
+  const bool is_packed = p.b.is_packed();
   Tile tile{};
   tile.depth = depth;
   tile.a = p.a + row * p.a_stride + start;
-  tile.a_stride = p.a_stride;
+  for (int i = 0; i < kTileRows; ++i) tile.a_offsets[i] = i * p.a_stride;
+  tile.has_pairs = p.b.layout == RightMatrix::kPackedPairs;
   tile.c_stride = p.c_stride;
   tile.alpha = p.alpha;
   for (int64_t column = block.first_column; column < block.end_column; column += tile.columns) {
     const int64_t left = block.end_column - column;
     const bool is_wide = rows <= 2 && left >= 2 * kPanel && (is_packed || reads_in_place);
     tile.columns = is_wide ? 2 * kPanel : std::min(kPanel, left);
-    tile.b_stride = std::min(kPanel, (tile.columns + kLanes - 1) / kLanes * kLanes);
-    tile.ahead = reinterpret_cast<uintptr_t>(tile.a);
+    tile.b.stride = std::min(kPanel, (tile.columns + kLanes - 1) / kLanes * kLanes);
+    tile.ahead.address = reinterpret_cast<uintptr_t>(tile.a);
     if (is_packed) {
-      tile.b = p.b.data + column * p.k + start * tile.b_stride;
-      tile.next_panel = kPanel * p.k;
+      tile.b.next = p.b.data + column * p.k + start * tile.b.stride;
+      tile.b.next_panel = kPanel * p.k;
       const int64_t next = left > kPanel ? (column + kPanel) * p.k + start * kPanel
                                          : block.first_column * p.k + (start + depth) * kPanel;
-      tile.ahead = reinterpret_cast<uintptr_t>(p.b.data) + next * sizeof(float);
-      tile.ahead_step = kPanel * sizeof(float);
+      tile.ahead.address = reinterpret_cast<uintptr_t>(p.b.data) + next * sizeof(float);
+      tile.ahead.step = kPanel * sizeof(float);
     } else if (reads_in_place && tile.columns % kLanes == 0) {
-      tile.b = p.b.data + start * p.b.stride + column;
-      tile.b_stride = p.b.stride;
-      tile.next_panel = kPanel;
+      tile.b.next = p.b.data + start * p.b.stride + column;
+      tile.b.stride = p.b.stride;
+      tile.b.next_panel = kPanel;
     } else {
       RightMatrix part = p.b;
       part.data += part.layout == RightMatrix::kRows ? start * part.stride + column
                                                      : column * part.stride + start;
       PackRows(part, 0, depth, depth, tile.columns, scratch);
-      tile.b = scratch;
+      tile.b.next = scratch;
     }
     tile.c = p.c + row * p.c_stride + column;
     if (start == 0) {
@@ -171,7 +158,7 @@ void MultiplyBlock(const Product& p, const Region& block, int64_t start, int64_t
       tile.addend = tile.c;
       tile.addend_stride = p.c_stride;
     }
-    MultiplyPanel(tile, rows);
+    MultiplyPanel(tile, rows, p.a_stride);
   }
 }
 
@@ -220,7 +207,7 @@ void MultiplyRegion(const Product& p, const Region& region) {
   const bool is_small = p.k * p.b.stride <= 4096;
   const bool reads_in_place = p.b.layout == RightMatrix::kRows && (rows <= kTileRows || is_small);
   int64_t most_depth = rows <= kTileRows ? kLongestSum : kBlockDepth;
-  if (p.b.layout != RightMatrix::kPacked) {
+  if (!p.b.is_packed()) {
     // The processor prefetches along only so many rows at once.
     most_depth = reads_in_place && p.n > 4 * kPanel && !is_small ? 16 : kScratchDepth;
   }
@@ -239,6 +226,23 @@ void MultiplyRegion(const Product& p, const Region& region) {
     float* c = p.c + row * p.c_stride + block.first_column;
     Activate(p.activation, c, c, block.end_column - block.first_column, block.end_row - row,
              p.c_stride);
+  }
+}
+
+// Rounds a block of rows at a time, which then stays in the cache.
+void MultiplyRegionInPairs(core::runtime::RuntimeContext& rt, const Product& p,
+                           const Region& region) {
+  const int64_t height = EvenPart(region.end_row - region.first_row, kBlockRows);
+  Product block = p;
+  block.k = block.a_stride = PairCount(p.k);
+  core::runtime::Tensor pairs = rt.Allocate(core::runtime::kFloat, {height, block.k});
+  block.a = pairs.Data<float>();
+  for (int64_t row = region.first_row; row < region.end_row; row += height) {
+    block.m = std::min(height, region.end_row - row);
+    PairNeighbours(p.a + row * p.a_stride, p.a_stride, p.k, block.m, pairs.MutableData<float>());
+    block.c = p.c + row * p.c_stride;
+    if (p.addend != nullptr) block.addend = p.addend + row * p.addend_stride;
+    MultiplyRegion(block, {0, block.m, region.first_column, region.end_column});
   }
 }
 
@@ -262,7 +266,11 @@ void Multiply(core::runtime::RuntimeContext& rt, const Product& product) {
   const double cost =
       static_cast<double>(product.m + 4) * static_cast<double>(product.n * product.k);
   ForEachRegion(rt, product.m, product.n, PanelWidth(), cost, [&](const Region& region) {
-    ONNXLIGHT_DISPATCH(MultiplyRegion)(product, region);
+    if (product.b.layout == RightMatrix::kPackedPairs) {
+      ONNXLIGHT_DISPATCH(MultiplyRegionInPairs)(rt, product, region);
+    } else {
+      ONNXLIGHT_DISPATCH(MultiplyRegion)(product, region);
+    }
   });
 }
 

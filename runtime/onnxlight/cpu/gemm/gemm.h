@@ -16,7 +16,11 @@ struct RightMatrix {
     // Panels of PanelWidth() columns follow each other, each compact and row-major. The last is
     // padded with zeros to whole vectors.
     kPacked,
+    // The same with the rows in pairs of bfloat16. Only the product that takes a context reads it.
+    kPackedPairs,
   };
+
+  bool is_packed() const { return layout == kPacked || layout == kPackedPairs; }
 
   const float* data = nullptr;
   Layout layout = kPacked;

@@ -1,7 +1,9 @@
 #include "onnxlight/cpu/gemm/packed_matrix.h"
 
 #include <algorithm>
+#include <vector>
 
+#include "onnxlight/cpu/gemm/bfloat16.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/kernels/toolkit/arguments.h"
 
@@ -9,12 +11,15 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 using onnx_kernels::CeilDiv;
 
-PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, bool is_transposed)
+PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, bool is_transposed,
+                           bool has_pairs)
     : k_(weights.shape()[is_transposed ? 1 : 0]),
+      depth_(has_pairs ? PairCount(k_) : k_),
       n_(weights.shape()[is_transposed ? 0 : 1]),
       source_type_(weights.type()),
       is_transposed_(is_transposed),
-      panels_(AllocatePacked(rt, PackedSize(k_, n_) * sizeof(float))) {
+      has_pairs_(has_pairs),
+      panels_(AllocatePacked(rt, PackedSize(depth_, n_) * sizeof(float))) {
   // A band stays in the cache if it has to be copied or widened first.
   constexpr int64_t kBandElements = 1 << 14;
   constexpr int64_t kTaskElements = 1 << 19;
@@ -23,7 +28,6 @@ PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, boo
   const int64_t unit = is_transposed ? PanelWidth() : 16;
   const int64_t band = CeilDiv(CeilDiv(kBandElements, length), unit) * unit;
   const int64_t task_rows = CeilDiv(kTaskElements, band * length) * band;
-  auto* panels = static_cast<float*>(panels_.get());
   rt.ParallelTasks(CeilDiv(rows, task_rows), [&](int64_t task, int /*thread*/) {
     const int64_t begin = task * task_rows;
     const int64_t end = std::min(rows, begin + task_rows);
@@ -32,31 +36,47 @@ PackedMatrix::PackedMatrix(RuntimeContext& rt, const StoredWeights& weights, boo
       const Tensor part = weights.Read(rt, first * length, {count, length});
       const FloatInput floats(rt, &part);
       if (is_transposed) {
-        PackRows({floats.data(), RightMatrix::kColumns, k_}, 0, k_, k_, count, panels + first * k_);
+        Pack({floats.data(), RightMatrix::kColumns, k_}, 0, k_, first, count);
       } else {
-        PackRows({floats.data(), RightMatrix::kRows, n_}, first, count, k_, n_, panels);
+        Pack({floats.data(), RightMatrix::kRows, n_}, first, count, 0, n_);
       }
     }
     if (rows > task_rows) weights.ReleasePages(begin * length, (end - begin) * length);
   });
 }
 
+void PackedMatrix::Pack(const RightMatrix& part, int64_t first, int64_t count, int64_t column,
+                        int64_t n) {
+  float* panels = static_cast<float*>(panels_.get()) + column * depth_;
+  if (!has_pairs_) return PackRows(part, first, count, k_, n, panels);
+  std::vector<float> floats(PackedSize(count, n));
+  PackRows(part, 0, count, count, n, floats.data());
+  for (int64_t j = 0; j < n; j += PanelWidth()) {
+    const int64_t width = PackedSize(1, std::min(PanelWidth(), n - j));
+    PairRows(&floats[j * count], count, width, panels + j * depth_ + first / 2 * width);
+  }
+}
+
 PackedForm<PackedMatrix> PackedMatrix::For(RuntimeContext& rt, int input,
                                            const StoredWeights& weights, bool is_transposed) {
   const int64_t k = weights.shape()[is_transposed ? 1 : 0];
   const int64_t n = weights.shape()[is_transposed ? 0 : 1];
+  const bool has_pairs = MultipliesPairs(rt);
+  const int64_t depth = has_pairs ? PairCount(k) : k;
   const Packing packing{.inputs = {input},
                         .form = wire::Concat({"matrix ", weights.type() + 0, " ", n,
                                               is_transposed ? " transposed" : ""}),
-                        .bytes = static_cast<size_t>(PackedSize(k, n)) * sizeof(float)};
-  return {rt, packing, [&] { return PackedMatrix(rt, weights, is_transposed); }};
+                        .bytes = static_cast<size_t>(PackedSize(depth, n)) * sizeof(float)};
+  return {rt, packing, [&] { return PackedMatrix(rt, weights, is_transposed, has_pairs); }};
 }
 
 void PackedMatrix::ReadColumn(int64_t column, float* to, int64_t stride) const {
   const int64_t first = column - column % PanelWidth();
   const int64_t width = PackedSize(1, std::min(PanelWidth(), n_ - first));
-  const float* from = view().data + first * k_ + column - first;
-  for (int64_t i = 0; i < k_; ++i) to[i * stride] = from[i * width];
+  const float* from = view().data + first * depth_ + column - first;
+  for (int64_t i = 0; i < k_; ++i) {
+    to[i * stride] = has_pairs_ ? ValueOfPair(from + i / 2 * width, i % 2) : from[i * width];
+  }
 }
 
 Tensor PackedMatrix::Unpacked(RuntimeContext& rt) const {
