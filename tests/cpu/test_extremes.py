@@ -20,11 +20,12 @@ def each_instruction_set(g, *outputs):
 def check_convolution(x, weights, *, fallback):
     """Each result may be off by 3e-5 of the sizes of its own terms."""
     g = Graph()
-    image = g.input(x)
+    pads = [size // 2 for size in weights.shape[2:]] * 2
+    y = g.Conv(g.input(x), weights, pads=pads)
     sizes = Graph()
-    scale = sizes.Conv(sizes.input(np.abs(x)), np.abs(weights), pads=[1] * 4)
+    scale = sizes.Conv(sizes.input(np.abs(x)), np.abs(weights), pads=pads)
     (bound,) = run_ours(sizes.model(scale), sizes.feeds)
-    for (got,), (plain,), report in each_instruction_set(g, g.Conv(image, weights, pads=[1] * 4)):
+    for (got,), (plain,), report in each_instruction_set(g, y):
         finite = np.isfinite(bound)
         assert (np.abs(got[finite] - plain[finite]) <= 3e-5 * bound[finite]).all()
         np.testing.assert_array_equal(np.isfinite(got), np.isfinite(plain))
@@ -32,42 +33,53 @@ def check_convolution(x, weights, *, fallback):
         assert bool(fallback) == bool(report.only("Convolution").fallbacks)
 
 
-# Of tiles of 4 and of 2.
-FILTERS = pytest.mark.parametrize(("inputs", "outputs"), [(40, 24), (200, 176)])
+# The shapes of an image and of weights.
+FILTERS = pytest.mark.parametrize(
+    ("image", "filters"),
+    [
+        pytest.param((1, 40, 14, 15), (24, 40, 3, 3), id="squares"),
+        pytest.param((1, 200, 14, 15), (176, 200, 3, 3), id="large squares"),
+        pytest.param((1, 32, 3, 12, 11), (32, 32, 3, 3, 3), id="volume"),
+        pytest.param((1, 80, 120), (64, 80, 3), id="lines of 6"),
+        pytest.param((1, 48, 120), (48, 48, 7), id="lines of 5"),
+        pytest.param((1, 48, 9, 16), (48, 48, 5, 5), id="lines of 4"),
+    ],
+)
 
 
 @FILTERS
 @pytest.mark.parametrize("value", [1e5, -1e12, 9.96921e36, np.inf, np.nan])
-def test_a_huge_pixel_stays_in_its_windows(inputs, outputs, value):
+def test_a_huge_pixel_stays_in_its_windows(image, filters, value):
     g = Graph()
-    x = g.random(1, inputs, 14, 15)
-    x[0, 0, 5, 5] = x[0, -1, 0, 14] = x[0, 7, 12, 3] = value
-    check_convolution(x, g.random(outputs, inputs, 3, 3) / 16, fallback="some tiles")
+    x = g.random(*image)
+    pixels = x.reshape(image[1], -1)
+    pixels[0, 80] = pixels[-1, 14] = pixels[7, -27] = value
+    check_convolution(x, g.random(*filters) / 32, fallback="some tiles")
 
 
 @FILTERS
-def test_zeros_beside_an_image_stay_zeros(inputs, outputs):
+def test_zeros_beside_an_image_stay_zeros(image, filters):
     g = Graph()
-    x = g.random(1, inputs, 14, 15)
-    x[..., 5:] = 0
-    check_convolution(x, g.random(outputs, inputs, 3, 3), fallback="some tiles")
+    x = g.random(*image)
+    x[..., 7:] = 0
+    check_convolution(x, g.random(*filters), fallback="some tiles")
 
 
 @FILTERS
 @pytest.mark.parametrize("value", [1e7, 1e30])
-def test_a_huge_weight_spares_the_results_where_it_meets_padding(inputs, outputs, value):
+def test_a_huge_weight_spares_the_results_where_it_meets_padding(image, filters, value):
     g = Graph()
-    weights = g.random(outputs, inputs, 3, 3)
-    weights[3, 2, 0, 0] = value
-    check_convolution(g.random(1, inputs, 14, 15), weights, fallback="the weights")
+    weights = g.random(*filters)
+    weights[3, 2].flat[0] = value
+    check_convolution(g.random(*image), weights, fallback="the weights")
 
 
 @FILTERS
-def test_usual_images_keep_winograds_method(inputs, outputs):
+def test_usual_images_keep_winograds_method(image, filters):
     g = Graph()
-    brightness = np.exp(g.random(1, 1, 14, 15) / 2)
-    x = np.maximum(g.random(1, inputs, 14, 15), 0) * brightness
-    check_convolution(x, g.random(outputs, inputs, 3, 3), fallback="")
+    brightness = np.exp(g.random(1, 1, *image[2:]) / 2)
+    x = np.maximum(g.random(*image), 0) * brightness
+    check_convolution(x, g.random(*filters), fallback="")
 
 
 @pytest.mark.parametrize(

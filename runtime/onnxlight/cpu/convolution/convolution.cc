@@ -1,9 +1,10 @@
 // The kernels of convolution.
 #include <optional>
 
-#include "onnxlight/cpu/convolution/algorithms.h"
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/convolution/operators.h"
+#include "onnxlight/cpu/convolution/packed_filters.h"
+#include "onnxlight/cpu/gemm/bfloat16.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
@@ -20,17 +21,13 @@ DataType TypeBeside(const Tensor& weights, bool widens) { return widens ? kFloat
 
 bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor* bias,
                 bool widens = false) {
-  return IsFloatOrHalf(weights.type()) && spec.Covers(weights.shape()) &&
+  return IsFloatOrHalf(weights.type()) &&
+         spec.Covers(weights.shape(), ConvolutionSpec::kMostFloatAxes) &&
          (bias == nullptr || (bias->type() == TypeBeside(weights, widens) &&
                               bias->shape() == Shape{spec.Outputs(weights.shape())}));
 }
 
-struct PackedFilters {
-  Tensor weights;
-  Winograd winograd = {};
-};
-
-// The choice of an algorithm for some filters.
+// Some filters, and the way from a node's inputs to a job for them.
 class Convolver {
  public:
   Convolver(RuntimeContext& rt, const ConvolutionSpec& spec, const Tensor& weights,
@@ -42,8 +39,9 @@ class Convolver {
 
   // For a factory whose weights are constant. Without it, each run packs them.
   void PackOnce(RuntimeContext& rt) {
+    rounding_ = PackedFilters::RoundingFor(filters_, MultipliesPairs(rt));
     packed_.emplace(
-        rt, filters_.PackingOf(spec_, {kWeights}),
+        rt, filters_.PackingOf(spec_, {kWeights}, rounding_ == PackedFilters::kAlways),
         [&](RuntimeContext& own, const Tensors& sources) { return Pack(own, sources[0]); });
   }
 
@@ -75,22 +73,15 @@ class Convolver {
 
  private:
   PackedFilters Pack(RuntimeContext& rt, const Tensor& weights) const {
-    return {filters_.Pack(rt, spec_, weights)};
+    return {rt, filters_, filters_.Pack(rt, spec_, weights), rounding_};
   }
 
   void Run(RuntimeContext& rt, const ConvolutionJob& job) const {
-    if (!packed_) return RunWith(rt, Pack(rt, rt.Input(kWeights)), job);
+    if (!packed_) return Pack(rt, rt.Input(kWeights)).Convolve(rt, filters_, job, rounding_);
     const auto pack = [&](RuntimeContext& own, const Tensors& sources) {
       return Pack(own, sources[0]);
     };
-    RunWith(rt, *packed_->Get(rt, pack), job);
-  }
-
-  void RunWith(RuntimeContext& rt, const PackedFilters& packed, ConvolutionJob job) const {
-    job.weights = packed.weights.Data<float>();
-    if (filters_.is_depthwise) return ConvolveDepthwise(rt, filters_, job);
-    if (Winograd::Pays(filters_, job) && packed.winograd.TryConvolve(rt, filters_, job)) return;
-    ConvolveDirectly(rt, filters_, job);
+    packed_->Get(rt, pack)->Convolve(rt, filters_, job, rounding_);
   }
 
   // Checks the input as the plain kernel does, sets the job's sizes, and returns the result's.
@@ -105,16 +96,22 @@ class Convolver {
                     .batch;
     const Window window = is_transposed ? spec_.window.SlideTransposed(planar, shape_)
                                         : spec_.window.Slide(planar, shape_);
-    if (window.rank() == 2) job.rows = Sweep::Of(window.axes[0], is_transposed);
-    job.columns = Sweep::Of(window.axes.back(), is_transposed);
-    if (window.rank() == 1) return {job.batch, job.columns.output, filters_.outputs};
-    return {job.batch, job.rows.output, job.columns.output, filters_.outputs};
+    Sweep* const sweeps[] = {&job.planes, &job.rows, &job.columns};
+    Shape shape{job.batch};
+    for (int i = 0; i < window.rank(); ++i) {
+      Sweep& sweep = *sweeps[std::ssize(sweeps) - window.rank() + i];
+      sweep = Sweep::Of(window.axes[i], is_transposed);
+      shape.push_back(sweep.output);
+    }
+    shape.push_back(filters_.outputs);
+    return shape;
   }
 
   const ConvolutionSpec& spec_;
   Shape shape_;
   DataType type_;
   Filters filters_;
+  PackedFilters::Rounding rounding_ = PackedFilters::kNever;
   std::optional<Repackable<PackedFilters>> packed_;
 };
 

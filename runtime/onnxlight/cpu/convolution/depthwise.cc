@@ -1,228 +1,198 @@
-// Convolution of each channel alone, with a vector of channels at a time.
+// Convolution of each channel, or each small group, alone. This part cuts the work into strips.
+#include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "onnxlight/cpu/convolution/algorithms.h"
-#include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/convolution/depthwise_strips.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "onnxlight/cpu/convolution/depthwise.cc"
-#include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/simd-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-// With the taps of a row, their sums fill 16 registers. Image sizes are often its multiples.
-constexpr int kStrip = 7;
+using namespace onnx_kernels;
 
-// Up to kStrip neighbours in a row of the result. All is copied here, where the compiler can see
-// that no store changes it.
-struct Strip {
-  const void* image;
-  uint32_t byte_mask;
-  float byte_origin;
-  const float* weights;
-  const float* bias;
-  int64_t channels;
-  int64_t tap_size;
-  Sweep rows;
-  Sweep columns;
-  int64_t top;  // The first pixel read.
-  int64_t left;
-  int64_t count;
-  const float* addend;
-  float* y;
-  float low;
-  float high;
+// Results that lie a dilation apart share their pixels as neighbours do without one. So they make a
+// strip, if the row has enough of them.
+int64_t SpacingOf(const Sweep& columns) {
+  const bool is_long = columns.positions >= columns.dilation * (Strip::kLength / 2 + 1);
+  return columns.stride == 1 && is_long ? columns.dilation : 1;
+}
+
+// What one pixel of the result reads along an axis.
+struct Reading {
+  Reading(const Sweep& along, const std::vector<std::vector<Tap>>& phases, int64_t pixel)
+      : sweep(along),
+        taps(phases[(pixel - along.shift) % along.phases]),
+        first(along.origin + (pixel - along.shift) / along.phases * along.stride) {}
+
+  // Negative in the padding.
+  int64_t Pixel(const Tap& tap) const {
+    const int64_t pixel = first + tap.place * sweep.dilation;
+    return pixel < sweep.input ? pixel : -1;
+  }
+  bool IsNew(const Tap& tap) const { return tap.place + sweep.stride >= sweep.reach; }
+
+  const Sweep& sweep;
+  const std::vector<Tap>& taps;
+  int64_t first;
 };
 
-HWY_INLINE bool IsBelow(int64_t index, int64_t limit) {
-  return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit);
-}
-
-// Under the exponent of 2^23 a byte is a float that much larger, so none is converted.
-constexpr float kByteBias = 0x1p23F;
-
-HWY_INLINE Floats LoadPixel(const Strip& /*s*/, const float* from, int64_t lanes) {
-  return LoadUpTo(from, lanes);
-}
-
-// Less the zero point.
-HWY_INLINE Floats LoadPixel(const Strip& s, const uint8_t* from, int64_t lanes) {
-  constexpr hn::RebindToUnsigned<FloatTag> kWords;
-  uint8_t rest[kLanes] = {};
-  if (lanes < kLanes) std::copy_n(from, lanes, rest);
-  const auto codes = hn::LoadU(hn::Rebind<uint8_t, FloatTag>(), lanes < kLanes ? rest : from);
-  const auto bits = hn::Xor(hn::PromoteTo(kWords, codes), hn::Set(kWords, s.byte_mask));
-  return hn::BitCast(kFloats, bits) - Splat(s.byte_origin);
-}
-
-HWY_INLINE void Finish(const Strip& s, const Floats (&sums)[kStrip], int64_t channel,
-                       int64_t lanes) {
-  ONNXLIGHT_UNROLLED
-  for (int i = 0; i < kStrip; ++i) {
-    if (i == s.count) break;
-    const int64_t offset = i * s.channels + channel;
-    const Floats sum = s.addend != nullptr ? sums[i] + LoadUpTo(s.addend + offset, lanes) : sums[i];
-    StoreUpTo(Clamped(sum, Splat(s.low), Splat(s.high)), s.y + offset, lanes);
-  }
-}
-
-template <class Pixel>
-void FilterAnyStrip(const Strip& strip) {
-  const Strip s = strip;
-  const auto* image = static_cast<const Pixel*>(s.image);
-  for (int64_t channel = 0; channel < s.channels; channel += kLanes) {
-    const int64_t lanes = s.channels - channel;
-    Floats sums[kStrip];
-    ONNXLIGHT_UNROLLED
-    for (Floats& sum : sums) sum = Load(s.bias + channel);
-    const float* weights = s.weights + channel;
-    for (int64_t i = 0; i < s.rows.reach; ++i) {
-      const int64_t row = s.top + i * s.rows.dilation;
-      const int64_t width = IsBelow(row, s.rows.input) ? s.columns.input : 0;
-      const Pixel* line = image + (width != 0 ? row * width * s.channels : 0) + channel;
-      for (int64_t j = 0; j < s.columns.reach; ++j, weights += s.tap_size) {
-        const Floats weight = Load(weights);
-        int64_t column = s.left + j * s.columns.dilation;
-        ONNXLIGHT_UNROLLED
-        for (Floats& sum : sums) {
-          const Floats x =
-              IsBelow(column, width) ? LoadPixel(s, line + column * s.channels, lanes) : Zeros();
-          sum = hn::MulAdd(x, weight, sum);
-          column += s.columns.stride;
-        }
-      }
+// A segment is some neighbours in a row of the result: one strip for each phase and each step of
+// the spacing.
+class SegmentFilter {
+ public:
+  SegmentFilter(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
+                const ByteImages& bytes)
+      : filters_(filters), job_(job), bytes_(bytes), spacing_(SpacingOf(job.columns)) {
+    for (const std::vector<Tap>& taps : filters.column_phases) phases_.push_back(PhaseOf(taps));
+    if (bytes.y != nullptr) {
+      floats_ =
+          rt.Allocate(kFloat, {Strip::kLength * spacing_ * job.columns.phases, filters.outputs});
     }
-    Finish(s, sums, channel, lanes);
   }
-}
 
-// Loads each pixel of a row once for all the windows that hold it.
-template <class Pixel, int kTaps, int kStride>
-void FilterStrip(const Strip& strip) {
-  constexpr int kSpan = (kStrip - 1) * kStride + kTaps;
-  const Strip s = strip;
-  const auto* image = static_cast<const Pixel*>(s.image);
-  uint32_t inside = 0;
-  for (int j = 0; j < kSpan; ++j) inside |= (IsBelow(s.left + j, s.columns.input) ? 1U : 0U) << j;
-  const int64_t left = inside != 0 ? s.left : 0;
-  for (int64_t next = 0; next < s.channels; next += kLanes) {
-    // The last vector may overlap the one before.
-    const int64_t channel = std::min(next, s.channels - kLanes);
-    Floats sums[kStrip];
-    ONNXLIGHT_UNROLLED
-    for (Floats& sum : sums) sum = Load(s.bias + channel);
-    const float* weights = s.weights + channel;
-    for (int64_t i = 0; i < s.rows.reach; ++i) {
-      Floats taps[kTaps];
-      ONNXLIGHT_UNROLLED
-      for (Floats& tap : taps) {
-        tap = Load(weights);
-        weights += s.tap_size;
-      }
-      const int64_t row = s.top + i * s.rows.dilation;
-      const uint32_t present = IsBelow(row, s.rows.input) ? inside : 0;
-      int64_t offset = ((present != 0 ? row : 0) * s.columns.input + left) * s.channels + channel;
-      // The rows that the row before did not read are new to the cache.
-      if (sizeof(Pixel) > 1 && i + s.rows.stride >= s.rows.reach) {
-        uintptr_t ahead =
-            reinterpret_cast<uintptr_t>(s.image) + (offset + kSpan * s.channels) * sizeof(float);
-        ONNXLIGHT_UNROLLED
-        for (int j = 0; j < kStrip * kStride; ++j, ahead += s.channels * sizeof(float))
-          Prefetch(ahead);
-      }
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kSpan; ++j, offset += s.channels) {
-        const Floats x =
-            HWY_LIKELY((present >> j & 1) != 0) ? LoadPixel(s, image + offset, kLanes) : Zeros();
-        ONNXLIGHT_UNROLLED
-        for (int k = 0; k < kStrip; ++k) {
-          const int tap = j - k * kStride;
-          if (tap >= 0 && tap < kTaps) sums[k] = hn::MulAdd(x, taps[tap], sums[k]);
-        }
-      }
+  // The rows are numbered through all planes of all images.
+  void FilterRow(int64_t row, IndexRange segments) {
+    ListLines(row);
+    for (int64_t segment = segments.begin; segment < segments.end; ++segment) {
+      const int64_t first = segment * Strip::kLength * spacing_;
+      Filter(row, {first, std::min(first + Strip::kLength * spacing_, job_.columns.positions)});
     }
-    Finish(s, sums, channel, kLanes);
   }
-}
 
-template <class Pixel>
-auto* StripFunction(const Sweep& columns, int64_t channels) {
-  const auto is = [&](int taps, int stride) {
-    return channels >= kLanes && columns.dilation == 1 && columns.reach == taps &&
-           columns.stride == stride;
+ private:
+  struct Phase {
+    Strip strip;
+    StripFilter filter;
+    int64_t origin;  // The first pixel that position 0 reads.
   };
-  if (is(3, 1)) return FilterStrip<Pixel, 3, 1>;
-  if (is(3, 2)) return FilterStrip<Pixel, 3, 2>;
-  if (is(5, 1)) return FilterStrip<Pixel, 5, 1>;
-  if (is(5, 2)) return FilterStrip<Pixel, 5, 2>;
-  return is(7, 1) ? FilterStrip<Pixel, 7, 1> : FilterAnyStrip<Pixel>;
-}
 
-// The strips are numbered through all rows of all images.
-void FilterStrips(core::runtime::RuntimeContext& rt, const Filters& filters,
-                  const ConvolutionJob& job, const ByteImages& bytes, int64_t begin, int64_t end) {
-  const Panel& panel = filters.panels[0];
-  const int64_t channels = filters.outputs;
-  const bool is_clamp = job.after.kind == Activation::kClamp;
-  const Activation clamp = is_clamp ? job.after : Activation();
-  Strip strip{};
-  strip.weights = filters.WeightsOf(job, panel);
-  strip.bias = filters.BiasOf(panel);
-  strip.channels = channels;
-  strip.tap_size = panel.width;
-  strip.rows = job.rows;
-  strip.columns = job.columns;
-  strip.low = clamp.alpha;
-  strip.high = clamp.beta;
-  strip.byte_mask = std::bit_cast<uint32_t>(kByteBias) | bytes.x_scheme.flip;
-  strip.byte_origin = kByteBias + static_cast<float>(bytes.x_scheme.zero);
-  auto* const filter = bytes.x != nullptr ? StripFunction<uint8_t>(job.columns, channels)
-                                          : StripFunction<float>(job.columns, channels);
-  core::runtime::Tensor floats;
-  if (bytes.y != nullptr) floats = rt.Allocate(core::runtime::kFloat, {kStrip, channels});
-  const int64_t width = job.columns.output;
-  const int64_t per_row = onnx_kernels::CeilDiv(width, kStrip);
-  for (int64_t row = begin / per_row; row * per_row < end; ++row) {
-    const int64_t start = row / job.rows.output * job.rows.input * job.columns.input * channels;
-    strip.image = bytes.x != nullptr ? static_cast<const void*>(bytes.x + start) : job.x + start;
-    strip.top = job.rows.origin + row % job.rows.output * job.rows.stride;
-    const int64_t last = std::min(per_row, end - row * per_row);
-    for (int64_t i = std::max<int64_t>(begin - row * per_row, 0); i < last; ++i) {
-      const int64_t offset = (row * width + i * kStrip) * channels;
-      strip.left = job.columns.origin + i * kStrip * job.columns.stride;
-      strip.count = std::min<int64_t>(kStrip, width - i * kStrip);
-      strip.addend = job.addend != nullptr ? job.addend + offset : nullptr;
-      strip.y = bytes.y != nullptr ? floats.MutableData<float>() : job.y + offset;
-      filter(strip);
-      if (!is_clamp) Activate(job.after, strip.y, strip.y, strip.count * channels);
-      if (bytes.y != nullptr)
-        bytes.y_scheme.Quantize(strip.y, bytes.y + offset, strip.count * channels);
-    }
+  int64_t TapSize() const { return filters_.group_inputs * filters_.panels[0].width; }
+
+  // The taps of a phase are evenly spaced.
+  Phase PhaseOf(const std::vector<Tap>& taps) const {
+    const Sweep& columns = job_.columns;
+    const Tap first = taps.empty() ? Tap{0, 0} : taps[0];
+    const Tap second = taps.size() < 2 ? Tap{0, first.place + 1} : taps[1];
+    const Activation clamp = job_.after.kind == Activation::kClamp ? job_.after : Activation();
+    Strip strip{};
+    strip.width = columns.input;
+    strip.channels = filters_.outputs;
+    strip.byte_mask = std::bit_cast<uint32_t>(Strip::kByteBias) | bytes_.x_scheme.flip;
+    strip.byte_origin = Strip::kByteBias + static_cast<float>(bytes_.x_scheme.zero);
+    strip.stride = columns.stride * spacing_;
+    strip.dilation = (second.place - first.place) * columns.dilation;
+    strip.taps = std::ssize(taps);
+    strip.weights = job_.weights + first.index * TapSize();
+    strip.tap_step = (second.index - first.index) * TapSize();
+    strip.turns = filters_.group_inputs;
+    strip.turn_step = filters_.panels[0].width;
+    strip.bias = filters_.BiasOf(filters_.panels[0]);
+    strip.y_step = spacing_ * columns.phases * filters_.outputs;
+    strip.low = clamp.alpha;
+    strip.high = clamp.beta;
+    return {strip, FilterFor(strip, bytes_.x != nullptr),
+            columns.origin + first.place * columns.dilation};
   }
-}
 
-int64_t StripLength() { return kStrip; }
+  void ListLines(int64_t row) {
+    const int64_t plane = row / job_.rows.output;
+    const int64_t image = plane / job_.planes.output;
+    const Reading planes(job_.planes, filters_.plane_phases, plane % job_.planes.output);
+    const Reading rows(job_.rows, filters_.row_phases, row % job_.rows.output);
+    const int64_t line_size = job_.columns.input * filters_.outputs;
+    lines_.clear();
+    for (const Tap& deep : planes.taps) {
+      for (const Tap& down : rows.taps) {
+        const int64_t z = planes.Pixel(deep);
+        const int64_t y = rows.Pixel(down);
+        const void* pixels = nullptr;
+        if (z >= 0 && y >= 0) {
+          const int64_t start = ((image * job_.planes.input + z) * job_.rows.input + y) * line_size;
+          pixels =
+              bytes_.x != nullptr ? static_cast<const void*>(bytes_.x + start) : job_.x + start;
+        } else if (job_.has_finite_weights) {
+          continue;
+        }
+        const int64_t tap = (deep.index * filters_.kernel[1] + down.index) * filters_.kernel[2];
+        lines_.push_back({pixels, tap * TapSize(), planes.IsNew(deep) && rows.IsNew(down)});
+      }
+    }
+    for (Phase& phase : phases_) phase.strip.lines = lines_;
+  }
+
+  void Filter(int64_t row, IndexRange positions) {
+    const Sweep& columns = job_.columns;
+    const int64_t channels = filters_.outputs;
+    const IndexRange written = columns.Written(positions);
+    const int64_t start = (row * columns.output + written.begin) * channels;
+    float* const y = bytes_.y != nullptr ? floats_.MutableData<float>() : job_.y + start;
+    for (int64_t index = 0; index < columns.phases; ++index) {
+      auto& [strip, filter, origin] = phases_[index];
+      const auto [begin, end] = columns.Writing(positions, index);
+      for (int64_t first = begin; first < std::min(begin + spacing_, end); ++first) {
+        const int64_t offset = (columns.Pixel(first, index) - written.begin) * channels;
+        strip.left = origin + first * columns.stride;
+        strip.count = spacing_ == 1 ? end - first : CeilDiv(end - first, spacing_);
+        strip.addend = job_.addend != nullptr ? job_.addend + start + offset : nullptr;
+        strip.y = y + offset;
+        filter(strip);
+      }
+    }
+    const int64_t count = written.size() * channels;
+    if (job_.after.kind != Activation::kClamp) Activate(job_.after, y, y, count);
+    if (bytes_.y != nullptr) bytes_.y_scheme.Quantize(y, bytes_.y + start, count);
+  }
+
+  const Filters& filters_;
+  const ConvolutionJob& job_;
+  const ByteImages& bytes_;
+  int64_t spacing_;
+  std::vector<Phase> phases_;
+  std::vector<Strip::Line> lines_;
+  Tensor floats_;  // The results of a segment, before they become bytes.
+};
+
+// Gives each channel of the result its own copy of the channel that it reads.
+Tensor RepeatedChannels(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job) {
+  const int64_t repeats = filters.outputs / filters.inputs;
+  const int64_t count =
+      job.batch * job.planes.input * job.rows.input * job.columns.input * filters.inputs;
+  Tensor repeated = rt.Allocate(kFloat, {count, repeats});
+  auto* const to = repeated.MutableData<float>();
+  rt.ParallelFor(count, static_cast<double>(repeats), [&](int64_t begin, int64_t end) {
+    if (repeats == 2) {
+      for (int64_t i = begin; i < end; ++i) to[2 * i] = to[2 * i + 1] = job.x[i];
+    } else {
+      for (int64_t i = begin; i < end; ++i) std::fill_n(to + i * repeats, repeats, job.x[i]);
+    }
+  });
+  return repeated;
+}
 
 }  // namespace
-}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ONNX_LIGHT_NAMESPACE::cpu {
-
-void ConvolveDepthwise(core::runtime::RuntimeContext& rt, const Filters& filters,
-                       const ConvolutionJob& job, const ByteImages& bytes) {
-  const int64_t length = ONNXLIGHT_DISPATCH(StripLength)();
-  const int64_t strips =
-      job.batch * job.rows.output * onnx_kernels::CeilDiv(job.columns.output, length);
-  const auto cost = static_cast<double>(length * filters.outputs * (filters.taps + 8)) / 16;
-  rt.ParallelFor(strips, cost, [&](int64_t begin, int64_t end) {
-    ONNXLIGHT_DISPATCH(FilterStrips)(rt, filters, job, bytes, begin, end);
+void ConvolveDepthwise(RuntimeContext& rt, const Filters& filters, ConvolutionJob job,
+                       const ByteImages& bytes) {
+  Tensor repeated;
+  if (filters.outputs != filters.inputs) {
+    repeated = RepeatedChannels(rt, filters, job);
+    job.x = repeated.Data<float>();
+  }
+  const int64_t length = std::min(Strip::kLength * SpacingOf(job.columns), job.columns.positions);
+  const int64_t per_row = CeilDiv(job.columns.positions, length);
+  const int64_t rows = job.batch * job.planes.output * job.rows.output;
+  const int64_t taps = filters.taps / job.planes.phases / job.rows.phases;
+  const int64_t steps = taps * filters.group_inputs + 8 * job.columns.phases;
+  const double cost =
+      static_cast<double>(length * filters.outputs) * static_cast<double>(steps) / 16;
+  rt.ParallelFor(rows * per_row, cost, [&](int64_t begin, int64_t end) {
+    SegmentFilter filter(rt, filters, job, bytes);
+    for (int64_t row = begin / per_row; row * per_row < end; ++row) {
+      const int64_t first = row * per_row;
+      filter.FilterRow(row, {std::max<int64_t>(begin - first, 0), std::min(per_row, end - first)});
+    }
   });
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
-#endif

@@ -1,6 +1,7 @@
 // The weights and bias of a convolution, in the layout that its algorithms read.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "onnxlight/core/packed_weights.h"
@@ -10,11 +11,13 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // What a Conv or ConvTranspose node says.
 struct ConvolutionSpec {
+  static constexpr int kMostFloatAxes = 3;
+
   ConvolutionSpec(core::runtime::Attributes& attrs, bool transposed);
 
-  // Whether the tuned kernel takes weights of this shape. The rest, faulty nodes too, is for the
-  // plain kernel.
-  bool Covers(const core::runtime::Shape& weights) const;
+  // Whether a tuned kernel for images of so many axes takes weights of this shape. The rest, faulty
+  // nodes too, is for the plain kernel.
+  bool Covers(const core::runtime::Shape& weights, int most_axes = 2) const;
   int64_t Outputs(const core::runtime::Shape& weights) const {
     return is_transposed ? weights[1] * groups : weights[0];
   }
@@ -49,10 +52,14 @@ struct Filters {
   // From float or float16 weights of that shape.
   core::runtime::Tensor Pack(core::runtime::RuntimeContext& rt, const ConvolutionSpec& spec,
                              const core::runtime::Tensor& given) const;
-  core::runtime::Packing PackingOf(const ConvolutionSpec& spec, std::vector<int> sources) const;
+  // The same with the inputs of each tap in pairs of bfloat16, for filters that MayHavePairs.
+  core::runtime::Tensor Paired(core::runtime::RuntimeContext& rt, const float* packed) const;
+  bool MayHavePairs() const;
+  core::runtime::Packing PackingOf(const ConvolutionSpec& spec, std::vector<int> sources,
+                                   bool has_pairs = false) const;
   int64_t weight_count() const { return bias.size() * taps * group_inputs; }
 
-  // A row for each tap and input of the group. Taps go by phase, then row, then column.
+  // A row for each tap and input of the group. Taps go by phase, then plane, row and column.
   const float* WeightsOf(const ConvolutionJob& job, const Panel& panel) const {
     return job.weights + panel.first_column * taps * group_inputs;
   }
@@ -62,7 +69,15 @@ struct Filters {
   int64_t outputs;
   int64_t group_inputs;
   int64_t taps;
-  bool is_depthwise;  // There is one panel then, of all channels.
+  // These two go by planes, rows and columns.
+  std::array<int64_t, 3> kernel;
+  std::array<bool, 3> steps_by_one;
+  bool is_contiguous;  // Whether there is one phase, with a tap at each place.
+  // Whether a group is smaller than a vector, and each lane reads the same channel as it writes.
+  // There is one panel then, of all channels, with the taps in their given order. A group of
+  // several channels takes a turn for each: its sums move on by a lane, and gain a row of products.
+  bool is_depthwise;
+  std::vector<std::vector<Tap>> plane_phases;
   std::vector<std::vector<Tap>> row_phases;
   std::vector<std::vector<Tap>> column_phases;
   std::vector<Panel> panels;

@@ -1,7 +1,8 @@
-// What the algorithms of convolution share. Their images are channels-last: [batch, rows, columns,
-// channels]. One of a single axis has one row.
+// What the algorithms of convolution share. Their images are channels-last: [batch, planes, rows,
+// columns, channels]. One of two axes has one plane, and one of a single axis also has one row.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +22,23 @@ struct Sweep {
   bool ReadsPadding(onnx_kernels::IndexRange range) const {
     return origin + range.begin * stride < 0 ||
            origin + (range.end - 1) * stride + (reach - 1) * dilation >= input;
+  }
+  // The places at which a position reads no padding.
+  onnx_kernels::IndexRange PlacesInside(int64_t position) const {
+    return onnx_kernels::WindowAxis{.image = input}.Inside(origin + position * stride, dilation,
+                                                           reach);
+  }
+  // The pixel that a position writes in a phase. It may lie outside of the result.
+  int64_t Pixel(int64_t position, int64_t phase) const { return position * phases + phase + shift; }
+  // The pixels of the result that some positions write, in all phases.
+  onnx_kernels::IndexRange Written(onnx_kernels::IndexRange range) const {
+    return {std::max<int64_t>(Pixel(range.begin, 0), 0), std::min(Pixel(range.end, 0), output)};
+  }
+  // Those of some positions that have a result in a phase.
+  onnx_kernels::IndexRange Writing(onnx_kernels::IndexRange range, int64_t phase) const {
+    if (Pixel(range.begin, phase) < 0) ++range.begin;
+    if (Pixel(range.end - 1, phase) >= output) --range.end;
+    return range;
   }
   bool is_pointwise() const {
     return reach == 1 && stride == 1 && phases == 1 && origin == 0 && input == output;
@@ -49,6 +67,7 @@ std::vector<std::vector<Tap>> TapsByPhase(const onnx_kernels::WindowAxis& axis, 
 // y = after(convolve(before(x)) + bias + addend). y is not empty.
 struct ConvolutionJob {
   int64_t batch = 0;
+  Sweep planes = {};
   Sweep rows = {};
   Sweep columns = {};
   const float* weights = nullptr;  // As Filters packs them.
@@ -57,6 +76,9 @@ struct ConvolutionJob {
   const float* addend = nullptr;  // Of the shape of y.
   Activation before = {};
   Activation after = {};
+  bool has_pairs = false;  // Whether the weights are in pairs of bfloat16.
+  // If so, padding may be skipped. It gives NaN with any other weight.
+  bool has_finite_weights = false;
 };
 
 // Part number `index` of `parts` even ones of [0, count).

@@ -1,354 +1,395 @@
-// The transforms interpolate at 0, 1, -1 and infinity for tiles of 2. For tiles of 4 they do so at
-// 0, the roots of 1/2 and of 2, and infinity, which rounds less than the usual whole numbers.
-#include <atomic>
-#include <numeric>
+#include "onnxlight/cpu/convolution/winograd.h"
 
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "onnxlight/core/report.h"
 #include "onnxlight/cpu/convolution/algorithms.h"
 #include "onnxlight/cpu/convolution/panel_product.h"
-#include "onnxlight/cpu/support/dispatch.h"
-#include "onnxlight/cpu/support/repackable.h"
+#include "onnxlight/cpu/convolution/winograd_plan.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "onnxlight/cpu/convolution/winograd.cc"
-#include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/simd-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
-namespace {
-
-using namespace onnx_kernels;
-
-constexpr float kRootOfHalf = 0.70710678F;
-constexpr float kRootOfTwo = 1.41421356F;
-
-// These three work in place along one axis: on v[0], v[kStep] and so on.
-
-// From 3 taps to kTile + 2 values.
-template <int kTile, int kStep>
-HWY_INLINE void TransformTaps(Floats* v) {
-  const Floats middle = v[kStep];
-  const Floats last = v[2 * kStep];
-  if constexpr (kTile == 2) {
-    const Floats even = (v[0] + last) * Splat(0.5F);
-    v[kStep] = hn::MulAdd(middle, Splat(0.5F), even);
-    v[2 * kStep] = hn::NegMulAdd(middle, Splat(0.5F), even);
-  } else {
-    const Floats inner = hn::MulAdd(last, Splat(0.5F), v[0]);
-    const Floats outer = hn::MulAdd(last, Splat(2), v[0]);
-    v[kStep] = hn::MulAdd(middle, Splat(kRootOfHalf), inner) * Splat(-2.0F / 3);
-    v[2 * kStep] = hn::NegMulAdd(middle, Splat(kRootOfHalf), inner) * Splat(-2.0F / 3);
-    v[3 * kStep] = hn::MulAdd(middle, Splat(kRootOfTwo), outer) * Splat(1.0F / 6);
-    v[4 * kStep] = hn::NegMulAdd(middle, Splat(kRootOfTwo), outer) * Splat(1.0F / 6);
-  }
-  v[(kTile + 1) * kStep] = last;
-}
-
-template <int kTile, int kStep>
-HWY_INLINE void TransformPixels(Floats* v) {
-  const Floats d1 = v[kStep];
-  const Floats d2 = v[2 * kStep];
-  const Floats d3 = v[3 * kStep];
-  if constexpr (kTile == 2) {
-    v[0] = v[0] - d2;
-    v[kStep] = d2 + d1;
-    v[2 * kStep] = d2 - d1;
-    v[3 * kStep] = d3 - d1;
-  } else {
-    const Floats d4 = v[4 * kStep];
-    const Floats inner_even = hn::NegMulAdd(d2, Splat(2), d4);
-    const Floats inner_odd = hn::NegMulAdd(d1, Splat(2), d3);
-    const Floats outer_even = hn::NegMulAdd(d2, Splat(0.5F), d4);
-    const Floats outer_odd = hn::NegMulAdd(d1, Splat(0.5F), d3);
-    v[0] = hn::NegMulAdd(d2, Splat(2.5F), v[0] + d4);
-    v[kStep] = hn::MulAdd(inner_odd, Splat(kRootOfHalf), inner_even);
-    v[2 * kStep] = hn::NegMulAdd(inner_odd, Splat(kRootOfHalf), inner_even);
-    v[3 * kStep] = hn::MulAdd(outer_odd, Splat(kRootOfTwo), outer_even);
-    v[4 * kStep] = hn::NegMulAdd(outer_odd, Splat(kRootOfTwo), outer_even);
-    v[5 * kStep] = hn::NegMulAdd(d3, Splat(2.5F), d1 + v[5 * kStep]);
-  }
-}
-
-// From kTile + 2 products to kTile results.
-template <int kTile, int kStep>
-HWY_INLINE void TransformProducts(Floats* v) {
-  const Floats inner_even = v[kStep] + v[2 * kStep];
-  const Floats inner_odd = v[kStep] - v[2 * kStep];
-  if constexpr (kTile == 2) {
-    v[0] = v[0] + inner_even;
-    v[kStep] = inner_odd + v[3 * kStep];
-  } else {
-    const Floats outer_even = v[3 * kStep] + v[4 * kStep];
-    const Floats outer_odd = v[3 * kStep] - v[4 * kStep];
-    v[0] = v[0] + inner_even + outer_even;
-    v[kStep] = hn::MulAdd(inner_odd, Splat(kRootOfHalf), outer_odd * Splat(kRootOfTwo));
-    v[2 * kStep] = hn::MulAdd(inner_even, Splat(0.5F), outer_even + outer_even);
-    v[3 * kStep] = hn::MulAdd(inner_odd, Splat(kRootOfHalf / 2),
-                              hn::MulAdd(outer_odd, Splat(2 * kRootOfTwo), v[5 * kStep]));
-  }
-}
-
-// The nine taps of a panel become a matrix of the same size for each point. Returns the sum of
-// their squares.
-template <int kTile>
-float TransformPanelOf(const float* taps, int64_t size, float* to) {
-  constexpr int kSide = kTile + 2;
-  Floats squares[3] = {Zeros(), Zeros(), Zeros()};
-  for (int64_t k = 0; k < size; k += kLanes) {
-    Floats v[kSide * kSide];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < 3; ++j) {
-      ONNXLIGHT_UNROLLED
-      for (int i = 0; i < 3; ++i) {
-        const Floats tap = v[i * kSide + j] = Load(taps + (i * 3 + j) * size + k);
-        squares[i] = hn::MulAdd(tap, tap, squares[i]);
-      }
-      TransformTaps<kTile, kSide>(v + j);
-    }
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kSide; ++i) {
-      TransformTaps<kTile, 1>(v + i * kSide);
-      ONNXLIGHT_UNROLLED
-      for (int j = i * kSide; j < (i + 1) * kSide; ++j) Store(v[j], to + j * size + k);
-    }
-  }
-  return Sum(squares[0] + squares[1] + squares[2]);
-}
-
-float TransformPanel(int tile, const float* taps, int64_t size, float* to) {
-  return (tile == 2 ? TransformPanelOf<2> : TransformPanelOf<4>)(taps, size, to);
-}
-
-// Where a tile's first result lies.
-struct Corner {
-  Corner(const ConvolutionJob& job, int64_t side, int64_t tile) {
-    const int64_t across = CeilDiv(job.columns.output, side);
-    const int64_t down = CeilDiv(job.rows.output, side);
-    image = tile / across / down;
-    row = tile / across % down * side;
-    column = tile % across * side;
-  }
-
-  int64_t image;
-  int64_t row;
-  int64_t column;
-};
-
-// Whether the square of some channel reaches `least`. Nearly always the first vector tells.
-HWY_INLINE bool Reaches(const float* pixel, int64_t channels, Floats least) {
-  for (int64_t next = 0; next < channels; next += kLanes) {
-    const Floats v = Load(pixel + std::min(next, channels - kLanes));
-    if (!hn::AllTrue(kFloats, hn::Lt(v * v, least))) return true;
-  }
-  return false;
-}
-
-// The rounding error of each result grows with the root mean square of the whole tile. So the pixel
-// at the centre of each window must have a channel of at least a sixteenth of that.
-template <int kTile>
-HWY_INLINE bool IsEvenTile(const ConvolutionJob& job, const Corner& corner,
-                           const float* const* pixels, int64_t channels, float squares) {
-  constexpr int kSide = kTile + 2;
-  // With larger values the transforms could overflow where the direct sums do not.
-  constexpr float kMostSquares = 1e30F;
-  if (!(squares <= kMostSquares)) return false;
-  const Floats least = Splat(squares / static_cast<float>(16 * 16 * kSide * kSide * channels));
-  const int64_t rows = std::min<int64_t>(kTile, job.rows.output - corner.row);
-  const int64_t columns = std::min<int64_t>(kTile, job.columns.output - corner.column);
-  for (int64_t i = 1; i <= rows; ++i) {
-    for (int64_t j = 1; j <= columns; ++j) {
-      if (!Reaches(pixels[i * kSide + j], channels, least)) return false;
-    }
-  }
-  return true;
-}
-
-// Writes the channels of each point, `point_size` apart. There is at least a vector of them.
-// Returns whether the tile is even.
-template <int kTile>
-bool TransformInput(const ConvolutionJob& job, const Corner& corner, int64_t channels,
-                    const float* zeros, float* to, int64_t point_size) {
-  constexpr int kSide = kTile + 2;
-  const float* pixels[kSide * kSide];
-  for (int i = 0; i < kSide; ++i) {
-    for (int j = 0; j < kSide; ++j) {
-      const int64_t row = job.rows.origin + corner.row + i;
-      const int64_t column = job.columns.origin + corner.column + j;
-      const bool is_inside =
-          row >= 0 && row < job.rows.input && column >= 0 && column < job.columns.input;
-      pixels[i * kSide + j] =
-          is_inside ? job.x + ((corner.image * job.rows.input + row) * job.columns.input + column) *
-                                  channels
-                    : zeros;
-    }
-  }
-  Floats squares = Zeros();
-  for (int64_t next = 0; next < channels; next += kLanes) {
-    const int64_t channel = std::min(next, channels - kLanes);
-    Floats v[kSide * kSide];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kSide; ++j) {
-      Floats column_squares = Zeros();
-      ONNXLIGHT_UNROLLED
-      for (int i = j; i < kSide * kSide; i += kSide) {
-        v[i] = Load(pixels[i] + channel);
-        column_squares = hn::MulAdd(v[i], v[i], column_squares);
-      }
-      squares = squares + column_squares;
-      TransformPixels<kTile, kSide>(v + j);
-    }
-    float* point = to + channel;
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kSide; ++i) {
-      TransformPixels<kTile, 1>(v + i * kSide);
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kSide; ++j, point += point_size) Store(v[i * kSide + j], point);
-    }
-  }
-  return IsEvenTile<kTile>(job, corner, pixels, channels, Sum(squares));
-}
-
-template <int kTile>
-void TransformOutput(const Filters& filters, const ConvolutionJob& job, const Panel& panel,
-                     const Corner& corner, const float* products, int64_t point_size) {
-  constexpr int kSide = kTile + 2;
-  const int64_t rows = std::min<int64_t>(kTile, job.rows.output - corner.row);
-  const int64_t columns = std::min<int64_t>(kTile, job.columns.output - corner.column);
-  const int64_t outputs = filters.outputs;
-  const int64_t row_size = job.columns.output * outputs;
-  const int64_t first = (corner.image * job.rows.output + corner.row) * row_size +
-                        corner.column * outputs + panel.first_output;
-  const float* const addend = job.addend;
-  float* const y = job.y;
-  const float* const biases = filters.BiasOf(panel);
-  const bool is_clamp = job.after.kind == Activation::kClamp;
-  const Activation clamp = is_clamp ? job.after : Activation();
-  for (int64_t channel = 0; channel < panel.channels; channel += kLanes) {
-    const int64_t lanes = panel.channels - channel;
-    Floats v[kSide * kSide];
-    const float* point = products + channel;
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kSide; ++i) {
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kSide; ++j, point += point_size) v[i * kSide + j] = Load(point);
-      TransformProducts<kTile, 1>(v + i * kSide);
-    }
-    const Floats bias = Load(biases + channel);
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kTile; ++j) {
-      TransformProducts<kTile, kSide>(v + j);
-      ONNXLIGHT_UNROLLED
-      for (int i = 0; i < kTile; ++i) {
-        if (i >= rows || j >= columns) continue;
-        const int64_t offset = first + i * row_size + j * outputs + channel;
-        Floats sum = v[i * kSide + j] + bias;
-        if (addend != nullptr) sum = sum + LoadUpTo(addend + offset, lanes);
-        StoreUpTo(Clamped(sum, Splat(clamp.alpha), Splat(clamp.beta)), y + offset, lanes);
-      }
-    }
-  }
-  for (int64_t i = 0; i < rows && !is_clamp; ++i) {
-    float* row = y + first + i * row_size;
-    Activate(job.after, row, row, panel.channels, columns, outputs);
-  }
-}
-
-// Returns whether all tiles were even.
-template <int kTile>
-bool ConvolveTilesOf(RuntimeContext& rt, const Filters& filters, const float* weights,
-                     const ConvolutionJob& job, IndexRange tiles, IndexRange panels) {
-  constexpr int64_t kPoints = (kTile + 2) * (kTile + 2);
-  constexpr int64_t kRun = 0;
-  const int64_t channels = filters.inputs;
-  const int64_t widest = PanelLimitsFor(channels, filters.outputs).vectors * kLanes;
-  // An odd number of cache lines spreads the points over the sets of the cache.
-  const auto point_size = [&](int64_t length) {
-    return (CeilDiv(tiles.size() * length, 16) | 1) * 16;
-  };
-  const int64_t input_size = point_size(channels);
-  const int64_t product_size = point_size(widest);
-  Tensor buffer = rt.Allocate(kFloat, {kPoints * (input_size + product_size) + channels});
-  auto* inputs = buffer.MutableData<float>();
-  float* products = inputs + kPoints * input_size;
-  float* zeros = products + kPoints * product_size;
-  std::fill_n(zeros, channels, 0.0F);
-
-  // Where the even tiles lie among the inputs, and then among the products.
-  std::vector<int64_t> offsets(2 * tiles.size());
-  std::vector<Corner> corners;
-  corners.reserve(tiles.size());
-  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    const Corner corner(job, kTile, tile);
-    const int64_t i = std::ssize(corners);
-    if (TransformInput<kTile>(job, corner, channels, zeros, inputs + i * channels, input_size)) {
-      offsets[i] = i * channels;
-      offsets[tiles.size() + i] = i * widest;
-      corners.push_back(corner);
-    } else {
-      ConvolveBlock(
-          rt, filters, job,
-          {.image = corner.image,
-           .rows = {corner.row, std::min(corner.row + kTile, job.rows.output)},
-           .columns = {corner.column, std::min(corner.column + kTile, job.columns.output)},
-           .panels = panels});
-    }
-  }
-  const int64_t count = std::ssize(corners);
-  for (int64_t index = panels.begin; index < panels.end; ++index) {
-    const Panel& panel = filters.panels[index];
-    for (int64_t point = 0; point < kPoints; ++point) {
-      Multiply(PanelProduct{
-          .x = inputs + point * input_size,
-          .x_offsets = std::span(offsets).first(count),
-          .runs = {&kRun, 1},
-          .run_length = channels,
-          .weights = weights + (panel.first_column * kPoints + point * panel.width) * channels,
-          .width = panel.width,
-          .channels = panel.width,
-          .y = products + point * product_size,
-          .y_offsets = &offsets[tiles.size()]});
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      TransformOutput<kTile>(filters, job, panel, corners[i], products + i * widest, product_size);
-    }
-  }
-  return count == tiles.size();
-}
-
-auto* TilesFunction(int tile) { return tile == 2 ? ConvolveTilesOf<2> : ConvolveTilesOf<4>; }
-
-}  // namespace
-}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
 using namespace onnx_kernels;
 
-// Larger tiles are for the small filters of early layers. Deeper down, images are too small to pay
-// for fetching four times the weights.
-int TileSide(const Filters& filters) {
-  return filters.inputs * filters.outputs <= 128 * 256 ? 4 : 2;
+// With larger values the transforms could overflow where the direct sums do not.
+constexpr float kMostSquares = 1e30F;
+
+// The pixel that a position reads with a tap. Negative in the padding.
+int64_t PixelRead(const Sweep& sweep, int64_t position, int64_t tap) {
+  const int64_t pixel = sweep.origin + position * sweep.stride + tap * sweep.dilation;
+  return pixel < sweep.input ? pixel : -1;
 }
 
-int64_t TileCount(const Filters& filters, const ConvolutionJob& job) {
-  const int side = TileSide(filters);
-  return job.batch * CeilDiv(job.rows.output, side) * CeilDiv(job.columns.output, side);
+// That of the middle tap, or else the nearest to it that is no padding.
+int64_t CentreOfWindow(const Sweep& sweep, int64_t position) {
+  const int64_t middle = PixelRead(sweep, position, sweep.reach / 2);
+  if (middle >= 0) return middle;
+  const IndexRange inside = sweep.PlacesInside(position);
+  if (inside.size() == 0) return -1;
+  return PixelRead(sweep, position, std::clamp(sweep.reach / 2, inside.begin, inside.end - 1));
 }
 
-int64_t PointCount(const Filters& filters) {
-  return (TileSide(filters) + 2) * (TileSide(filters) + 2);
+// The weights at each point, a panel and a piece at a time.
+class PointWeights {
+ public:
+  PointWeights(const WinogradPlan& plan, const ConvolutionJob& job)
+      : plan_(plan), job_(job), pieces_(plan.Pieces()), transforms_(plan.form) {}
+
+  const std::vector<SumPiece>& pieces() const { return pieces_; }
+  const WinogradTransforms& transforms() const { return transforms_; }
+
+  static int64_t Step(const Panel& panel, const SumPiece& piece) {
+    return WinogradPlan::Spread(piece.depth() * panel.width);
+  }
+  int64_t Size(const Panel& panel, const SumPiece& piece) const {
+    return plan_.form.points() * Step(panel, piece);
+  }
+  // Of all pieces of the panels before that one.
+  int64_t SizeBefore(int64_t panel) const {
+    int64_t size = 0;
+    for (int64_t i = 0; i < panel; ++i) {
+      for (const SumPiece& piece : pieces_) size += Size(plan_.filters.panels[i], piece);
+    }
+    return size;
+  }
+
+  void Transform(const Panel& panel, const SumPiece& piece, float* to) const {
+    const int64_t size = piece.channels.size() * panel.width;
+    for (int64_t slice = piece.slices.begin; slice < piece.slices.end; ++slice, to += size) {
+      transforms_.of_taps(plan_.form, TapsOf(panel, piece, slice).data(), size,
+                          {to, Step(panel, piece)});
+    }
+  }
+
+  // One of form.points() shares of what Transform reads first. It may be empty.
+  std::span<const float> ShareOfTaps(const Panel& panel, const SumPiece& piece, int point) const {
+    const int shares = plan_.form.is_square ? 4 : 1;
+    const float* tap = TapsOf(panel, piece, piece.slices.begin)[point / shares];
+    if (tap == nullptr) return {};
+    const int64_t size = piece.channels.size() * panel.width / shares;
+    return {tap + point % shares * size, static_cast<size_t>(size)};
+  }
+
+ private:
+  std::array<const float*, TileForm::kMostTaps> TapsOf(const Panel& panel, const SumPiece& piece,
+                                                       int64_t slice) const {
+    const Filters& filters = plan_.filters;
+    const int64_t row = piece.plane_tap * filters.kernel[1] + slice / plan_.segments;
+    const int64_t column = slice % plan_.segments * plan_.form.column_taps;
+    const int64_t count = plan_.form.row_taps() *
+                          std::min<int64_t>(plan_.form.column_taps, filters.kernel[2] - column);
+    std::array<const float*, TileForm::kMostTaps> taps{};
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t tap = row * filters.kernel[2] + column + i;
+      taps[i] = filters.WeightsOf(job_, panel) +
+                (tap * filters.inputs + piece.channels.begin) * panel.width;
+    }
+    return taps;
+  }
+
+  const WinogradPlan& plan_;
+  const ConvolutionJob& job_;
+  std::vector<SumPiece> pieces_;
+  WinogradTransforms transforms_;
+};
+
+// Where the values of a task's tiles lie in its buffer.
+struct TileLayout {
+  TileLayout(int64_t tiles, int64_t points, int64_t length, int64_t first)
+      : start(first),
+        tile_step(length),
+        point_step(WinogradPlan::Spread(tiles * length)),
+        end(first + points * point_step) {}
+
+  int64_t start;
+  int64_t tile_step;
+  int64_t point_step;
+  int64_t end;
+};
+
+// What a thread's buffer holds, in this order.
+struct TaskLayout {
+  TaskLayout(const WinogradPlan& plan, const PointWeights& weights, int64_t tiles)
+      : products(tiles, plan.form.points(), plan.widest,
+                 WinogradPlan::Spread(plan.filters.inputs)) {
+    int64_t deepest = 0;
+    for (const SumPiece& piece : weights.pieces()) {
+      const int64_t start = pixels.empty() ? products.end : pixels.back().end;
+      pixels.emplace_back(tiles, plan.form.points(), piece.depth(), start);
+      deepest = std::max(deepest, piece.depth());
+    }
+    const int64_t transformed = plan.form.points() * WinogradPlan::Spread(deepest * plan.widest);
+    size = pixels.back().end + (plan.keeps_weights ? 0 : transformed);
+  }
+
+  TileLayout products;  // After a pixel of zeros.
+  std::vector<TileLayout>
+      pixels;  // Of each piece. The weights of one follow, unless they are kept.
+  int64_t size;
+};
+
+// Some tiles and some panels, on one thread.
+class TileTask {
+ public:
+  TileTask(const WinogradPlan& plan, const ConvolutionJob& job, const PointWeights& weights,
+           const TaskLayout& layout, float* buffer)
+      : plan_(plan),
+        filters_(plan.filters),
+        job_(job),
+        weights_(weights),
+        layout_(layout),
+        buffer_(buffer) {
+    std::fill_n(buffer, filters_.inputs, 0.0F);
+  }
+
+  // `kept` has the weights of these panels, or is null. Returns whether all tiles were even.
+  bool Run(RuntimeContext& rt, IndexRange tiles, IndexRange panels, const float* kept) {
+    even_.reserve(tiles.size());
+    for (int64_t index = tiles.begin; index < tiles.end; ++index) {
+      const ConvolutionBlock tile = TileAt(index, panels);
+      if (IsEven(tile, TransformPixels(tile))) {
+        even_.push_back(tile);
+      } else {
+        ConvolveBlock(rt, filters_, job_, tile);
+      }
+    }
+    for (int64_t index = panels.begin; index < panels.end && !even_.empty(); ++index) {
+      const Panel& panel = filters_.panels[index];
+      for (size_t piece = 0; piece < weights_.pieces().size(); ++piece) {
+        AddProducts(index, piece, kept);
+        if (kept != nullptr) kept += weights_.Size(panel, weights_.pieces()[piece]);
+      }
+      WriteResults(panel);
+    }
+    if (job_.after.kind != Activation::kClamp) ActivateResults();
+    return std::ssize(even_) == tiles.size();
+  }
+
+ private:
+  ConvolutionBlock TileAt(int64_t index, IndexRange panels) const {
+    const int64_t row = index / plan_.columns.count;
+    const int64_t plane = row / plan_.rows.count;
+    return {.image = plane / job_.planes.positions,
+            .plane = plane % job_.planes.positions,
+            .rows = plan_.rows.Results(row % plan_.rows.count),
+            .columns = plan_.columns.Results(index % plan_.columns.count),
+            .panels = panels,
+            .row_step = plan_.rows.step,
+            .column_step = plan_.columns.step};
+  }
+
+  PixelGrid EmptyGrid() const {
+    PixelGrid grid;
+    grid.zeros = buffer_;
+    grid.slope = job_.before.is_identity() ? 1 : job_.before.alpha;
+    grid.ahead = 2 * plan_.columns.span * filters_.inputs;
+    return grid;
+  }
+
+  const float* RowOf(int64_t image, int64_t plane, int64_t row) const {
+    if (plane < 0 || row < 0) return nullptr;
+    const int64_t index = (image * job_.planes.input + plane) * job_.rows.input + row;
+    return job_.x + index * job_.columns.input * filters_.inputs;
+  }
+
+  // Into the place of the next even tile. Returns the mean square of what it read.
+  float TransformPixels(const ConvolutionBlock& tile) const {
+    PixelGrid grid = EmptyGrid();
+    float squares = 0;
+    int64_t count = 0;
+    for (size_t index = 0; index < layout_.pixels.size(); ++index) {
+      const SumPiece& piece = weights_.pieces()[index];
+      const int64_t plane = PixelRead(job_.planes, tile.plane, piece.plane_tap);
+      if (plane < 0) continue;
+      const TileLayout& place = layout_.pixels[index];
+      float* to = buffer_ + place.start + std::ssize(even_) * place.tile_step;
+      for (int64_t slice = piece.slices.begin; slice < piece.slices.end; ++slice) {
+        const int64_t row_tap = slice < plan_.segments ? 0 : slice / plan_.segments;
+        const int64_t column_tap = (slice - row_tap * plan_.segments) * plan_.form.column_taps;
+        for (int i = 0; i < plan_.form.input_rows(); ++i) {
+          grid.rows[i] =
+              RowOf(tile.image, plane, PixelRead(job_.rows, tile.rows.begin, row_tap + i));
+        }
+        for (int j = 0; j < plan_.form.input_columns(); ++j) {
+          grid.columns[j] =
+              PixelRead(job_.columns, tile.columns.begin, column_tap + j) * filters_.inputs;
+        }
+        squares += weights_.transforms().of_pixels(grid, piece.channels, {to, place.point_step});
+        to += piece.channels.size();
+      }
+      count += piece.depth() * plan_.form.points();
+    }
+    return squares <= kMostSquares ? squares / static_cast<float>(std::max<int64_t>(count, 1))
+                                   : Activation::kInfinity;
+  }
+
+  // The rounding error of each result grows with the root mean square of the whole tile. So the
+  // pixel at the centre of each window must have a channel of at least a sixteenth of that.
+  bool IsEven(const ConvolutionBlock& tile, float mean_square) const {
+    if (mean_square == Activation::kInfinity) return false;
+    const int64_t plane = CentreOfWindow(job_.planes, tile.plane);
+    PixelGrid centres = EmptyGrid();
+    int64_t rows = 0;
+    int64_t columns = 0;
+    for (int64_t i = tile.rows.begin; i < tile.rows.end; i += tile.row_step) {
+      centres.rows[rows++] = RowOf(tile.image, plane, CentreOfWindow(job_.rows, i));
+    }
+    for (int64_t j = tile.columns.begin; j < tile.columns.end; j += tile.column_step) {
+      centres.columns[columns++] = CentreOfWindow(job_.columns, j) * filters_.inputs;
+    }
+    return weights_.transforms().all_reach(centres, rows, columns, filters_.inputs,
+                                           mean_square / (16 * 16));
+  }
+
+  // Lists the tiles for which a piece lies in no plane of padding.
+  void ListTiles(size_t piece) {
+    x_offsets_.clear();
+    y_offsets_.clear();
+    for (int64_t i = 0; i < std::ssize(even_); ++i) {
+      if (PixelRead(job_.planes, even_[i].plane, weights_.pieces()[piece].plane_tap) < 0) continue;
+      x_offsets_.push_back(i * layout_.pixels[piece].tile_step);
+      y_offsets_.push_back(i * layout_.products.tile_step);
+    }
+  }
+
+  void AddProducts(int64_t panel_index, size_t piece_index, const float* kept) {
+    constexpr int64_t kRun = 0;
+    const std::vector<SumPiece>& pieces = weights_.pieces();
+    const Panel& panel = filters_.panels[panel_index];
+    const SumPiece& piece = pieces[piece_index];
+    const TileLayout& pixels = layout_.pixels[piece_index];
+    const TileLayout& products = layout_.products;
+    ListTiles(piece_index);
+    const bool starts_all_sums = piece_index == 0 && x_offsets_.size() == even_.size();
+    if (piece_index == 0 && !starts_all_sums)
+      std::fill(buffer_ + products.start, buffer_ + products.end, 0.0F);
+    if (x_offsets_.empty()) return;
+
+    float* const transformed = buffer_ + layout_.pixels.back().end;
+    if (kept == nullptr) weights_.Transform(panel, piece, transformed);
+    const bool is_last = piece_index + 1 == pieces.size();
+    const Panel& next_panel =
+        filters_.panels[(panel_index + (is_last ? 1 : 0)) % std::ssize(filters_.panels)];
+    const SumPiece& next_piece = pieces[is_last ? 0 : piece_index + 1];
+    PanelProduct product{.x = buffer_ + pixels.start,
+                         .x_offsets = x_offsets_,
+                         .runs = {&kRun, 1},
+                         .run_length = piece.depth(),
+                         .weights = kept != nullptr ? kept : transformed,
+                         .width = panel.width,
+                         .channels = panel.width,
+                         .y = buffer_ + products.start,
+                         .y_offsets = y_offsets_.data(),
+                         .is_y_cached = true};
+    for (int point = 0; point < plan_.form.points(); ++point) {
+      if (!starts_all_sums) product.addend = product.y;
+      if (kept == nullptr) product.ahead = weights_.ShareOfTaps(next_panel, next_piece, point);
+      Multiply(product);
+      product.x += pixels.point_step;
+      product.y += products.point_step;
+      product.weights += PointWeights::Step(panel, piece);
+    }
+  }
+
+  void WriteResults(const Panel& panel) const {
+    const int64_t row_size = job_.columns.output * filters_.outputs;
+    ResultGrid results{};
+    results.row_step = plan_.rows.step * row_size;
+    results.column_step = plan_.columns.step * filters_.outputs;
+    results.channels = panel.channels;
+    results.bias = filters_.BiasOf(panel);
+    results.clamp = job_.after.kind == Activation::kClamp ? job_.after : Activation();
+    Points products{buffer_ + layout_.products.start, layout_.products.point_step};
+    for (const ConvolutionBlock& tile : even_) {
+      const int64_t row =
+          (tile.image * job_.planes.output + tile.plane) * job_.rows.output + tile.rows.begin;
+      const int64_t first =
+          row * row_size + tile.columns.begin * filters_.outputs + panel.first_output;
+      results.y = job_.y + first;
+      results.addend = job_.addend != nullptr ? job_.addend + first : nullptr;
+      results.rows = CeilDiv(tile.rows.size(), tile.row_step);
+      results.columns = CeilDiv(tile.columns.size(), tile.column_step);
+      weights_.transforms().of_products(plan_.form, products, results);
+      products.data += layout_.products.tile_step;
+    }
+  }
+
+  // Neighbours in a row go together.
+  void ActivateResults() const {
+    for (size_t i = 0; i < even_.size();) {
+      ConvolutionBlock block = even_[i];
+      while (++i < even_.size() && block.column_step == 1 &&
+             even_[i].columns.begin == block.columns.end &&
+             even_[i].rows.begin == block.rows.begin && even_[i].plane == block.plane &&
+             even_[i].image == block.image) {
+        block.columns.end = even_[i].columns.end;
+      }
+      ActivateBlock(filters_, job_, block);
+    }
+  }
+
+  const WinogradPlan& plan_;
+  const Filters& filters_;
+  const ConvolutionJob& job_;
+  const PointWeights& weights_;
+  const TaskLayout& layout_;
+  float* buffer_;
+  std::vector<ConvolutionBlock> even_;
+  std::vector<int64_t> x_offsets_;
+  std::vector<int64_t> y_offsets_;
+};
+
+// How many parts the tiles and the panels have.
+struct TileSplit {
+  TileSplit(const WinogradPlan& plan, int64_t threads)
+      : blocks(CeilDiv(plan.tiles, plan.most_tiles)) {
+    // Fewer tiles leave the multipliers idle.
+    constexpr int64_t kLeastTiles = 6;
+    constexpr double kLeastCost = 3e5;
+    if (blocks % threads == 0 || plan.Cost() < 2 * kLeastCost) return;
+    // Threads that split the panels all transform the pixels; those that split these, the weights.
+    const int64_t panel_count = std::ssize(plan.filters.panels);
+    if (plan.keeps_weights || blocks >= 4 * threads || panel_count == 1) {
+      blocks =
+          std::max(blocks, std::min(CeilDiv(blocks, threads) * threads, plan.tiles / kLeastTiles));
+    }
+    while (blocks * panels % threads != 0 && blocks * panels < 4 * threads && panels < panel_count)
+      ++panels;
+  }
+
+  int64_t blocks;
+  int64_t panels = 1;
+};
+
+}  // namespace
+
+bool Winograd::Suits(const Filters& filters) {
+  return filters.is_contiguous && filters.kernel[2] >= 3 && filters.steps_by_one[2] &&
+         filters.group_inputs == filters.inputs && filters.inputs >= 16 && filters.outputs >= 16;
 }
 
-// A huge weight would spread as a huge pixel does. `squares` is the sum over all weights, and a
-// sample must show that not just a few of them make it up.
-bool AreEvenWeights(const float* weights, int64_t count, double squares) {
+bool Winograd::Pays(const Filters& filters, const ConvolutionJob& job, double speed) {
+  // An uneven tile may have to copy all pixels between its results.
+  constexpr int64_t kMostSpacing = 64;
+  if (!Suits(filters)) return false;
+  const WinogradPlan plan(filters, job, WinogradPlan::MayKeepWeights(filters));
+  if (plan.most_tiles == 0 || plan.rows.step * plan.columns.step > kMostSpacing) return false;
+  if (plan.form.is_square && !job.before.is_identity()) return false;
+  const auto pixels =
+      static_cast<double>(job.batch * job.planes.output * job.rows.output * job.columns.output);
+  constexpr double kMostShare = 0.9;
+  return plan.Cost() * speed < kMostShare * pixels * static_cast<double>(filters.weight_count());
+}
+
+// A sample must show that not just a few of them make up the squares.
+bool Winograd::AreEven(const Filters& filters, const float* weights, double squares) {
   constexpr int64_t kSamples = 512;
   constexpr int64_t kLeastReaching = 4;
-  constexpr double kMostSquares = 1e30;
   if (!(squares <= kMostSquares)) return false;
+  const int64_t count = filters.weight_count();
   const double least = squares / static_cast<double>(count) / 4;
   const int64_t step = count / kSamples | 1;  // Odd, so that it visits all columns of a panel.
   int64_t reaching = 0;
@@ -358,74 +399,58 @@ bool AreEvenWeights(const float* weights, int64_t count, double squares) {
   return reaching == kLeastReaching;
 }
 
-// Empty if the weights are not even.
-Tensor TransformedWeights(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job) {
-  const int64_t rows = PointCount(filters) * filters.inputs;
-  Tensor weights(kFloat, {filters.bias.size(), rows});
-  std::vector<float> squares(filters.panels.size());
-  rt.ParallelTasks(std::ssize(filters.panels), [&](int64_t index, int /*thread*/) {
-    const Panel& panel = filters.panels[index];
-    squares[index] = ONNXLIGHT_DISPATCH(TransformPanel)(
-        TileSide(filters), filters.WeightsOf(job, panel), filters.inputs * panel.width,
-        weights.MutableData<float>() + panel.first_column * rows);
-  });
-  const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
-  return AreEvenWeights(job.weights, filters.weight_count(), total) ? weights : Tensor();
-}
-
-}  // namespace
-
-bool Winograd::Pays(const Filters& filters, const ConvolutionJob& job) {
-  const auto suits = [&](const Sweep& sweep) {
-    return sweep.reach == 3 && sweep.stride == 1 && sweep.dilation == 1 && sweep.phases == 1 &&
-           sweep.output >= 6;
-  };
-  return suits(job.rows) && suits(job.columns) && filters.taps == 9 && job.before.is_identity() &&
-         filters.group_inputs == filters.inputs && filters.inputs >= 24 && filters.outputs >= 16 &&
-         TileCount(filters, job) >= (TileSide(filters) == 2 ? 24 : 12);
-}
-
-std::shared_ptr<const Tensor> Winograd::Weights(RuntimeContext& rt, const Filters& filters,
-                                                const ConvolutionJob& job) const {
+std::shared_ptr<const Tensor> Winograd::KeptWeights(RuntimeContext& rt, const Filters& filters,
+                                                    const ConvolutionJob& job) const {
+  if (!WinogradPlan::MayKeepWeights(filters)) return nullptr;
   const std::lock_guard lock(mutex_);
-  if (!weights_) {
-    const int64_t floats = filters.weight_count() / filters.taps * PointCount(filters);
-    weights_.emplace(rt, Packing{.bytes = static_cast<size_t>(floats) * sizeof(float)},
-                     [&] { return TransformedWeights(rt, filters, job); });
-  }
-  return weights_->Get();
+  auto& kept_form = kept_[WinogradPlan::FormOf(filters).is_square ? 1 : 0];
+  if (kept_form) return kept_form->Get();
+  const WinogradPlan plan(filters, job, true);
+  const PointWeights weights(plan, job);
+  const int64_t size = weights.SizeBefore(std::ssize(filters.panels));
+  kept_form.emplace(rt, Packing{.bytes = static_cast<size_t>(size) * sizeof(float)}, [&] {
+    Tensor kept(kFloat, {size});
+    rt.ParallelTasks(std::ssize(filters.panels), [&](int64_t index, int /*thread*/) {
+      float* to = kept.MutableData<float>() + weights.SizeBefore(index);
+      for (const SumPiece& piece : weights.pieces()) {
+        weights.Transform(filters.panels[index], piece, to);
+        to += weights.Size(filters.panels[index], piece);
+      }
+    });
+    return kept;
+  });
+  return kept_form->Get();
 }
 
 bool Winograd::TryConvolve(RuntimeContext& rt, const Filters& filters,
                            const ConvolutionJob& job) const {
-  // The transformed tiles of a task should stay in the second-level cache.
-  constexpr int64_t kTaskFloats = 112 << 10;
-  constexpr int64_t kLeastTiles = 30;
-  const std::shared_ptr<const Tensor> transformed = Weights(rt, filters, job);
-  if (transformed == nullptr || transformed->empty()) {
-    CountFallback(rt, transformed == nullptr ? kNoRoomToPack
-                                             : "the weights are too uneven for Winograd's method");
+  const std::shared_ptr<const Tensor> kept = KeptWeights(rt, filters, job);
+  const WinogradPlan plan(filters, job, kept != nullptr);
+  const PointWeights weights(plan, job);
+  const TileSplit split(plan, rt.num_threads());
+  const TaskLayout layout(plan, weights, CeilDiv(plan.tiles, split.blocks));
+  const int64_t tasks = split.blocks * split.panels;
+  const bool has_spare_threads = tasks < rt.num_threads();
+  Tensor buffers;
+  try {
+    buffers = rt.Allocate(kFloat, {has_spare_threads ? tasks : rt.num_threads(), layout.size});
+  } catch (const MemoryLimitError&) {
+    CountFallback(rt, "the memory limit leaves no room for Winograd's method");
     return false;
   }
-  const auto* weights = transformed->Data<float>();
-  const int64_t tiles = TileCount(filters, job);
-  const int64_t threads = rt.num_threads();
-  const int64_t most =
-      std::max(kTaskFloats / PointCount(filters) / (filters.inputs + 64), kLeastTiles);
-  const int64_t wanted = CeilDiv(CeilDiv(tiles, most), threads) * threads;
-  const int64_t blocks = std::min(wanted, tiles / 10);
-  const int64_t parts = std::min<int64_t>(CeilDiv(threads, blocks), std::ssize(filters.panels));
-  auto* const convolve = ONNXLIGHT_DISPATCH(TilesFunction)(TileSide(filters));
   std::atomic<bool> are_all_even = true;
-  rt.ParallelTasks(blocks * parts, [&](int64_t task, int /*thread*/) {
-    if (!convolve(rt, filters, weights, job, PartOf(tiles, blocks, task / parts),
-                  PartOf(std::ssize(filters.panels), parts, task % parts))) {
+  rt.ParallelTasks(tasks, [&](int64_t task, int thread) {
+    float* buffer =
+        buffers.MutableData<float>() + (has_spare_threads ? task : thread) * layout.size;
+    const IndexRange tiles = PartOf(plan.tiles, split.blocks, task / split.panels);
+    const IndexRange panels = PartOf(std::ssize(filters.panels), split.panels, task % split.panels);
+    const float* own =
+        kept != nullptr ? kept->Data<float>() + weights.SizeBefore(panels.begin) : nullptr;
+    if (!TileTask(plan, job, weights, layout, buffer).Run(rt, tiles, panels, own))
       are_all_even = false;
-    }
   });
   if (!are_all_even) CountFallback(rt, "some tiles are too uneven for Winograd's method");
   return true;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
-#endif
