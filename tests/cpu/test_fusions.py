@@ -198,7 +198,7 @@ def test_quantized_products_take_parameters_with_and_without_an_axis(seed):
     y = g.QLinearMatMul(
         a, *parameters(), np.full((4, 3), 5, np.uint8), *parameters(), *parameters()
     )
-    g.check(y, runs="IntegerDense QuantizeLinear", error=0)
+    g.check(y, runs="IntegerDense", error=0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -322,7 +322,14 @@ FUSED_IN_EXPORTED_MODELS = {
     "gru_audio": {"Convolution": 1, "Dense": 1},
     "llama_kv": {"Attention": 2, "Dense": 6, "RmsNorm": 5},
     "local_functions": {"Dense": 6},
-    "mobilenet_int8_qdq": {"IntegerConvolution": 15, "Pool": 3},
+    "mobilenet_int8_qdq": {
+        "IntegerConvolution": 15,
+        "IntegerDense": 2,
+        "ByteAdd": 1,
+        "ByteMul": 2,
+        "ByteAverage": 3,
+        "ByteMap": 1,
+    },
     "mobilenet_v3": {"Convolution": 15, "Dense": 1, "Pool": 3},
     "resnet": {"Convolution": 9, "Pool": 2},
     "vit_fp16": {"Dense": 9, "Attention": 2, "Convolution": 1},

@@ -1,6 +1,7 @@
 """Convolutions of bytes, and products with weights in blocks."""
 
 import numpy as np
+import pytest
 
 from backend import Graph, activate, seeds
 from test_images import window
@@ -21,7 +22,7 @@ class Layer:
         kernel = [g.pick(*((2, 3, 3, 5, 7) if depthwise else (1, 1, 2, 3, 3))) for _ in range(rank)]
         self.attrs, sizes = window(g, rank, kernel)
         self.attrs["group"] = group = g.size(65) if depthwise else group
-        inputs, outputs = (1, group) if depthwise else (g.size(24), g.size(100) * group)
+        inputs, outputs = (1, group) if depthwise else (g.size(24), g.size(100 // group) * group)
         x_type, w_type, y_type = (g.pick(np.uint8, np.int8) for _ in range(3))
         self.x = codes(g, x_type, g.pick(1, 2), inputs * group, *sizes)
         self.x_parameters = [2.0**-6, codes(g, x_type)]
@@ -36,15 +37,19 @@ class Layer:
 @seeds(50)
 def test_conv_integer(seed):
     g = Graph(seed)
-    layer = Layer(g)
+    layer = Layer(g, group=g.pick(1, 1, 2, 6), depthwise=seed >= 40)
     zeros = [g.pick(None, g.input(layer.x_parameters[1])), g.pick(None, layer.w[2])]
-    g.check(g.ConvInteger(g.input(layer.x), layer.w[0], *zeros, **layer.attrs), error=0)
+    g.check(
+        g.ConvInteger(g.input(layer.x), layer.w[0], *zeros, **layer.attrs),
+        error=0,
+        tuned="ConvInteger",
+    )
 
 
 @seeds(90)
 def test_qlinear_conv(seed):
     g = Graph(seed)
-    layer = Layer(g, group=g.pick(1, 1, 3), depthwise=seed >= 60)
+    layer = Layer(g, group=g.pick(1, 1, 3, 8, 12), depthwise=seed >= 60)
     rest = [*layer.x_parameters, *layer.w, *layer.y_parameters, g.pick(None, layer.bias)]
     if seed % 3:
         y = g.QLinearConv(g.input(layer.x), *rest, **layer.attrs)
@@ -52,14 +57,13 @@ def test_qlinear_conv(seed):
         x = g.input(np.moveaxis(layer.x, 1, -1))
         y = g.QLinearConv(x, *rest, channels_last=1, **layer.attrs, **MICROSOFT)
     y = g.QLinearAdd(*[y, *layer.y_parameters] * 2, *layer.y_parameters, **MICROSOFT)
-    runs = "IntegerConvolution Convolution Transpose QLinearAdd Add QuantizeLinear DequantizeLinear"
-    g.check(y, runs=runs + " Identity", error=0)
+    g.check(y, runs="IntegerConvolution Transpose Identity", error=0)
 
 
 @seeds(120)
 def test_conv_between_quantizations(seed):
     g = Graph(seed)
-    layer = Layer(g, depthwise=seed >= 60)
+    layer = Layer(g, group=g.pick(1, 1, 4), depthwise=seed >= 60)
     x = g.DequantizeLinear(g.input(layer.x), *layer.x_parameters)
     weights = g.DequantizeLinear(*layer.w, axis=0)
     bias = g.pick(None, g.DequantizeLinear(layer.bias, layer.w_scale / np.float32(64), axis=0))
@@ -69,6 +73,52 @@ def test_conv_between_quantizations(seed):
         g.check(y, runs="IntegerConvolution Transpose", error=0)
     else:
         g.check(activate(g, y), runs="IntegerConvolution Transpose")
+
+
+@seeds(20)
+def test_conv_of_dynamically_quantized_images(seed):
+    g = Graph(seed)
+    layer = Layer(g, group=g.pick(1, 2), depthwise=seed % 3 == 0)
+    ones = [1] * (layer.x.ndim - 2)
+    x = g.input(g.random(*layer.x.shape))
+    if seed % 2:  # Exact, and channels-last after it.
+        x = g.Conv(x, np.ones((layer.x.shape[1], 1, *ones), np.float32), group=layer.x.shape[1])
+    x, scale, zero = g.DynamicQuantizeLinear(x, outputs=3)
+    sums = g.ConvInteger(x, layer.w[0], zero, codes(g, layer.w[0].dtype), **layer.attrs)
+    y = g.Mul(g.Cast(sums, to=1), g.Mul(scale, 0.003))
+    y = g.pick(lambda: y, lambda: g.Add(y, g.random(1, len(layer.bias), *ones)))()
+    g.check(activate(g, y), runs="Convolution DynamicQuantizeLinear IntegerConvolution Transpose")
+
+
+# Several blocks of positions, in rows and within a row, and windows far apart or far outside.
+@pytest.mark.parametrize("group", [1, 2, 20])
+@pytest.mark.parametrize(
+    ("sizes", "kernel", "attrs"),
+    [
+        ((75, 70), (3, 3), {"pads": [1] * 4}),
+        ((2, 5200), (2, 3), {"pads": [0, 2, 1, 0]}),
+        ((5200,), (9,), {"dilations": [3], "pads": [12, 12]}),
+        ((40, 45), (1, 1), {"strides": [2, 2]}),
+        ((40, 45), (3, 2), {"strides": [5, 7], "dilations": [2, 3]}),
+        ((3, 4), (1, 6), {"dilations": [1, 900], "pads": [1, 1800, 0, 2700]}),
+        ((3, 4), (2, 2), {"strides": [500, 2], "pads": [1000, 5, 600, 9]}),
+    ],
+)
+def test_large_and_sparse_windows(sizes, kernel, attrs, group):
+    g = Graph(group)
+    x = g.input(codes(g, g.pick(np.uint8, np.int8), 2, 20, *sizes))
+    weights = codes(g, np.int8, 20, 20 // group, *kernel)
+    y = g.ConvInteger(x, weights, codes(g, g.feeds[x].dtype), group=group, **attrs)
+    g.check(y, tuned="ConvInteger", error=0)
+
+
+@pytest.mark.parametrize("group", [1, 32])
+@pytest.mark.parametrize("weight", [-128, 127])
+def test_the_largest_codes_do_not_saturate(weight, group):
+    g = Graph()
+    x = g.input(np.full((1, 32, 4, 9), 255, np.uint8))
+    y = g.ConvInteger(x, np.full((32, 32 // group, 4, 3), weight, np.int8), group=group)
+    g.check(y, tuned="ConvInteger", error=0)
 
 
 def test_weights_with_a_scale_for_each_input_stay_in_float():
@@ -88,9 +138,7 @@ def test_products_of_dequantized_factors(seed):
     zeros = g.pick(None, codes(g, b_type, *count))
     b = g.DequantizeLinear(codes(g, b_type, k, n), g.random(*count) / 50, zeros, axis=axis)
     y = g.Add(g.MatMul(a, b) if seed % 4 else g.Gemm(a, b), g.random(n))
-    g.check(
-        y, runs="IntegerDense" if seed % 4 and axis == 1 else "IntegerDense Dense DequantizeLinear"
-    )
+    g.check(y, runs="IntegerDense" if axis == 1 else "IntegerDense Dense DequantizeLinear")
 
 
 class Factors:
@@ -112,7 +160,7 @@ class Factors:
 def test_qlinear_matmul(seed):
     g = Graph(seed)
     f = Factors(g)
-    g.check(g.QLinearMatMul(*f.a, *f.b, *f.y), runs="IntegerDense QuantizeLinear", error=0)
+    g.check(g.QLinearMatMul(*f.a, *f.b, *f.y), runs="IntegerDense", error=0)
 
 
 def test_qlinear_matmul_of_two_batches():
@@ -139,7 +187,8 @@ def test_qgemm(seed):
     bias = g.pick(None, codes(g, np.int16, f.n).astype(np.int32))
     attrs = {"transB": seed % 2, "alpha": g.pick(1.0, 0.5)}
     y = g.QGemm(*f.a, *f.b, bias, *g.pick([], f.y), **attrs, **MICROSOFT)
-    g.check(y, runs="DequantizeLinear Dense Gemm QuantizeLinear Identity", error=0)
+    in_float = "DequantizeLinear Dense Gemm QuantizeLinear"
+    g.check(y, runs="Identity " + ("IntegerDense" if attrs["alpha"] == 1 else in_float), error=0)
 
 
 @seeds(30)

@@ -1,6 +1,7 @@
 #include "onnxlight/cpu/cpu.h"
 
 #include "onnxlight/cpu/attention/attention.h"
+#include "onnxlight/cpu/convolution/byte_pooling.h"
 #include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/fusion/rewrite.h"
 #include "onnxlight/cpu/gemm/operators.h"
@@ -8,6 +9,8 @@
 #include "onnxlight/cpu/support/instruction_set.h"
 #include "onnxlight/cpu/support/options.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/byte_arithmetic.h"
+#include "onnxlight/cpu/vector/byte_table.h"
 #include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/kernels.h"
 
@@ -19,6 +22,7 @@ Backend AssembleBackend() {
   RegisterConvolution(backend);
   RegisterIntegerConvolution(backend);
   RegisterPooling(backend);
+  RegisterBytePooling(backend);
   RegisterDense(backend);
   RegisterEmbedding(backend);
   RegisterIntegerDense(backend);
@@ -30,6 +34,8 @@ Backend AssembleBackend() {
   RegisterNormalization(backend);
   RegisterPhase(backend);
   RegisterQuantization(backend);
+  RegisterByteArithmetic(backend);
+  RegisterByteMap(backend);
   RegisterSoftmax(backend);
   return backend;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <optional>
 
+#include "onnxlight/cpu/convolution/byte_pooling.h"
 #include "onnxlight/cpu/convolution/layout.h"
 #include "onnxlight/cpu/convolution/operators.h"
 #include "onnxlight/cpu/support/dispatch.h"
@@ -163,7 +164,7 @@ class Pool final : public TunedKernel {
     const Tensor& x = rt.Input(0);
     if (x.rank() < 3 || x.rank() > 4 || x.empty()) return false;
     if (is_max_ && window_ && is_channels_last_ && (x.type() == kUint8 || x.type() == kInt8)) {
-      rt.SetOutput(0, Convert(rt, Pooled(rt, Convert(rt, x, kFloat)), x.type()));
+      rt.SetOutput(0, MaxPoolOfBytes(rt, x, *window_));
       return true;
     }
     if (!IsFloatOrHalf(x.type())) return false;

@@ -71,6 +71,14 @@ void MoveUnary(Rewriter& rewriter, ir::Node& node, const Twin& x) {
   ReplaceByPlanar(node, InsertCopy(rewriter, node, inputs), x.rank);
 }
 
+// Its other two outputs are numbers.
+void MoveDynamicQuantization(Rewriter& rewriter, ir::Node& node, const Twin& x) {
+  if (node.outputs().size() != 3) return;
+  ir::Node& moved = InsertCopy(rewriter, node, {x.value});
+  for (const size_t i : {1, 2}) moved.SetOutput(i, node.output(i));
+  ReplaceByPlanar(node, moved, x.rank);
+}
+
 // For Concat and Split, whose first `image_count` inputs are images.
 void MoveAlongAxis(Rewriter& rewriter, ir::Node& node, int rank, size_t image_count) {
   const int64_t axis = node.Int("axis", node.Is("Split") ? 0 : rank);
@@ -191,8 +199,15 @@ void MoveToChannelsLast(Rewriter& rewriter, ir::Node& node) {
     return;
   }
   if (x && node.Is("Activation", kFusedDomain)) return MoveUnary(rewriter, node, x);
+  if (x && node.Is("ByteMap", kFusedDomain) && node.Int("least_rank", 0) <= rank) {
+    return MoveUnary(rewriter, node, x);
+  }
+  if (node.Is("ByteAdd", kFusedDomain) || node.Is("ByteMul", kFusedDomain)) {
+    return MoveElementwise(rewriter, node, rank);
+  }
   const ops::Operator* op = KnownOperatorOf(node);
   if (op == nullptr) return;
+  if (x && node.Is("DynamicQuantizeLinear")) return MoveDynamicQuantization(rewriter, node, x);
   if (x && node.Is("Split")) return MoveAlongAxis(rewriter, node, rank, 1);
   if (node.outputs().size() != 1) return;
   if (op->Is(ops::kBroadcast)) return MoveElementwise(rewriter, node, rank);

@@ -72,18 +72,26 @@ void FuseFloatProduct(Rewriter& rewriter, const Match& match) {
 // The codes of both factors are multiplied as they are, with one scale for a, and one for b or for
 // each of its columns.
 Pattern ProductOfDequantized() {
-  const auto scales_columns = [](const ir::Node& b) {
-    const int64_t axis = b.Int("axis", 1);
-    return axis == 1 || axis == -1 || ir::pattern::NumberIn(b.input(1));
-  };
   const Pattern a = Dequantized(Any("a"), OneScale().As("a scale"), Any("a zero").OrSkipped());
   const Pattern b =
       Dequantized(Bytes().If(IsMatrix).As("b"), Any("b scale"), Any("b zero").OrSkipped());
-  // The model adds floats, which do not wrap around.
-  const auto cannot_overflow = [](const Match& match) {
-    return SumsFitInt32(*match["b"], match["b zero"], Outputs::kColumns);
+  const auto suits_integers = [](const Match& match) {
+    const bool is_transposed = match.has("gemm") && match.node("gemm")->Int("transB", 0) != 0;
+    const int64_t axis = match.node("real b")->Int("axis", 1);
+    const int64_t columns = is_transposed ? 0 : 1;
+    if (axis != columns && axis != columns - 2 && !ir::pattern::NumberIn(match["b scale"])) {
+      return false;
+    }
+    // The model adds floats, which do not wrap around.
+    return SumsFitInt32(*match["b"], match["b zero"],
+                        is_transposed ? Outputs::kRows : Outputs::kColumns);
   };
-  return Op("MatMul", a, b.If(scales_columns)).If(cannot_overflow);
+  const auto gemm = [&](const Pattern& bias) {
+    const NodePattern product = GemmOf(a, b.As("real b"), bias);
+    return product.With({"alpha", 1.0}).With({"beta", 1.0}).With({"transA", 0}).As("gemm");
+  };
+  const Pattern unbiased = (Op("MatMul", a, b.As("real b")) | gemm(Skipped())).If(suits_integers);
+  return MaybeBiased(unbiased) | gemm(Any("bias")).If(suits_integers);
 }
 
 // The integers become floats, and are multiplied by a scale or by the product of two.
@@ -99,15 +107,25 @@ Pattern IntegerProduct() {
     return Op({"MatMulIntegerToFloat", ops::kMicrosoftDomain}, Any("a"), Any("b"), Any("a scale"),
               Any("b scale"), Any("a zero").OrSkipped(), Any("b zero").OrSkipped(), bias);
   };
-  return WithTail(
-      MaybeBiased(ProductOfDequantized() | ScaledIntegerProduct() | to_float(Skipped())) |
-      to_float(Any("bias")));
+  const Pattern real =
+      WithTail(ProductOfDequantized() | MaybeBiased(ScaledIntegerProduct() | to_float(Skipped())) |
+               to_float(Any("bias")));
+  return Quantization(real) | real;
 }
 
 void FuseIntegerProduct(Rewriter& rewriter, const Match& match) {
+  std::vector<ir::Attribute> attributes;
+  if (const ir::Node* gemm = match.node("gemm")) {
+    attributes = {{"is_gemm", true}, {"transB", gemm->Int("transB", 0)}};
+  }
+  if (const std::optional<ByteScheme> scheme = SchemeOf(match["y scale"], match["y zero"])) {
+    attributes.emplace_back(kResultSchemeAttribute, scheme->AsAttribute());
+  }
+  FoldDequantization(match["bias"]);
   FuseWithTail(rewriter, match, "IntegerDense",
                {match["a"], match["b"], match["a zero"], match["b zero"], match["a scale"],
-                match["b scale"]});
+                match["b scale"]},
+               std::move(attributes));
 }
 
 // Bytes that no integer product has taken become floats once, and not in each run.

@@ -16,6 +16,8 @@ void FuseAttention(Rewriter& rewriter);
 // The opposite of a fusion, for the products and convolutions that no fusion could take in.
 void ExpandConvolutions(Rewriter& rewriter);
 void ExpandQuantizedProducts(Rewriter& rewriter);
+// What stands between quantized layers, so that it reads and writes bytes.
+void FuseQuantizedOperators(Rewriter& rewriter);
 // A matrix product with the terms and the activation that follow it.
 void FuseDense(Rewriter& rewriter);
 // Lookups in tables, and products with a table that is tied to one. These take or fold each node
@@ -25,5 +27,7 @@ bool TransposesTiedTable(const ir::Node& node);
 void FuseQuantizedConvolutions(Rewriter& rewriter);
 // Convolutions with what follows them, and a channels-last layout from one to the next.
 void FuseConvolutions(Rewriter& rewriter);
+// Once they are channels-last: pools of bytes, and tables into the layers before them.
+void JoinQuantizedLayers(Rewriter& rewriter);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "onnxlight/cpu/fusion/constants.h"
+#include "onnxlight/cpu/fusion/operator_kinds.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -11,6 +13,16 @@ namespace {
 
 bool HasByteElements(const ir::Value& value) {
   return value.data_type() == TensorProto::UINT8 || value.data_type() == TensorProto::INT8;
+}
+
+// For QuantizeLinear and DequantizeLinear: whether it has no blocks, works in float, and has a
+// result of that type.
+bool IsPlainConversion(const ir::Node& node, int32_t result) {
+  const int64_t type = node.Int("output_dtype", 0);
+  return KnownOperatorOf(node) != nullptr && node.inputs().size() == 3 &&
+         node.input(0) != nullptr && node.outputs().size() == 1 && node.output() != nullptr &&
+         node.Int("block_size", 0) == 0 && node.Int("precision", 0) == 0 &&
+         (type == 0 || type == result);
 }
 
 }  // namespace
@@ -35,6 +47,40 @@ Pattern Dequantized(const Pattern& codes, const Pattern& scale, const Pattern& z
       .Knowing({"axis", "block_size", "output_dtype"})
       .If(is_plain)
       .Shared();
+}
+
+Pattern Quantization(const Pattern& real) {
+  return Op("QuantizeLinear", real, Any("y scale"), Any("y zero"))
+      .Knowing({"axis", "block_size", "output_dtype", "precision", "saturate"})
+      .If([](const ir::Node& node) { return SchemeOfQuantization(&node).has_value(); });
+}
+
+std::optional<ByteScheme> SchemeOf(const ir::Value* scale, const ir::Value* zero) {
+  constexpr double kLargestScale = 1e30;
+  const std::optional<double> step = ir::pattern::NumberIn(scale);
+  const std::optional<double> origin = ir::pattern::NumberIn(zero);
+  if (!step || !origin || scale->data_type() != TensorProto::FLOAT || !HasByteElements(*zero) ||
+      !(*step >= std::numeric_limits<float>::min() && *step <= kLargestScale)) {
+    return std::nullopt;
+  }
+  const uint8_t flip = FlipOf(static_cast<core::runtime::DataType>(zero->data_type()));
+  return ByteScheme{static_cast<float>(*step), static_cast<int>(*origin) + flip, flip};
+}
+
+std::optional<ByteScheme> SchemeAt(const ir::Node& node, size_t scale) {
+  return SchemeOf(node.input(scale), node.input(scale + 1));
+}
+
+std::optional<ByteScheme> SchemeOfQuantization(const ir::Node* node) {
+  if (node == nullptr || !node->Is("QuantizeLinear")) return std::nullopt;
+  const std::optional<ByteScheme> scheme = SchemeAt(*node, 1);
+  return scheme && IsPlainConversion(*node, scheme->type()) ? scheme : std::nullopt;
+}
+
+std::optional<ByteScheme> SchemeOfDequantized(const ir::Value* real) {
+  const ir::Node* node = real != nullptr ? real->producer("DequantizeLinear") : nullptr;
+  if (node == nullptr || !IsPlainConversion(*node, TensorProto::FLOAT)) return std::nullopt;
+  return SchemeAt(*node, 1);
 }
 
 bool SumsFitInt32(const ir::Value& weights, const ir::Value* zero, Outputs outputs) {

@@ -1,7 +1,10 @@
 // Quantized values, as the fusions find them.
 #pragma once
 
+#include <optional>
+
 #include "onnxlight/cpu/fusion/rewriter.h"
+#include "onnxlight/cpu/vector/quantization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -12,6 +15,15 @@ Pattern OneZero();
 Pattern Bytes();
 // A DequantizeLinear that works along one axis at most, and may stay for its other readers.
 Pattern Dequantized(const Pattern& codes, const Pattern& scale, const Pattern& zero);
+// A QuantizeLinear with a ByteScheme, which is named "y scale" and "y zero".
+Pattern Quantization(const Pattern& real);
+
+// If they are OneScale, of a positive size that no code overflows, and OneZero. These take null.
+std::optional<ByteScheme> SchemeOf(const ir::Value* scale, const ir::Value* zero);
+std::optional<ByteScheme> SchemeAt(const ir::Node& node, size_t scale);
+std::optional<ByteScheme> SchemeOfQuantization(const ir::Node* node);
+// If a DequantizeLinear makes the value.
+std::optional<ByteScheme> SchemeOfDequantized(const ir::Value* real);
 
 // Along which axis of a tensor of weights its outputs lie: the first, or the second of two.
 enum class Outputs : uint8_t { kRows, kColumns };
@@ -29,5 +41,11 @@ struct Quantized {
   ir::Value* scale = nullptr;
   ir::Value* zero = nullptr;
 };
+
+// The steps of FuseQuantizedOperators that have files of their own.
+void MoveCodesInsteadOfFloats(Rewriter& rewriter);
+void FuseByteTables(Rewriter& rewriter);
+// Gives a ByteMap's table to the node before it, if that can take it.
+void JoinByteTable(Rewriter& rewriter, ir::Node& map);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,5 +1,5 @@
-// QLinearConv, and a Conv of dequantized bytes with the activation and the QuantizeLinear after it.
-// They need constant parameters.
+// QLinearConv; a Conv of dequantized bytes, with the activation and the QuantizeLinear after it;
+// and a ConvInteger of dynamically quantized ones. They need constant weights.
 #include <algorithm>
 
 #include "onnxlight/cpu/convolution/layout.h"
@@ -23,13 +23,13 @@ struct QuantizedLayer {
     if (!spec) return std::nullopt;
     QuantizedLayer layer{DimsOf(weights)};
     const int64_t channels = layer.shape[0];
-    layer.runs_on_bytes = spec->groups == 1 || spec->IsDepthwise(layer.shape);
+    layer.runs_on_bytes = layer.shape.rank() <= 4;
     layer.weight_scales = ForChannels(match["w scale"], kFloat, channels);
     layer.weight_zeros = match.has("w zero")
                              ? ForChannels(match["w zero"], weights.data_type(), channels)
                              : std::vector<float>(channels);
     if (layer.weight_scales.empty() || layer.weight_zeros.empty()) return std::nullopt;
-    const auto input_scale = static_cast<float>(match.number("x scale"));
+    const auto input_scale = match.has("x scale") ? static_cast<float>(match.number("x scale")) : 1;
     for (const float scale : layer.weight_scales) layer.scales.push_back(scale * input_scale);
     return layer.ReadBias(match) ? std::optional(std::move(layer)) : std::nullopt;
   }
@@ -37,10 +37,20 @@ struct QuantizedLayer {
   bool ReadBias(const Match& match) {
     bias.resize(shape[0]);
     if (!match.has("bias")) return true;
+    if (match.has("dynamic scale")) return ReadAddedBias(*match["bias"]->constant());
     const bool is_sum = match.node("convolution")->Is("QLinearConv");
     bias = ForChannels(match["bias"], is_sum ? kInt32 : kFloat, shape[0]);
     if (bias.empty() || DimsOf(*match["bias"]->constant()) != Shape{shape[0]}) return false;
     if (is_sum) std::ranges::transform(bias, scales, bias.begin(), std::multiplies<>());
+    return true;
+  }
+
+  bool ReadAddedBias(const TensorProto& term) {
+    Shape dims = Shape::Filled(shape.rank() - 1, 1);
+    dims[0] = shape[0];
+    if (term.dims_size() == shape.rank()) dims.insert(0, 1);
+    if (term.data_type() != kFloat || DimsOf(term) != dims) return false;
+    bias = tensors::ReadValues<float>(term);
     return true;
   }
 
@@ -59,17 +69,19 @@ void ReplaceByInteger(Rewriter& rewriter, const Match& match, const QuantizedLay
   attributes.emplace_back("shift", layer.bias);
   attributes.emplace_back("activation", ActivationIn(match).AsAttribute());
   attributes.emplace_back(kChannelsLastAttribute, match.has("planar"));
+  const std::optional<ByteScheme> scheme = SchemeOf(match["y scale"], match["y zero"]);
+  if (scheme) attributes.emplace_back(kResultSchemeAttribute, scheme->AsAttribute());
   ir::Node& last = match.root();
   ir::Node& fused = *last.graph().InsertNode(
       &last, {"IntegerConvolution", kFusedDomain},
-      {match["x"], match["w"], match["x zero"], match["w zero"], match["y scale"], match["y zero"]},
+      {match["x"], match["w"], match["x zero"], match["w zero"], match["dynamic scale"]},
       std::move(attributes));
   fused.set_name(convolution.name());
   rewriter.Absorb(fused, match);
   ReplaceByPlanar(last, fused, layer.shape.rank());
 }
 
-// With other groups it is fastest as a Conv between DequantizeLinear and QuantizeLinear.
+// In 3-D it is fastest as a Conv between DequantizeLinear and QuantizeLinear.
 void ReplaceByFloat(Rewriter& rewriter, const Match& match, const QuantizedLayer& layer) {
   std::vector<float> weights = tensors::ReadValues<float>(*match["w"]->constant());
   const size_t filter_size = weights.size() / layer.bias.size();
@@ -101,7 +113,9 @@ Pattern QLinearConv() {
 
 void FuseQLinearConv(Rewriter& rewriter, const Match& match) {
   const std::optional<QuantizedLayer> layer = QuantizedLayer::Of(match);
-  if (layer) (layer->runs_on_bytes ? ReplaceByInteger : ReplaceByFloat)(rewriter, match, *layer);
+  if (!layer) return;
+  const bool runs_on_bytes = layer->runs_on_bytes && SchemeOf(match["y scale"], match["y zero"]);
+  (runs_on_bytes ? ReplaceByInteger : ReplaceByFloat)(rewriter, match, *layer);
 }
 
 Pattern ConvOfDequantized() {
@@ -114,10 +128,8 @@ Pattern ConvOfDequantized() {
   const Pattern image = PlanarOf(x).As("planar").Shared() | x;
   const Pattern sums =
       Windowed(Op("Conv", image, w.If(scales_outputs), Any("bias").OrSkipped())).As("convolution");
-  return Op("QuantizeLinear", Activated(sums) | sums, OneScale().As("y scale"),
-            OneZero().As("y zero"))
-      .Knowing({"axis", "saturate"})  // Neither matters with one scale and 8-bit integers.
-      .Optional();
+  const Pattern real = Activated(sums) | sums;
+  return Quantization(real) | real;
 }
 
 void FuseConvOfDequantized(Rewriter& rewriter, const Match& match) {
@@ -130,6 +142,25 @@ void FuseConvOfDequantized(Rewriter& rewriter, const Match& match) {
   ReplaceByInteger(rewriter, match, *layer);
 }
 
+// As onnxruntime's dynamic quantization writes it.
+Pattern ConvOfDynamicallyQuantized() {
+  const Pattern sums = Windowed(Op("ConvInteger", Any("x"), Bytes().As("w"), Any("x zero"),
+                                   Constant("w zero").OrSkipped()))
+                           .As("convolution");
+  const Pattern scale = Op("DynamicQuantizeLinear", Any()).Output(1).As("dynamic scale");
+  const Pattern real =
+      Op("Mul", CastToFloat(sums), Op("Mul", scale, OneScale().As("w scale")).Shared());
+  const Pattern biased = Op("Add", real, Constant("bias")).If([](const Match& match) {
+    return QuantizedLayer::Of(match).has_value();
+  });
+  return Activated(biased | real) | biased | real;
+}
+
+void FuseConvOfDynamicallyQuantized(Rewriter& rewriter, const Match& match) {
+  const std::optional<QuantizedLayer> layer = QuantizedLayer::Of(match);
+  if (layer && layer->runs_on_bytes) ReplaceByInteger(rewriter, match, *layer);
+}
+
 }  // namespace
 
 void FuseQuantizedConvolutions(Rewriter& rewriter) {
@@ -140,6 +171,10 @@ void FuseQuantizedConvolutions(Rewriter& rewriter) {
   if (rewriter.HasAny({"DequantizeLinear"}) && rewriter.HasAny({"Conv"})) {
     static const Pattern convolution = ConvOfDequantized();
     rewriter.Apply("an integer convolution", convolution, FuseConvOfDequantized);
+  }
+  if (rewriter.HasAny({"ConvInteger"})) {
+    static const Pattern convolution = ConvOfDynamicallyQuantized();
+    rewriter.Apply("an integer convolution", convolution, FuseConvOfDynamicallyQuantized);
   }
 }
 

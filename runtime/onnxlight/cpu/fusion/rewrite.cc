@@ -20,14 +20,10 @@ namespace {
 // their formulas still have the type that they were rounded to.
 constexpr void (*kFormulas[])(Rewriter&) = {FusePhases, FuseActivations, FuseLogSoftmax};
 constexpr void (*kLayers[])(Rewriter&) = {
-    FuseTables,
-    FuseNormalizations,
-    FuseAttention,
-    ExpandConvolutions,
-    ExpandQuantizedProducts,
-    FuseDense,
-    FuseQuantizedConvolutions,
-    FuseConvolutions,
+    FuseTables,          FuseNormalizations,        FuseAttention,
+    ExpandConvolutions,  ExpandQuantizedProducts,   FuseQuantizedOperators,
+    FuseDense,           FuseQuantizedConvolutions, FuseConvolutions,
+    JoinQuantizedLayers,
 };
 
 // Past it the session expands the functions, which it does more cheaply.

@@ -38,6 +38,8 @@ class Epilogue {
     product.activation = std::exchange(activation_, {});
   }
 
+  bool is_joined() const { return joined_ == terms_.size(); }
+
   // Does what Join has left.
   Tensor Finish(RuntimeContext& rt, Tensor y) const {
     for (size_t i = joined_; i < terms_.size(); ++i) {

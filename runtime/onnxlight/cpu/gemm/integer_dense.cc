@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <optional>
 
+#include "onnxlight/cpu/convolution/integer_windows.h"
 #include "onnxlight/cpu/gemm/epilogue.h"
-#include "onnxlight/cpu/gemm/integer_gemm.h"
 #include "onnxlight/cpu/gemm/operators.h"
 #include "onnxlight/cpu/support/repackable.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
@@ -13,7 +15,6 @@ namespace {
 // The inputs of MatMulInteger; then, for a float result, two factors and two terms.
 enum Input : uint8_t { kA, kB, kZeroOfA, kZeroOfB, kScale, kOtherScale, kFirstTerm, kSecondTerm };
 
-bool IsByte(DataType type) { return type == kUint8 || type == kInt8; }
 bool IsByteMatrix(const Tensor& b) { return IsByte(b.type()) && b.rank() == 2 && !b.empty(); }
 
 // Whether it is missing, or has that type and one element, or one for each of `columns`.
@@ -40,67 +41,91 @@ Tensor ScalesOfColumns(RuntimeContext& rt, int64_t n) {
 
 class IntegerDense final : public TunedKernel {
  public:
-  IntegerDense(Attributes& attrs, RuntimeContext& rt) : activation_(Activation::Read(attrs)) {
+  IntegerDense(Attributes& attrs, RuntimeContext& rt)
+      : is_gemm_(attrs.Bool("is_gemm", false)),
+        is_transposed_(attrs.Bool("transB", false)),
+        activation_(Activation::Read(attrs)),
+        scheme_(ByteScheme::Read(attrs, kResultSchemeAttribute)) {
     const Tensor* b = rt.ConstantInput(kB);
     if (b == nullptr || !IsByteMatrix(*b)) return;
-    const size_t bytes = PackedIntegers::BytesFor(b->dim(0), b->dim(1));
-    packed_.emplace(rt, Packing{{kB}, "integer matrix", bytes}, Pack);
+    const IntegerShape shape{.columns = b->dim(is_transposed_ ? 0 : 1),
+                             .run_length = b->dim(is_transposed_ ? 1 : 0)};
+    const char* form = is_transposed_ ? "transposed integer matrix" : "integer matrix";
+    packed_.emplace(rt, Packing{{kB}, form, shape.bytes()},
+                    std::bind_front(&IntegerDense::Pack, this));
     Release(rt, kB);
   }
 
  private:
-  static PackedIntegers Pack(RuntimeContext& /*rt*/, const Tensors& sources) {
-    return {sources[0], nullptr};
+  PackedIntegers Pack(RuntimeContext& /*rt*/, const Tensors& sources) const {
+    return PackedIntegers::OfMatrix(sources[0], is_transposed_, nullptr);
   }
 
   Tensor Restore(RuntimeContext& rt, int /*input*/) const override {
-    return packed_ ? packed_->Get(rt, Pack)->Unpacked(rt) : Tensor();
+    if (!packed_) return {};
+    return packed_->Get(rt, std::bind_front(&IntegerDense::Pack, this))
+        ->Unpacked(rt, is_transposed_);
   }
 
   bool TryRun(RuntimeContext& rt) override {
-    if (packed_) return RunWith(rt, *packed_->Get(rt, Pack));
-    return IsByteMatrix(rt.Input(kB)) && RunWith(rt, PackedIntegers(rt.Input(kB), &rt));
+    if (packed_) return RunWith(rt, *packed_->Get(rt, std::bind_front(&IntegerDense::Pack, this)));
+    const Tensor& b = rt.Input(kB);
+    return IsByteMatrix(b) && RunWith(rt, PackedIntegers::OfMatrix(b, is_transposed_, &rt));
+  }
+
+  bool Covers(RuntimeContext& rt, const PackedIntegers& b) const {
+    const Tensor& a = rt.Input(kA);
+    const int64_t n = b.shape.columns;
+    if (!IsByte(a.type()) || a.rank() == 0 || a.empty() || a.dim(-1) != b.shape.run_length ||
+        (is_gemm_ && a.rank() != 2) || (scheme_ && !rt.HasInput(kScale)) ||
+        !IsUniformOrPerColumn(rt.OptionalInput(kZeroOfA), a.type(), 1) ||
+        !IsUniformOrPerColumn(rt.OptionalInput(kZeroOfB), b.type, n) ||
+        !IsUniformOrPerColumn(rt.OptionalInput(kScale), kFloat, n) ||
+        !IsUniformOrPerColumn(rt.OptionalInput(kOtherScale), kFloat, n)) {
+      return false;
+    }
+    return std::ranges::all_of(std::array{kFirstTerm, kSecondTerm}, [&](int term) {
+      return !rt.HasInput(term) || rt.Input(term).type() == kFloat;
+    });
   }
 
   bool RunWith(RuntimeContext& rt, const PackedIntegers& b) const {
+    if (!Covers(rt, b)) return false;
     const Tensor& a = rt.Input(kA);
-    const Tensor* a_zero = rt.OptionalInput(kZeroOfA);
-    if (!IsByte(a.type()) || a.rank() == 0 || a.empty() || a.dim(-1) != b.k ||
-        !IsUniformOrPerColumn(a_zero, a.type(), 1) ||
-        !IsUniformOrPerColumn(rt.OptionalInput(kZeroOfB), b.type, b.n) ||
-        !IsUniformOrPerColumn(rt.OptionalInput(kScale), kFloat, b.n) ||
-        !IsUniformOrPerColumn(rt.OptionalInput(kOtherScale), kFloat, b.n)) {
-      return false;
-    }
-    for (const int term : {kFirstTerm, kSecondTerm}) {
-      if (rt.HasInput(term) && rt.Input(term).type() != kFloat) return false;
+    const int64_t m = a.size() / a.dim(-1);
+    const int64_t n = b.shape.columns;
+    CodeImages rows{.codes = static_cast<const uint8_t*>(a.bytes()),
+                    .flip = FlipOf(a.type()),
+                    .zero = FlipOf(a.type()),
+                    .batch = m,
+                    .channels = a.dim(-1)};
+    if (rt.HasInput(kZeroOfA)) {
+      rows.zero += static_cast<int>(ReadInt(rt.Input(kZeroOfA), "a_zero_point"));
     }
     Shape shape = a.shape();
-    shape[shape.rank() - 1] = b.n;
-    Tensor y = rt.Allocate(rt.HasInput(kScale) ? kFloat : kInt32, shape);
-    const Tensor b_zeros =
-        PackedIntegers::ColumnZeros(b.type, b.n, rt.OptionalInput(kZeroOfB), &rt);
-    IntegerProduct product{
-        .m = a.size() / b.k,
-        .a = static_cast<const uint8_t*>(a.bytes()),
-        .a_is_signed = a.type() == kInt8,
-        .a_zero = a_zero != nullptr ? static_cast<int32_t>(ReadInt(*a_zero, "a_zero_point")) : 0,
-        .b = &b,
-        .b_zeros = b_zeros.empty() ? nullptr : b_zeros.Data<int32_t>(),
-        .c = y.mutable_bytes()};
+    shape[shape.rank() - 1] = n;
+    IntegerResult result{.columns = n};
     Tensor scales;
     Epilogue epilogue(rt, kFirstTerm, activation_);
-    if (y.type() == kFloat) {
-      scales = ScalesOfColumns(rt, b.n);
-      product.scales = scales.Data<float>();
-      epilogue.Join(shape, product);
+    if (rt.HasInput(kScale)) {
+      scales = ScalesOfColumns(rt, n);
+      result.scales = scales.Data<float>();
+      epilogue.Join(shape, result);
+      if (epilogue.is_joined()) result.scheme = scheme_;
     }
-    Multiply(rt, product);
-    rt.SetOutput(0, epilogue.Finish(rt, std::move(y)));
+    Tensor y = rt.Allocate(result.type(), shape);
+    result.y = y.mutable_bytes();
+    const Tensor zeros = PackedIntegers::ColumnZeros(b.type, n, rt.OptionalInput(kZeroOfB), &rt);
+    MultiplyWindows(rt, rows, b, zeros, result);
+    y = epilogue.Finish(rt, std::move(y));
+    rt.SetOutput(0, scheme_ && !result.scheme ? scheme_->Quantize(rt, y) : std::move(y));
     return true;
   }
 
+  bool is_gemm_;
+  bool is_transposed_;
   Activation activation_;
+  std::optional<ByteScheme> scheme_;
   std::optional<Repackable<PackedIntegers>> packed_;
 };
 

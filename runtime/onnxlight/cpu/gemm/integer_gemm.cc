@@ -1,156 +1,142 @@
 #include "onnxlight/cpu/gemm/integer_gemm.h"
 
-#include <array>
 #include <type_traits>
-#include <utility>
 
 #include "onnxlight/cpu/support/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/gemm/integer_gemm.cc"
 #include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/simd-inl.h"
+#include "onnxlight/cpu/gemm/integer_tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 namespace {
 
-using namespace core::runtime;
-using IntTag = hn::RebindToSigned<FloatTag>;
-using Ints = hn::Vec<IntTag>;
-constexpr IntTag kInts;
+using enum IntegerForm;
 
 constexpr int kTileRows = 6;
 constexpr int kTileVectors = kRegisters / 8;
 constexpr int64_t kPanel = kTileVectors * kLanes;
 
-// The left factor, with a word of 32 bits for each group: four unsigned bytes or two int16.
-struct Left {
-  const uint8_t* words;
-  int64_t stride;            // In bytes.
-  const uint32_t* row_sums;  // Of a - a_zero.
-  int32_t zero;
-};
-
+// One panel, and the rows of it that are next.
 struct Tile {
-  const IntegerProduct& product;
-  const Left& a;
-  int64_t row;
-  int64_t column;
-  uintptr_t ahead;  // As for floats.
-  uintptr_t ahead_step;
+  const IntegerRows& a;
+  const IntegerResult& result;
+  const int32_t* b_zeros;
+  // Whether the sums need only their terms and a rounding, or only their terms and the addend.
+  bool makes_codes;
+  bool makes_floats = false;
+  CodeRange range = {};
+  const int8_t* weights = nullptr;
+  intptr_t group_offset = 0;
+  int64_t column = 0;
+  int64_t count = 0;
+  int64_t row = 0;
+  // The tiles of a panel fetch the next one into the cache between them, a little in each turn.
+  uintptr_t ahead = 0;
+  uintptr_t ahead_step = 0;
+  alignas(64) ColumnTerms terms[kTileVectors] = {};
 };
 
-// Without VNNI the bytes are widened first. x86's product of byte pairs would saturate.
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-template <int kGroup>
-HWY_INLINE Ints LoadGroups(const int8_t* from) {
-  const hn::Repartition<int16_t, IntTag> shorts;
-  if constexpr (kGroup == 4) {
-    return hn::BitCast(kInts, hn::LoadU(hn::Repartition<int8_t, IntTag>(), from));
-  } else {
-    const hn::Rebind<int8_t, decltype(shorts)> bytes;
-    return hn::BitCast(kInts, hn::PromoteTo(shorts, hn::LoadU(bytes, from)));
+// The way through memory, for the last rows and for any kind of result.
+HWY_NOINLINE void FinishTile(const Tile& tile, int32_t* sums) {
+  const int64_t rows = std::min<int64_t>(kTileRows, tile.a.count - tile.row);
+  StoreSums(tile.result,
+            {sums, kPanel, tile.terms, tile.a.first + tile.row, rows, tile.column, tile.count});
+}
+
+template <int kRows, int kVectors>
+HWY_INLINE void SubtractWeightZeros(const Tile& tile, Ints (&sums)[kRows][kVectors]) {
+  const auto* zeros = reinterpret_cast<const float*>(tile.b_zeros + tile.column);
+  ONNXLIGHT_UNROLLED
+  for (int j = 0; j < kVectors; ++j) {
+    const Ints zero = hn::BitCast(kInts, LoadUpTo(zeros + j * kLanes, tile.count - j * kLanes));
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows; ++i)
+      sums[i][j] = sums[i][j] - Times(zero, tile.a.sums[tile.row + i]);
   }
 }
 
-// In assembly, since the target lacks VNNI, and since g++ would copy and spill the sums.
-template <int kGroup>
-HWY_INLINE void AddProducts(Ints a, Ints b, Ints& sum) {
-#if !ONNX_LIGHT_GNU
-  sum = sum + Ints{_mm256_madd_epi16(a.raw, b.raw)};
-#else
-  auto raw = sum.raw;
-  if constexpr (kGroup == 4) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
-  } else {
-    decltype(raw) pairs;
-    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-        : "+v"(raw), "=&v"(pairs)
-        : "v"(a.raw), "v"(b.raw));
-  }
-  sum.raw = raw;
-#endif
-}
-#else
-template <int kGroup>
-HWY_INLINE Ints LoadGroups(const int8_t* from) {
-  int16_t shorts[2 * kLanes];
-  int32_t words[kLanes];
-  std::copy_n(from, 2 * kLanes, shorts);
-  std::memcpy(words, shorts, sizeof(words));
-  return hn::LoadU(kInts, words);
-}
-
-template <int kGroup>
-HWY_INLINE void AddProducts(Ints a, Ints b, Ints& sum) {
-  const auto low = [](Ints v) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(v)); };
-  sum = sum + low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
-}
-#endif
-
-// Wraps, which the portable form of a signed product does not.
-HWY_INLINE Ints Times(Ints a, uint32_t b) {
-  const hn::RebindToUnsigned<IntTag> words;
-  return hn::BitCast(kInts, hn::BitCast(words, a) * hn::Set(words, b));
-}
-
-HWY_INLINE Ints LoadIntsUpTo(const void* from, int64_t count) {
-  return hn::BitCast(kInts, LoadUpTo(static_cast<const float*>(from), count));
-}
-
-// Takes out the zero points, and stores the tile.
-HWY_NOINLINE void Finish(const Tile& tile, int rows, const int32_t* sums) {
-  const IntegerProduct p = tile.product;
-  const int64_t n = p.b->n;
-  const auto* column_sums = static_cast<const int32_t*>(p.b->column_sums.address());
-  for (int64_t j = tile.column; j < std::min(n, tile.column + kPanel); j += kLanes) {
-    const int64_t count = n - j;
-    const Ints offset = Times(hn::LoadU(kInts, column_sums + j), tile.a.zero);
-    const Ints b_zero = p.b_zeros != nullptr ? LoadIntsUpTo(p.b_zeros + j, count) : hn::Zero(kInts);
-    const Floats scale = p.scales != nullptr ? LoadUpTo(p.scales + j, count) : Zeros();
-    const Floats bias = p.bias != nullptr ? LoadUpTo(p.bias + j, count) : Zeros();
-    for (int64_t i = 0, row = tile.row; i < rows; ++i, ++row) {
-      Ints sum = hn::Load(kInts, sums + i * kPanel + j - tile.column) - offset;
-      if (p.b_zeros != nullptr) sum = sum - Times(b_zero, tile.a.row_sums[row]);
-      Floats result = hn::BitCast(kFloats, sum);
-      if (p.scales != nullptr) result = hn::MulAdd(hn::ConvertTo(kFloats, sum), scale, bias);
-      if (p.addend != nullptr)
-        result = result + LoadUpTo(p.addend + row * p.addend_stride + j, count);
-      StoreUpTo(result, static_cast<float*>(p.c) + row * n + j, count);
+template <int kVectors>
+HWY_INLINE void StoreCodesOf(const Tile& tile, const Ints (&sums)[kTileRows][kVectors]) {
+  const Rounder round(tile.range);
+  const int64_t n = tile.result.columns;
+  const int64_t last_count = tile.count - (kVectors - 1) * kLanes;
+  uint8_t* y = static_cast<uint8_t*>(tile.result.y) + (tile.a.first + tile.row) * n + tile.column;
+  ONNXLIGHT_UNROLLED
+  for (int j = 0; j < kVectors; ++j) {
+    const Floats scale = Load(tile.terms[j].scale);
+    const Floats bias = Load(tile.terms[j].bias);
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kTileRows; ++i) {
+      const Ints codes = round(hn::MulAdd(hn::ConvertTo(kFloats, sums[i][j]), scale, bias));
+      StoreCodes(codes, y + i * n + j * kLanes, j + 1 < kVectors ? kLanes : last_count);
     }
   }
 }
 
-// A last panel may need fewer vectors.
-template <int kGroup, int kRows, int kVectors>
+// For a whole tile.
+HWY_INLINE void StoreFloatsOf(const Tile& tile, const Ints (&sums)[kTileRows][kTileVectors]) {
+  const IntegerResult& result = tile.result;
+  const int64_t n = result.columns;
+  const int64_t row = tile.a.first + tile.row;
+  const int64_t stride = result.addend_stride;
+  const float* addend =
+      result.addend != nullptr ? result.addend + row * stride + tile.column : nullptr;
+  float* y = static_cast<float*>(result.y) + row * n + tile.column;
+  ONNXLIGHT_UNROLLED
+  for (int j = 0; j < kTileVectors; ++j) {
+    const Floats scale = Load(tile.terms[j].scale);
+    const Floats bias = Load(tile.terms[j].bias);
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kTileRows; ++i) {
+      Floats v = hn::MulAdd(hn::ConvertTo(kFloats, sums[i][j]), scale, bias);
+      if (addend != nullptr) v = v + Load(addend + i * stride + j * kLanes);
+      Store(v, y + i * n + j * kLanes);
+    }
+  }
+  if (!result.activation.is_identity()) Activate(result.activation, y, y, kPanel, kTileRows, n);
+}
+
+template <IntegerForm kForm, int kRows, int kVectors>
 void MultiplyTile(const Tile& tile) {
-  const PackedIntegers& packed = *tile.product.b;
-  const int8_t* b =
-      static_cast<const int8_t*>(packed.bytes.address()) + tile.column * packed.padded_k;
-  const int8_t* const end = b + packed.padded_k * kPanel;
-  const int64_t a_stride = tile.a.stride;
-  const uint8_t* a = tile.a.words + tile.row * a_stride;
+  using Step = IntegerStep<kForm>;
+  constexpr IntegerLayout kLayout = IntegerLayout::Of(kForm);
+  constexpr int kWeightsInStep = kLayout.step * kVectors * kLanes;
+  const uint8_t* rows[kRows];
   Ints sums[kRows][kVectors];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
+    rows[i] = tile.a.starts[tile.row + i] + tile.group_offset;
     ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::Zero(kInts);
+    for (int j = 0; j < kVectors; ++j) sums[i][j] = tile.terms[j].Start();
   }
-  for (uintptr_t ahead = tile.ahead; b != end; b += kGroup * kPanel, a += 4) {
-    Ints row[kVectors];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) row[j] = LoadGroups<kGroup>(b + j * kGroup * kLanes);
+  if (tile.b_zeros != nullptr) SubtractWeightZeros(tile, sums);
+  if constexpr (kForm == kNeonBlocks) Step::Exchange(sums);
+  const int8_t* b = tile.weights;
+  uintptr_t ahead = tile.ahead;
+  const intptr_t* step = tile.a.steps.data();
+  const intptr_t* const end = step + tile.a.steps.size();
+  do {
     Prefetch(ahead);
-    if constexpr (kGroup == 4) Prefetch(ahead + 64);
+    if constexpr (kWeightsInStep > 128 && kRows < kTileRows) Prefetch(ahead + 64);
     ahead += tile.ahead_step;
+    Step::Add(rows, *step, b, sums);
+    b += kWeightsInStep;
+  } while (++step != end);
+  ONNXLIGHT_UNROLLED
+  for (int i = 0; i < kRows; ++i) {
     ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kRows; ++i) {
-      int32_t word;
-      std::memcpy(&word, a + i * a_stride, sizeof(word));
-      const Ints words = hn::Set(kInts, word);
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) AddProducts<kGroup>(words, row[j], sums[i][j]);
+    for (int j = 0; j < kVectors; ++j) Settle(sums[i][j]);
+  }
+  if constexpr (kForm == kNeonBlocks) Step::Exchange(sums);
+
+  if constexpr (kRows == kTileRows) {
+    const bool has_all_rows = tile.row + kTileRows <= tile.a.count;
+    if (has_all_rows && tile.makes_codes) return StoreCodesOf(tile, sums);
+    if constexpr (kVectors == kTileVectors) {
+      if (has_all_rows && tile.makes_floats) return StoreFloatsOf(tile, sums);
     }
   }
   HWY_ALIGN int32_t results[kRows * kPanel];
@@ -161,83 +147,108 @@ void MultiplyTile(const Tile& tile) {
       hn::Store(sums[i][j], kInts, results + i * kPanel + j * kLanes);
     }
   }
-  Finish(tile, kRows, results);
+  FinishTile(tile, results);
 }
 
-template <int kGroup, int kVectors>
-constexpr void (*kTilesByRows[kTileRows])(const Tile&) = {
-    MultiplyTile<kGroup, 1, kVectors>, MultiplyTile<kGroup, 2, kVectors>,
-    MultiplyTile<kGroup, 3, kVectors>, MultiplyTile<kGroup, 4, kVectors>,
-    MultiplyTile<kGroup, 5, kVectors>, MultiplyTile<kGroup, 6, kVectors>};
+// Three or five rows take the tile of one more, which keeps the code small.
+template <IntegerForm kForm, int kVectors>
+auto* TileOfRows(int64_t rows) {
+  if (rows > 4) return MultiplyTile<kForm, kTileRows, kVectors>;
+  if (rows > 2) return MultiplyTile<kForm, 4, kVectors>;
+  if constexpr (kForm != kNeonBlocks && kVectors == kTileVectors) {
+    if (rows == 1) return MultiplyTile<kForm, 1, kVectors>;
+  }
+  return MultiplyTile<kForm, 2, kVectors>;
+}
 
-template <int kGroup>
-void MultiplyRegion(const IntegerProduct& p, const Left& a, const Region& region) {
-  const int64_t n = p.b->n;
-  const int64_t padded_k = p.b->padded_k;
-  const auto bytes = reinterpret_cast<uintptr_t>(p.b->bytes.address());
-  const int64_t height = std::clamp<int64_t>(50000 / a.stride, 4, 24) * kTileRows;
-  for (int64_t row = region.first_row; row < region.end_row; row += height) {
-    const int64_t rows = std::min(height, region.end_row - row);
-    const int64_t tiles = (rows + kTileRows - 1) / kTileRows;
-    const auto ahead_step = static_cast<uintptr_t>((kGroup * kPanel + tiles - 1) / tiles);
-    for (int64_t column = region.first_column; column < region.end_column; column += kPanel) {
-      const auto next_panel = static_cast<uintptr_t>((column + kPanel) * padded_k);
-      Tile tile{p, a, row, column, bytes + next_panel, ahead_step};
-      const auto& multiply = n - column > kPanel / 2 ? kTilesByRows<kGroup, kTileVectors>
-                                                     : kTilesByRows<kGroup, kTileVectors / 2>;
-      for (int64_t i = 0; i < tiles; ++i) {
-        const int64_t count = rows / tiles + (i < rows % tiles ? 1 : 0);
-        multiply[count - 1](tile);
-        tile.row += count;
-        tile.ahead += ahead_step * (padded_k / kGroup);
-      }
+template <IntegerForm kForm, int kVectors = kTileVectors>
+auto* TileOf(int64_t rows, int64_t columns) {
+  if constexpr (kVectors > 1) {
+    if (columns <= (kVectors - 1) * kLanes) return TileOf<kForm, kVectors - 1>(rows, columns);
+  }
+  return TileOfRows<kForm, kVectors>(rows);
+}
+
+// Those of a - a.zero, in one group.
+template <IntegerForm kForm>
+void SumRows(const IntegerRows& a, intptr_t group_offset, const IntegerShape& shape) {
+  constexpr IntegerLayout kLayout = IntegerLayout::Of(kForm);
+  using Byte = std::conditional_t<kLayout.left_flip != 0, int8_t, uint8_t>;
+  using Element = std::conditional_t<kLayout.left_size == 2, int16_t, Byte>;
+  const int64_t run_length = shape.run_length;
+  const int64_t run_steps = std::ssize(a.steps) / shape.runs;
+  const auto zeros = static_cast<uint32_t>(shape.runs * run_length * a.zero);
+  for (int64_t i = 0; i < a.count + IntegerRows::kSpareRows; ++i) {
+    uint32_t sum = 0;
+    for (int64_t run = 0; run < shape.runs; ++run) {
+      const auto* from =
+          reinterpret_cast<const Element*>(a.starts[i] + group_offset + a.steps[run * run_steps]);
+      for (int64_t k = 0; k < run_length; ++k) sum += static_cast<uint32_t>(from[k] + 0);
     }
-    float* c = static_cast<float*>(p.c) + row * n + region.first_column;
-    Activate(p.activation, c, c, region.end_column - region.first_column, rows, n);
+    a.sums[i] = sum - zeros;
   }
 }
 
-template <int kGroup>
-void MultiplyInGroups(RuntimeContext& rt, const IntegerProduct& p) {
-  using Element = std::conditional_t<kGroup == 4, uint8_t, int16_t>;
-  const int64_t k = p.b->k;
-  const int64_t padded_k = p.b->padded_k;
-  const uint8_t flip = p.a_is_signed ? 0x80 : 0;
-  Left a{p.a, padded_k / kGroup * 4, nullptr, p.a_zero + flip};
-  Tensor words;
-  if (kGroup != 4 || flip != 0 || k != padded_k) {
-    words = rt.Allocate(kTypeOf<Element>, {p.m, padded_k});
-    a.words = static_cast<const uint8_t*>(words.bytes());
-    for (int64_t row = 0; row < p.m; ++row) {
-      const uint8_t* from = p.a + row * k;
-      Element* to = words.MutableData<Element>() + row * padded_k;
-      for (int64_t i = 0; i < k; ++i) to[i] = static_cast<Element>(from[i] ^ flip);
-      std::fill(to + k, to + padded_k, 0);
+template <IntegerForm kForm>
+void MultiplyPanels(const IntegerRows& a, const PackedIntegers& b, const int32_t* b_zeros,
+                    onnx_kernels::IndexRange panels, const IntegerResult& result) {
+  constexpr IntegerLayout kLayout = IntegerLayout::Of(kForm);
+  const IntegerShape& shape = b.shape;
+  const int64_t depth = shape.padded_depth();
+  const int64_t padded_columns = shape.padded_columns();
+  const int64_t group_panels = shape.panels();
+  const auto* column_sums = static_cast<const int32_t*>(b.column_sums.address());
+  const int64_t tiles = onnx_kernels::CeilDiv(a.count, int64_t{kTileRows});
+  Tile tile{.a = a, .result = result, .b_zeros = b_zeros, .makes_codes = result.is_requantized()};
+  tile.ahead_step = static_cast<uintptr_t>(onnx_kernels::CeilDiv(kLayout.step * kPanel, tiles));
+  if (result.scheme && tile.makes_codes) tile.range = result.scheme->Range(result.activation);
+  for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+    const int64_t group = panel / group_panels;
+    const int64_t within = panel % group_panels * kPanel;
+    const int64_t packed_column = group * padded_columns + within;
+    tile.weights = static_cast<const int8_t*>(b.bytes.address()) + packed_column * depth;
+    tile.group_offset = static_cast<intptr_t>(group * a.group_step);
+    tile.column = group * shape.columns + within;
+    tile.count = std::min(kPanel, shape.columns - within);
+    tile.makes_floats = result.type() == core::runtime::kFloat && tile.count == kPanel;
+    tile.ahead = reinterpret_cast<uintptr_t>(tile.weights) + tile.count * depth;
+    for (int64_t j = 0; j < tile.count; j += kLanes) {
+      tile.terms[j / kLanes].Set(result, tile.column + j, tile.count - j,
+                                 column_sums + packed_column + j, a.zero);
     }
-  }
-  Tensor row_sums;
-  if (p.b_zeros != nullptr) {
-    row_sums = rt.Allocate(kUint32, {p.m});
-    a.row_sums = row_sums.Data<uint32_t>();
-    for (int64_t row = 0; row < p.m; ++row) {
-      uint32_t sum = 0;
-      for (int64_t i = 0; i < k; ++i) sum += p.a[row * k + i] ^ flip;
-      row_sums.MutableData<uint32_t>()[row] = sum - static_cast<uint32_t>(k * a.zero);
+    if (b_zeros != nullptr && (within == 0 || panel == panels.begin)) {
+      SumRows<kForm>(a, tile.group_offset, shape);
     }
+    auto* const whole = TileOf<kForm>(kTileRows, tile.count);
+    for (tile.row = 0; tile.row + kTileRows <= a.count; tile.row += kTileRows) {
+      whole(tile);
+      tile.ahead += tile.ahead_step * (depth / kLayout.step);
+    }
+    if (tile.row < a.count) TileOf<kForm>(a.count - tile.row, tile.count)(tile);
   }
-  const double cost = static_cast<double>(p.m + 4) * static_cast<double>(p.b->n * k) / kGroup;
-  ForEachRegion(rt, p.m, p.b->n, kPanel, cost,
-                [&](const Region& region) { MultiplyRegion<kGroup>(p, a, region); });
 }
 
-void MultiplyIntegers(RuntimeContext& rt, const IntegerProduct& p) {
+auto* PanelsFunction([[maybe_unused]] IntegerForm form) {
 #if HWY_TARGET == HWY_AVX3
-  if (p.b->group == 4) return MultiplyInGroups<4>(rt, p);
+  if (form == kQuads) return MultiplyPanels<kQuads>;
 #endif
-  MultiplyInGroups<2>(rt, p);
+#if ONNXLIGHT_ARM_DOT_PRODUCTS
+  if (form == kNeonDots) return MultiplyPanels<kNeonDots>;
+  if (form == kNeonBlocks) return MultiplyPanels<kNeonBlocks>;
+#endif
+#if HWY_TARGET & ONNXLIGHT_NEON_TARGETS
+  return MultiplyPanels<kNeonLanes>;
+#else
+  return MultiplyPanels<kPairs>;
+#endif
 }
 
-int64_t Panel() { return kPanel; }
+IntegerLayout LayoutOf(IntegerForm form) {
+  IntegerLayout layout = IntegerLayout::Of(form);
+  layout.lanes = kLanes;
+  layout.panel_width = kPanel;
+  return layout;
+}
 
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
@@ -245,11 +256,40 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
+namespace {
 
-int64_t IntegerPanelWidth() { return ONNXLIGHT_DISPATCH(Panel)(); }
+IntegerForm CurrentIntegerForm() {
+  switch (CurrentInstructionSet()) {
+    case InstructionSet::kAvx512Vnni:
+      return IntegerForm::kQuads;
+    case InstructionSet::kNeonI8mm:
+      return IntegerForm::kNeonBlocks;
+    case InstructionSet::kNeonDot:
+      return IntegerForm::kNeonDots;
+    default:
+      // On aarch64 the portable form is NEON's too.
+      return (HWY_STATIC_TARGET & ONNXLIGHT_NEON_TARGETS) != 0 ? IntegerForm::kNeonLanes
+                                                               : IntegerForm::kPairs;
+  }
+}
 
-void Multiply(core::runtime::RuntimeContext& rt, const IntegerProduct& product) {
-  ONNXLIGHT_DISPATCH(MultiplyIntegers)(rt, product);
+}  // namespace
+
+const IntegerLayout& IntegerLayout::Current() {
+  static const IntegerLayout layout = ONNXLIGHT_DISPATCH(LayoutOf)(CurrentIntegerForm());
+  return layout;
+}
+
+void MultiplyIntegers(const IntegerRows& a, const PackedIntegers& b, const int32_t* b_zeros,
+                      onnx_kernels::IndexRange panels, const IntegerResult& result) {
+  const IntegerLayout& layout = IntegerLayout::Current();
+  ONNXLIGHT_DISPATCH(PanelsFunction)(layout.form)(a, b, b_zeros, panels, result);
+  const int64_t group_panels = b.shape.panels();
+  const auto column_of = [&](int64_t panel) {
+    return panel / group_panels * b.shape.columns + panel % group_panels * layout.panel_width;
+  };
+  const int64_t column = column_of(panels.begin);
+  result.LookUp(a.first, a.count, column, column_of(panels.end) - column);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

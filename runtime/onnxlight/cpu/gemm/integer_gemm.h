@@ -1,57 +1,35 @@
-// The exact product of 8-bit matrices. Sums wrap at 32 bits.
+// The exact product of 8-bit matrices, on one thread. Sums wrap at 32 bits.
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
-#include "onnxlight/cpu/gemm/gemm.h"
+#include "onnxlight/cpu/gemm/integer_packing.h"
+#include "onnxlight/cpu/gemm/integer_result.h"
+#include "onnxlight/kernels/convolution/window.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// A right factor as the instruction set reads it: in panels of columns, within which the `group`
-// signed bytes of a column that one instruction sums lie side by side.
-struct PackedIntegers {
-  PackedIntegers() = default;
-  // `b` is int8 or uint8, k by n, and not empty. Its memory comes from `rt`, if there is one.
-  PackedIntegers(const core::runtime::Tensor& b, core::runtime::RuntimeContext* rt);
-  core::runtime::Tensor Unpacked(core::runtime::RuntimeContext& rt) const;
-  // About what those of a matrix of k by n take.
-  static size_t BytesFor(int64_t k, int64_t n);
-  // From no zero point, one, or one for each of n columns, as IntegerProduct takes them; empty for
-  // null.
-  static core::runtime::Tensor ColumnZeros(core::runtime::DataType type, int64_t n,
-                                           const core::runtime::Tensor* given,
-                                           core::runtime::RuntimeContext* rt);
+// Rows of a left factor, in the elements of the IntegerLayout. Distances are in bytes. The padding
+// of each run can be read, and may hold anything.
+struct IntegerRows {
+  // The last tile may read so many more entries of `starts`.
+  static constexpr int kSpareRows = 1;
 
-  core::runtime::DataType type = core::runtime::kUndefined;
-  int64_t k = 0;
-  int64_t n = 0;
-  int64_t group = 0;
-  int64_t padded_k = 0;
-  int64_t panel_width = 0;
-  core::runtime::Tensor bytes;        // Those of a uint8 are less 128.
-  core::runtime::Tensor column_sums;  // Of those bytes, padded to whole panels.
+  const uint8_t* const* starts;
+  int64_t count;
+  // From the start of a row to each step of the first group. With a list, and not a loop for runs
+  // around one for steps, the compiler keeps the sums in their registers.
+  std::span<const intptr_t> steps;
+  int64_t group_step;
+  int32_t zero;
+  int64_t first;   // Which row of the result the first of them makes.
+  uint32_t* sums;  // Room for `count`, if the weights have zero points.
 };
 
-// The sums of (a - a_zero) * (b - b_zero). With `scales`, c is float and holds
-// activation(sums * scales + bias + addend); without, it is int32.
-struct IntegerProduct {
-  int64_t m = 0;
-  const uint8_t* a = nullptr;  // Compact.
-  bool a_is_signed = false;
-  int32_t a_zero = 0;
-  const PackedIntegers* b = nullptr;
-  const int32_t* b_zeros = nullptr;  // For each column, as for the packed bytes. Null if all are 0.
-  void* c = nullptr;
-  const float* scales = nullptr;  // For each column.
-  const float* bias = nullptr;
-  const float* addend = nullptr;
-  int64_t addend_stride = 0;
-  Activation activation = {};
-};
-
-void Multiply(core::runtime::RuntimeContext& rt, const IntegerProduct& product);
-
-int64_t IntegerPanelWidth();
+// The sums of (a - a.zero) * (b - b_zeros), for some panels, counted through the groups. `b_zeros`
+// are PackedIntegers::ColumnZeros, or null.
+void MultiplyIntegers(const IntegerRows& a, const PackedIntegers& b, const int32_t* b_zeros,
+                      onnx_kernels::IndexRange panels, const IntegerResult& result);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

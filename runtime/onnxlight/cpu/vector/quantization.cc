@@ -11,14 +11,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/vector/quantization.cc"
 #include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/math-inl.h"
+#include "onnxlight/cpu/vector/codes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 namespace {
-
-constexpr hn::RebindToSigned<FloatTag> kInts;
-constexpr hn::Rebind<uint8_t, FloatTag> kBytes;
 
 // Widens [low, high] to the values that are not NaN.
 void WidenRange(const float* x, int64_t count, float& low, float& high) {
@@ -48,27 +45,21 @@ void WidenRange(const float* x, int64_t count, float& low, float& high) {
 }
 
 void QuantizeRun(const float* x, uint8_t* y, int64_t count, float scale, int zero, uint8_t flip) {
-  const Floats low = Splat(static_cast<float>(-zero));
-  const Floats high = Splat(static_cast<float>(255 - zero));
+  const auto low = static_cast<float>(-zero);
+  const Rounder round({low, low + 255, zero ^ flip});
   const auto quantize = [&](Floats v) HWY_ATTR {
-    const Floats clamped = AtMost(AtLeast(low, v / Splat(scale)), high);  // A NaN becomes `low`.
-    const auto code = hn::NearestInt(clamped) + hn::Set(kInts, zero);
-    return hn::Xor(hn::DemoteTo(kBytes, code), hn::Set(kBytes, flip));
+    return round(AtLeast(Splat(low), v / Splat(scale)));  // A NaN becomes `low`.
   };
   int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) hn::StoreU(quantize(Load(x + i)), kBytes, y + i);
-  if (i == count) return;
-  uint8_t rest[kLanes];
-  hn::StoreU(quantize(LoadFirst(x + i, count - i)), kBytes, rest);
-  std::copy_n(rest, count - i, y + i);
+  for (; i + kLanes <= count; i += kLanes) StoreCodes(quantize(Load(x + i)), y + i, kLanes);
+  if (i != count) StoreCodes(quantize(LoadFirst(x + i, count - i)), y + i, count - i);
 }
 
 void DequantizeRun(const uint8_t* x, float* y, int64_t count, float scale, int zero, uint8_t flip) {
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
-    const auto codes =
-        hn::PromoteTo(kInts, hn::Xor(hn::LoadU(kBytes, x + i), hn::Set(kBytes, flip)));
-    Store(hn::ConvertTo(kFloats, codes - hn::Set(kInts, zero)) * Splat(scale), y + i);
+    const Ints steps = hn::Xor(LoadCodes(x + i, kLanes), SplatInt(flip)) - SplatInt(zero);
+    Store(hn::ConvertTo(kFloats, steps) * Splat(scale), y + i);
   }
   for (; i < count; ++i) y[i] = static_cast<float>((x[i] ^ flip) - zero) * scale;
 }
@@ -80,38 +71,56 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+constexpr double kCostOfElement = 0.5;
+
 std::optional<ByteScheme> ByteScheme::Of(const Tensor& scale, const Tensor* zero, DataType type) {
   const auto is_one = [](const Tensor& x) { return x.size() == 1 && x.rank() <= 1; };
-  if ((type != kUint8 && type != kInt8) || scale.type() != kFloat || !is_one(scale) ||
+  if (!IsByte(type) || scale.type() != kFloat || !is_one(scale) ||
       (zero != nullptr && (zero->type() != type || !is_one(*zero)))) {
     return std::nullopt;
   }
-  const uint8_t flip = type == kInt8 ? 0x80 : 0;
+  const uint8_t flip = FlipOf(type);
   const uint8_t byte = zero != nullptr ? *static_cast<const uint8_t*>(zero->bytes()) : 0;
   return ByteScheme{*scale.Data<float>(), byte ^ flip, flip};
+}
+
+std::optional<ByteScheme> ByteScheme::Read(Attributes& attrs, std::string_view name) {
+  const std::vector<float> values = attrs.Floats(name);
+  if (values.empty()) return std::nullopt;
+  Require(values.size() == 3 && values[1] >= 0 && values[1] <= 255,
+          {"the attribute ", name, " holds no scale and zero point"});
+  return ByteScheme{values[0], static_cast<int>(values[1]),
+                    FlipOf(values[2] != 0 ? kInt8 : kUint8)};
+}
+
+CodeRange ByteScheme::Range(const Activation& clamp) const {
+  const auto steps = [&](float bound) {
+    return std::clamp(bound / scale, static_cast<float>(-zero), static_cast<float>(255 - zero));
+  };
+  return {steps(clamp.alpha), steps(clamp.beta), zero ^ flip};
 }
 
 void ByteScheme::Quantize(const float* x, uint8_t* y, int64_t count) const {
   ONNXLIGHT_DISPATCH(QuantizeRun)(x, y, count, scale, zero, flip);
 }
 
-namespace {
-
-constexpr double kCostOfElement = 0.5;
-
-void SetQuantized(RuntimeContext& rt, const ByteScheme& scheme, const Tensor& x) {
-  auto* y = static_cast<uint8_t*>(rt.Output(0, scheme.type(), x.shape()).mutable_bytes());
+Tensor ByteScheme::Quantize(RuntimeContext& rt, const Tensor& x) const {
+  Tensor codes = rt.Allocate(type(), x.shape());
+  auto* y = static_cast<uint8_t*>(codes.mutable_bytes());
   rt.ParallelFor(x.size(), kCostOfElement, [&](int64_t begin, int64_t end) {
-    scheme.Quantize(x.Data<float>() + begin, y + begin, end - begin);
+    Quantize(x.Data<float>() + begin, y + begin, end - begin);
   });
+  return codes;
 }
+
+namespace {
 
 class Quantize final : public TunedKernel {
   bool TryRun(RuntimeContext& rt) override {
     const Tensor* zero = rt.OptionalInput(2);
     const auto scheme = ByteScheme::Of(rt.Input(1), zero, zero != nullptr ? zero->type() : kUint8);
     if (!scheme || rt.Input(0).type() != kFloat) return false;
-    SetQuantized(rt, *scheme, rt.Input(0));
+    rt.SetOutput(0, scheme->Quantize(rt, rt.Input(0)));
     return true;
   }
 };
@@ -159,7 +168,7 @@ class DynamicQuantize final : public TunedKernel {
     const float scale = low == high ? 1 : (high - low) / 255;
     if (!std::isnormal(scale)) return false;
     const auto zero = static_cast<uint8_t>(std::min(std::nearbyint(-low / scale), 255.0F));
-    SetQuantized(rt, {scale, zero, 0}, x);
+    rt.SetOutput(0, ByteScheme{scale, zero, 0}.Quantize(rt, x));
     *rt.Output<float>(1, {}) = scale;
     *rt.Output<uint8_t>(2, {}) = zero;
     return true;
