@@ -3,8 +3,8 @@
 emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 need_dependency_sources
 configure_for_linux aarch64-linux-gnu aarch64 "${self_contained[@]}"
-run_all_cases "${emulator[@]}"
-run_cpp_tests
+run_everything "${emulator[@]}"
+run_tuned_kernels "${emulator[@]}"
 
 check_bundled_symbols
 cmake --install "build/$row" --prefix "build/$row/installed" >/dev/null

@@ -24,7 +24,7 @@ configure() {
 }
 
 # build TARGET...
-build() { cmake --build "build/$row" --target "$@"; }
+build() { cmake --build "build/$row" --target "$@" -- -k 0; }
 
 run_cpp_tests() {
   build onnxlight_runtime_tests
@@ -43,16 +43,32 @@ configure_for_linux() {
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$processor;-L;/usr/$triple" "$@"
 }
 
-# use_command [EMULATOR...] PROGRAM makes that the command which the functions below run.
-use_command() {
-  need_python
-  export ONNXLIGHT_COMMAND=$root/build/$row/run-onnxlight
+# write_starter FILE [EMULATOR...] PROGRAM
+write_starter() {
+  local file=$1
+  shift
+  mkdir -p "$(dirname "$file")"
   # An emulator reserves more memory than the input cases allow the command.
   { echo '#!/usr/bin/env bash'
     (($# == 1)) || echo 'ulimit -S -d hard'
     echo "exec $(printf '%q ' "$@")\"\$@\""
-  } >"$ONNXLIGHT_COMMAND"
-  chmod +x "$ONNXLIGHT_COMMAND"
+  } >"$file"
+  chmod +x "$file"
+}
+
+# use_command [EMULATOR...] PROGRAM makes that the command which the functions below run.
+use_command() {
+  need_python
+  export ONNXLIGHT_COMMAND=$root/build/$row/run-onnxlight
+  write_starter "$ONNXLIGHT_COMMAND" "$@"
+}
+
+# run_tuned_kernels [EMULATOR...] holds each of their forms to the plain kernels.
+run_tuned_kernels() {
+  local started=$root/build/$row/started
+  build session_server
+  write_starter "$started/bin/session_server" "$@" "$root/build/$row/bin/session_server"
+  ONNXLIGHT_BUILD=$started pytest --numprocesses "$(nproc)" tests/cpu
 }
 
 run_input_cases() {
@@ -71,11 +87,12 @@ run_models() { run_suite test_the_exported_models "$@"; }
 run_node_suite() { run_suite test_the_node_cases_of_onnx_1_24 "$@"; }
 run_minilm() { run_suite test_minilm_embeds_sentences_as_onnxruntime_does "$@"; }
 
-# run_all_cases [EMULATOR...]: what the command must pass on Linux, with the backend on.
-run_all_cases() {
-  build onnxlight_command
+# run_everything [EMULATOR...]: what a build for Linux must pass, with the backend on.
+run_everything() {
+  build onnxlight_command onnxlight_runtime_tests
   use_command "$@" "$root/build/$row/bin/onnxlight"
   run_input_cases
   run_models "two threads"
   run_node_suite cpu
+  run_cpp_tests
 }
