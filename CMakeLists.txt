@@ -52,6 +52,7 @@ foreach(part compat ops core kernels ir analysis weights passes cpu ort workbenc
   add_subdirectory(runtime/onnxlight/${part})
 endforeach()
 add_subdirectory(tools/command)
+add_subdirectory(tools/examples)
 add_subdirectory(tools/benchmarks)
 if(ONNXLIGHT_BUILD_TESTS)
   enable_testing()

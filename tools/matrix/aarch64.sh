@@ -4,7 +4,7 @@ emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 need_dependency_sources
 configure_for_linux aarch64-linux-gnu aarch64 "${self_contained[@]}"
 run_everything "${emulator[@]}"
-run_tuned_kernels "${emulator[@]}"
+run_tuned_kernels
 
 check_bundled_symbols
 cmake --install "build/$row" --prefix "build/$row/installed" >/dev/null

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The command as WebAssembly with SIMD under node, without threads and with them.
+# The command and the example run_model as WebAssembly with SIMD under node, with and without threads.
 # The binaryen that conda-forge's Emscripten comes with is too old to optimize its output.
 need_conda_packages binaryen-121 binaryen=121
 export EM_BINARYEN_ROOT=$prefix
@@ -17,16 +17,24 @@ configure_for_wasm() {
     -DCMAKE_CXX_FLAGS_MINSIZEREL=-DNDEBUG -DCMAKE_EXE_LINKER_FLAGS="$1"
 }
 
+# Sets size to the bytes of a program's two files.
+measure() {
+  size=$(cat "build/$row/bin/$1".{js,wasm} | wc -c)
+  echo "$1.js and $1.wasm have $size bytes"
+}
+
 # check_wasm BACKEND
 check_wasm() {
-  local size
-  build onnxlight_command
-  size=$(cat "build/$row"/bin/onnxlight.{js,wasm} | wc -c)
-  echo "onnxlight.js and onnxlight.wasm have $size bytes"
+  build onnxlight_command run_model
   use_command "$prefix/bin/node" "$root/build/$row/bin/onnxlight.js"
   run_input_cases
   run_models "$1"
   run_minilm "$1"
+  export ONNXLIGHT_RUN_MODEL=$root/build/$row/run-run_model
+  write_starter "$ONNXLIGHT_RUN_MODEL" "$prefix/bin/node" "$root/build/$row/bin/run_model.js"
+  pytest tests/kernels/test_run_model.py
+  measure onnxlight
+  measure run_model
   ((size < 3000000))
 }
 

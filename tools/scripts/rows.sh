@@ -24,7 +24,7 @@ configure() {
 }
 
 # build TARGET...
-build() { cmake --build "build/$row" --target "$@" -- -k 0; }
+build() { cmake --build "build/$row" --target "$@"; }
 
 run_cpp_tests() {
   build onnxlight_runtime_tests
@@ -47,7 +47,6 @@ configure_for_linux() {
 write_starter() {
   local file=$1
   shift
-  mkdir -p "$(dirname "$file")"
   # An emulator reserves more memory than the input cases allow the command.
   { echo '#!/usr/bin/env bash'
     (($# == 1)) || echo 'ulimit -S -d hard'
@@ -61,14 +60,6 @@ use_command() {
   need_python
   export ONNXLIGHT_COMMAND=$root/build/$row/run-onnxlight
   write_starter "$ONNXLIGHT_COMMAND" "$@"
-}
-
-# run_tuned_kernels [EMULATOR...] holds each of their forms to the plain kernels.
-run_tuned_kernels() {
-  local started=$root/build/$row/started
-  build session_server
-  write_starter "$started/bin/session_server" "$@" "$root/build/$row/bin/session_server"
-  ONNXLIGHT_BUILD=$started pytest --numprocesses "$(nproc)" tests/cpu
 }
 
 run_input_cases() {
@@ -86,6 +77,12 @@ run_suite() {
 run_models() { run_suite test_the_exported_models "$@"; }
 run_node_suite() { run_suite test_the_node_cases_of_onnx_1_24 "$@"; }
 run_minilm() { run_suite test_minilm_embeds_sentences_as_onnxruntime_does "$@"; }
+
+# Holds each form of the tuned kernels to the plain ones. Call use_command first.
+run_tuned_kernels() {
+  build session_server
+  ONNXLIGHT_BUILD=$root/build/$row pytest --numprocesses "$(nproc)" tests/cpu
+}
 
 # run_everything [EMULATOR...]: what a build for Linux must pass, with the backend on.
 run_everything() {
