@@ -6,7 +6,7 @@
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 namespace {
 
-const gguf::Format& FormatNamed(const std::string& name) {
+const gguf::Format& FormatNamed(std::string_view name) {
   for (const auto formats : {gguf::ScalarFormats(), gguf::CodebookFormats()}) {
     for (const gguf::Format& format : formats) {
       if (format.name == name) return format;
