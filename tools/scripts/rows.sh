@@ -24,7 +24,7 @@ configure() {
 }
 
 # build TARGET...
-build() { cmake --build "build/$row" --target "$@"; }
+build() { cmake --build "build/$row" --target "$@" -- -k 0; }
 
 run_cpp_tests() {
   build onnxlight_runtime_tests
