@@ -26,6 +26,7 @@ LAYERS = {
     "cpu": {"kernels", "passes"},
     "ort": {"passes"},
     "workbench": {"cpu", "ort", "json"},
+    "c_api": {"workbench"},
     "bare": {"core"},
 }
 # Outside libraries are not passed on to the layers above.
