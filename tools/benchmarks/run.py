@@ -7,6 +7,7 @@ from pathlib import Path
 
 import compare_messages as messages
 from bench import Bench
+from c_api import compare_c_api
 from inference import compare_inference, compare_session
 from ir import compare_ir
 from soak import run_soak
@@ -24,6 +25,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         messages.external,
         messages.convert,
         compare_session.session,
+        compare_c_api.c_api,
         compare_inference.inference,
         compare_weights.safetensors,
         run_soak.soak,

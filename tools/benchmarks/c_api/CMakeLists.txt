@@ -1,0 +1,5 @@
+add_sample(c_api onnxlight::runtime)
+if(TARGET sample_c_api AND TARGET onnxlight::c_api_shared)
+  target_link_libraries(sample_c_api PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(sample_c_api onnxlight_c_api_shared)
+endif()
