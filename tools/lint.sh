@@ -7,6 +7,7 @@ cd "$root"
 
 need_build_packages clang-format clang-tidy shellcheck g++-mingw-w64-x86-64-posix googletest
 need_python
+need_onnxruntime_headers
 mapfile -t cpp_files < <(find generator runtime tests tools -name '*.h' ! -name '*.onnxlight.h' -o -name '*.cc')
 mapfile -t scripts < <(find . -path ./build -prune -o \( -name '*.sh' -o -path ./.ci/run \) -print)
 if [[ ${1:-} == --fix ]]; then

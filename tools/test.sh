@@ -12,6 +12,7 @@ if [[ $# -gt 1 || ${1:---quick} != --quick ]]; then
 fi
 need_build_packages clang libclang-rt-dev graphviz git pkg-config dpkg-dev file
 need_python
+need_onnxruntime_headers
 
 say "Building"
 build_release --target all
@@ -29,6 +30,7 @@ for preset in asan tsan; do
   cmake --preset "$preset" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset"
   ctest --preset "$preset" --parallel "$(nproc)"
+  ONNXLIGHT_BUILD=$root/build/$preset pytest tests/c_api/test_both_libraries.py
 done
 say "Mutated models under asan"
 ONNXLIGHT_BUILD=$root/build/asan pytest --numprocesses 2 tests/kernels/test_mutations.py

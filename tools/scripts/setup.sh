@@ -75,6 +75,25 @@ need_new_protobuf() {
   micromamba create --quiet -y -p "$new_protobuf" -c conda-forge 'libprotobuf=7.35'
 }
 
+# Sets ONNXLIGHT_ONNXRUNTIME_HEADERS to a folder with onnxruntime's own headers: conda-forge's, which
+# are the newest that a registry has, or Debian's older ones where micromamba is missing.
+need_onnxruntime_headers() {
+  local prefix=$cache/onnxruntime-1.26.0 headers=include/onnxruntime/core/session
+  if [[ ! -d $prefix/$headers ]] && command -v micromamba >/dev/null; then
+    say "Installing onnxruntime's headers from conda-forge in $prefix"
+    # The only build of that version wants CUDA, which its headers do not.
+    CONDA_OVERRIDE_CUDA=12.9 micromamba create --quiet -y -p "$prefix" -c conda-forge --no-deps \
+      onnxruntime-cpp=1.26.0
+  fi
+  if [[ ! -d $prefix/$headers ]]; then
+    prefix=$cache/projects/onnxruntime
+    # shellcheck source=tools/scripts/sources.sh
+    source "$root/tools/scripts/sources.sh"
+    unpack_source onnxruntime "$prefix" trixie
+  fi
+  export ONNXLIGHT_ONNXRUNTIME_HEADERS=$prefix/$headers
+}
+
 build_release() {
   cmake -S "$root" --preset release --log-level=WARNING >/dev/null
   cmake --build "$root/build/release" "$@"

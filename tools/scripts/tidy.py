@@ -118,6 +118,9 @@ def main() -> int:
             target, flags = known.get(source, (source.name, as_user))
             if re.match(r"windows_|win32", source.name):
                 target, flags = source.parent.name, [*as_user, *windows_flags()]
+            if source.parent == ROOT / "tests/c_api/client":
+                headers = os.environ["ONNXLIGHT_ONNXRUNTIME_HEADERS"]
+                target, flags = "client", ["-std=c++17", "-isystem", headers, f"-I{source.parent}"]
             together = unit_of(source) if folder == "runtime" else ROOT
             units[together, target, tuple(flags)].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -42,7 +42,7 @@ check_headers_after_windows_h() {
 test_whole_product_under_wine() {
   need_dependency_sources
   configure_for_windows "${self_contained[@]}" "$@"
-  build onnxlight_command onnxlight_runtime_tests
+  build onnxlight_command onnxlight_runtime_tests onnxlight_c_api_shared
   check_headers_after_windows_h
   use_command wine "$root/build/$row/bin/onnxlight.exe"
   start_wine
@@ -50,4 +50,7 @@ test_whole_product_under_wine() {
   run_input_cases
   run_models reference cpu "two threads"
   pytest tests/command/windows_cases.py
+  need_onnxruntime_headers
+  WINEPATH="$WINEPATH;$root/build/$row/bin" ONNXLIGHT_BUILD=$root/build/$row \
+    pytest tests/c_api/test_both_libraries.py
 }
