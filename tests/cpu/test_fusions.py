@@ -320,7 +320,7 @@ FUSED_IN_EXPORTED_MODELS = {
     "bert_int8_dynamic": {"IntegerDense": 13, "Attention": 2, "LayerNorm": 5},
     "convnext": {"Dense": 6, "Convolution": 5, "Pool": 1},
     "gru_audio": {"Convolution": 1, "Dense": 1},
-    "llama_kv": {"Attention": 2, "Dense": 6, "RmsNorm": 5},
+    "llama_kv": {"Attention": 2, "View": 14, "Append": 4, "Dense": 6, "RmsNorm": 5},
     "local_functions": {"Dense": 6},
     "mobilenet_int8_qdq": {
         "IntegerConvolution": 15,
@@ -332,7 +332,7 @@ FUSED_IN_EXPORTED_MODELS = {
     },
     "mobilenet_v3": {"Convolution": 15, "Dense": 1, "Pool": 3},
     "resnet": {"Convolution": 9, "Pool": 2},
-    "vit_fp16": {"Dense": 9, "Attention": 2, "Convolution": 1},
+    "vit_fp16": {"Dense": 9, "Attention": 2, "View": 28, "Convolution": 1},
 }
 
 

@@ -52,7 +52,7 @@ def test_defaults_that_exporters_spell_out_keep_a_node_tuned(op, inputs, options
         ("Cos", [ROWS], {}, "no backend has a kernel"),
         ("Gemm", [ROWS, ROWS, floats(4)], {"transB": 1, "beta": 2.0}, "beta is not 1"),
         ("MaxPool", [IMAGE], {"kernel_shape": [2, 2], "outputs": 2}, "indices"),
-        ("Attention", [HEADS] * 3, {"softcap": 2.0}, "capped"),
+        ("Attention", [HEADS] * 3, {"outputs": 4}, "scores"),
         ("LSTM", LAYER, {}, "not constant"),
         ("LSTM", LAYER, {"constants": [1, 2], "clip": 1.0}, "clip"),
     ],

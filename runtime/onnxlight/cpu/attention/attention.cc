@@ -1,138 +1,130 @@
 #include "onnxlight/cpu/attention/attention.h"
 
 #include <algorithm>
+#include <atomic>
+#include <numeric>
 
-#include "onnxlight/cpu/gemm/gemm.h"
+#include "onnxlight/cpu/attention/worker.h"
+#include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/kernels/toolkit/arguments.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
-using namespace onnx_kernels;
+using onnx_kernels::IndexRange;
+using onnx_kernels::Require;
 
-// The scores of so many queries stay in the nearest caches.
-constexpr int64_t kBlockRows = 48;
-
-void ApplyMask(const Attention& a, const bool* mask, const float* bias, float* scores,
-               int64_t count) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(mask);
-  const uint8_t hides = a.hides ? 1 : 0;
-  const float hidden = a.hidden_score;
-  if (a.mask.column_stride == 1) {
-    for (int64_t j = 0; j < count; ++j) scores[j] = bytes[j] == hides ? hidden : scores[j];
-  } else if (*bytes == hides) {
-    std::fill_n(scores, count, hidden);
-  }
-  if (bias == nullptr) return;
-  for (int64_t j = 0; j < count; ++j) scores[j] += bias[j];
+Shape WithMatrixShape(Shape shape, int64_t rows, int64_t columns) {
+  shape[shape.rank() - 2] = rows;
+  shape[shape.rank() - 1] = columns;
+  return shape;
 }
 
-// The memory of one task.
-class Worker {
- public:
-  Worker(RuntimeContext& rt, const Attention& a)
-      : rt_(rt),
-        a_(a),
-        packs_(a.queries > kBlockRows),
-        key_floats_(packs_ ? PackedSize(a.size, a.keys) : 0),
-        value_floats_(packs_ ? PackedSize(a.keys, a.value_size) : 0),
-        memory_(rt.Allocate(
-            kFloat, {key_floats_ + value_floats_ + std::min(a.queries, kBlockRows) * a.keys})) {}
+// For ParallelFor. Reading the keys and values costs as much as a few more rows.
+double CostOfUnit(const AttentionPlan& plan) {
+  const Attention& a = plan.a;
+  return static_cast<double>(plan.rows + 8) * static_cast<double>(a.keys) *
+         (static_cast<double>(a.size + a.value_size) / 8 + 2);
+}
 
-  void Attend(int64_t item, int64_t head, int64_t begin, int64_t end) {
-    const Matrices<const float>& key = a_.key;
-    const float* first_key = key.At(item, head / a_.group);
-    RightMatrix keys = key.column_stride == 1
-                           ? RightMatrix{first_key, RightMatrix::kColumns, key.row_stride}
-                           : RightMatrix{first_key, RightMatrix::kRows, key.column_stride};
-    RightMatrix values{a_.value.At(item, head / a_.group), RightMatrix::kRows, a_.value.row_stride};
-    auto* memory = memory_.MutableData<float>();
-    if (packs_) {
-      PackRows(keys, 0, a_.size, a_.size, a_.keys, memory);
-      keys = {memory};
-      // A causal block takes only the first rows, which the packed form cannot give.
-      if (a_.past < 0) {
-        PackRows(values, 0, a_.keys, a_.keys, a_.value_size, memory + key_floats_);
-        values = {memory + key_floats_};
-      }
-    }
-    const int64_t height = CeilDiv(end - begin, CeilDiv(end - begin, kBlockRows));
-    for (int64_t row = begin; row < end; row += height) {
-      if (row != begin) rt_.ThrowIfCancelled();
-      AttendBlock(item, head, row, std::min(height, end - row), keys, values);
-    }
+// Into how many parts each unit must go for the threads to get as much each.
+int64_t PartsOfUnit(const AttentionPlan& plan, int64_t threads) {
+  return plan.units > 4 * threads ? 1 : threads / std::gcd(plan.units, threads);
+}
+
+// Threads take turns with the blocks of a unit, since later ones may see more keys.
+bool AttendByBlocks(RuntimeContext& rt, const AttentionPlan& plan) {
+  const int64_t parts = std::min(PartsOfUnit(plan, rt.num_threads()), plan.blocks);
+  std::atomic<bool> is_finite = true;
+  rt.ParallelFor(plan.units * parts, CostOfUnit(plan) / static_cast<double>(parts),
+                 [&](int64_t begin, int64_t end) {
+                   AttentionWorker worker(rt, plan, false);
+                   for (int64_t task = begin; task < end; ++task) {
+                     if (task != begin) rt.ThrowIfCancelled();
+                     if (!worker.Attend(task / parts, task % parts, parts)) is_finite = false;
+                   }
+                 });
+  return is_finite;
+}
+
+// A token has too few rows for that, so they share the keys. False leaves all still to do.
+bool AttendByShares(RuntimeContext& rt, const AttentionPlan& plan) {
+  constexpr int64_t kLeastKeysOfShare = 64;
+  const int64_t shares =
+      std::min(PartsOfUnit(plan, rt.num_threads()), plan.a.keys / kLeastKeysOfShare);
+  if (shares < 2 || plan.blocks > 1 || plan.a.weights != nullptr) return false;
+  const int64_t size = AttentionWorker::PartialSize(plan);
+  Tensor memory = rt.Allocate(kFloat, {plan.units, shares, size});
+  float* partials = memory.MutableData<float>();
+  rt.ParallelFor(plan.units * shares, CostOfUnit(plan) / static_cast<double>(shares),
+                 [&](int64_t begin, int64_t end) {
+                   AttentionWorker worker(rt, plan, true);
+                   for (int64_t task = begin; task < end; ++task) {
+                     worker.AttendShare(task / shares, task % shares, shares,
+                                        partials + task * size);
+                   }
+                 });
+  AttentionWorker worker(rt, plan, true);
+  for (int64_t unit = 0; unit < plan.units; ++unit) {
+    if (!worker.Merge(unit, shares, partials + unit * shares * size)) return false;
   }
-
- private:
-  void AttendBlock(int64_t item, int64_t head, int64_t row, int64_t rows, const RightMatrix& keys,
-                   const RightMatrix& values) {
-    int64_t width = a_.keys;
-    if (a_.past >= 0) {
-      const int64_t unit = packs_ ? PanelWidth() : 1;
-      width = std::min(width, CeilDiv(a_.past + row + rows, unit) * unit);
-    }
-    float* scores = memory_.MutableData<float>() + key_floats_ + value_floats_;
-    const float* bias = a_.bias.data != nullptr ? a_.bias.At(item, head, row) : nullptr;
-    const bool has_mask = a_.mask.data != nullptr;
-    Multiply({.m = rows,
-              .n = width,
-              .k = a_.size,
-              .a = a_.query.At(item, head, row),
-              .a_stride = a_.query.row_stride,
-              .b = keys,
-              .c = scores,
-              .c_stride = width,
-              .alpha = a_.scale,
-              .addend = has_mask ? nullptr : bias,
-              .addend_stride = a_.bias.row_stride});
-    for (int64_t i = 0; i < rows && has_mask; ++i) {
-      ApplyMask(a_, a_.mask.At(item, head, row + i),
-                bias != nullptr ? bias + i * a_.bias.row_stride : nullptr, scores + i * width,
-                width);
-    }
-    for (int64_t i = 0; i < rows && a_.past >= 0; ++i) {
-      std::fill(scores + i * width + std::min(width, a_.past + row + i + 1),
-                scores + (i + 1) * width, -Activation::kInfinity);
-    }
-    SoftmaxRows(scores, scores, rows, width, a_.zero_rows);
-    Multiply({.m = rows,
-              .n = a_.value_size,
-              .k = width,
-              .a = scores,
-              .a_stride = width,
-              .b = values,
-              .c = a_.result.At(item, head, row),
-              .c_stride = a_.result.row_stride});
-  }
-
-  RuntimeContext& rt_;
-  const Attention& a_;
-  bool packs_;
-  int64_t key_floats_;
-  int64_t value_floats_;
-  Tensor memory_;
-};
+  return true;
+}
 
 }  // namespace
 
-void Attend(RuntimeContext& rt, const Attention& a) {
-  const int64_t heads = a.items * a.heads;
-  // With few heads, threads share the queries of one.
-  const int64_t parts = heads % rt.num_threads() == 0 || heads > 4 * rt.num_threads()
-                            ? 1
-                            : std::min<int64_t>(rt.num_threads(), CeilDiv(a.queries, kBlockRows));
-  const double cost = static_cast<double>(CeilDiv(a.queries, parts) + 4) *
-                      static_cast<double>(a.keys) *
-                      (static_cast<double>(a.size + a.value_size) / 8 + 2);
-  rt.ParallelFor(heads * parts, cost, [&](int64_t begin, int64_t end) {
-    Worker worker(rt, a);
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t head = task / parts;
-      const int64_t part = task % parts;
-      worker.Attend(head / a.heads, head % a.heads, a.queries * part / parts,
-                    a.queries * (part + 1) / parts);
-    }
-  });
+Attention::Attention(RuntimeContext& rt, const View& query_view, const View& key_view,
+                     const View& value_view)
+    : queries(query_view.dim(-2)),
+      keys(key_view.dim(-2)),
+      size(query_view.dim(-1)),
+      value_size(value_view.dim(-1)) {
+  Require(key_view.dim(-1) == size && value_view.dim(-2) == keys,
+          {"the query, the key and the value do not fit together"});
+  const Shape& shape = query_view.shape();
+  score_shape = WithMatrixShape(shape, queries, keys);
+  result_shape = WithMatrixShape(shape, queries, value_size);
+  matrices = shape.Product(0, shape.rank() - 2);
+  query = query_view.AsMatrices(rt);
+  key = key_view.Expanded(WithMatrixShape(shape, keys, size)).AsMatrices(rt, View::kMayTranspose);
+  value = value_view.Expanded(WithMatrixShape(shape, keys, value_size)).AsMatrices(rt);
+}
+
+void Attention::AddBias(RuntimeContext& rt, const Tensor& bias, const Shape& shape) {
+  Require(bias.rank() > 0 && bias.dim(-1) == shape.back() && IsFloatOrHalf(bias.type()),
+          {"a bias has no float for each key"});
+  const FloatInput wide(rt, &bias);
+  biases[biases[0].exists() ? 1 : 0] = View(*wide.tensor()).Expanded(shape).AsMatrices(rt);
+}
+
+bool Attention::Run(RuntimeContext& rt, const View& into, Visibility visible) const {
+  const AttentionPlan plan(*this, into.AsMatrices(rt), visible);
+  return AttendByShares(rt, plan) || AttendByBlocks(rt, plan);
+}
+
+bool Attention::Run(RuntimeContext& rt, const View& into) const {
+  return Run(rt, into, [&](int64_t /*matrix*/, int64_t /*query*/) { return IndexRange{0, keys}; });
+}
+
+bool Attention::RunMerged(RuntimeContext& rt, Tensor& result, Visibility visible) const {
+  const int64_t heads = result_shape[1];
+  result = rt.Allocate(kFloat, {result_shape[0], queries, heads * value_size});
+  return Run(rt, ByHeads(rt, View(result), heads), visible);
+}
+
+Attention GroupedAttention(RuntimeContext& rt, const View& query, const View& key,
+                           const View& value) {
+  Require(key.rank() == 4 && value.rank() == 4 && key.dim(0) == query.dim(0) &&
+              value.dim(0) == query.dim(0) && value.dim(1) == key.dim(1) &&
+              query.dim(1) % key.dim(1) == 0,
+          {"the heads of the query, the key and the value do not fit together"});
+  const int64_t group = query.dim(1) / key.dim(1);
+  return {rt, query, key.Repeated(1, group), value.Repeated(1, group)};
+}
+
+View ByHeads(RuntimeContext& rt, const View& x, int64_t heads) {
+  Require(x.rank() == 3 && heads > 0, {"a tensor does not split into heads"});
+  return x.Reshaped(rt, {x.dim(0), x.dim(1), heads, x.dim(2) / heads}).Transposed({0, 2, 1, 3});
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

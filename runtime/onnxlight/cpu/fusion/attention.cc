@@ -4,6 +4,8 @@
 
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/fusion/original.h"
+#include "onnxlight/cpu/support/tuned_kernel.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -61,15 +63,43 @@ bool HasVaryingKey(const Match& match) {
   return !Find(stored, match["key"]);
 }
 
+// In the order of the fused node's inputs.
+constexpr const char* kShapes[] = {"shape for bias", "shape for softmax", "shape for caller",
+                                   "shape for product"};
+
+std::string ReshapeTo(std::string_view shape) { return "reshape to " + std::string(shape); }
+
+Pattern Reshaped(const Pattern& x, std::string_view name) {
+  return Op("Reshape", x, Any(name)).Knowing({"allowzero"}).As(ReshapeTo(name));
+}
+
+// A learnt factor for each head, as attention by cosines has it.
+Pattern HeadScales() {
+  return Constant("scales").If([](const ir::Value& value) {
+    const core::runtime::Shape dims = DimsOf(*value.constant());
+    return dims.rank() > 2 && dims.back() == 1 && dims[dims.rank() - 2] == 1;
+  });
+}
+
+// Windowed attention adds the mask of each window, and older decoders that of each item, to scores
+// that are regrouped for it.
+Pattern MaybeBiased(const Pattern& scores) {
+  const NodePattern biased = Op("Add", MaybeCast(scores), Any("bias"));
+  const Pattern regrouped = Reshaped(biased.Optional(), kShapes[0]);
+  return Reshaped(Op("Add", regrouped, Any("second bias")), kShapes[1]) |
+         Op("Add", biased, Any("second bias")) | biased.Optional();
+}
+
 Pattern Scores() {
   const Pattern query = MaybeScaled(MaybeTransposed(Any("query"), "query_perm"));
   Pattern key = MaybeTransposed(Any("key").If(HasVaryingKey), "key_perm", KeepsRowsOrMakesColumns);
   key = MaybeScaled(WithLastAxesSwapped(key) | key);
-  Pattern scores = MaybeCast(MaybeScaled(Op("MatMul", query.Shared(), key.Shared())));
+  Pattern scores = MaybeScaled(Op("MatMul", query.Shared(), key.Shared()).As("products"));
+  scores = MaybeCast(Op("Mul", scores, HeadScales()).Optional());
   const Pattern hidden = Scalar("hidden score");
   scores = Op("Where", Any("mask"), hidden, scores).As("hides") |
            Op("Where", Any("mask"), scores, hidden) | scores;
-  return MaybeCast(Op("Add", MaybeCast(scores), Any("bias")).Optional());
+  return MaybeCast(MaybeBiased(scores));
 }
 
 double ScaleIn(const Match& match) {
@@ -85,13 +115,49 @@ bool HasNormalScale(const Match& match) {
   return std::isnormal(static_cast<float>(ScaleIn(match)));
 }
 
-Pattern SpelledOutAttention() {
-  const Pattern softmax = Op("Softmax", Scores()).Knowing({"axis"}).As("softmax");
-  const Pattern shares = MaybeCast(MaybeCast(softmax)).As("shares");
-  // For the queries that may see no key.
-  const Pattern numbers = Op("Where", Op("IsNaN", shares), 0, shares).As("zeroes nan") | shares;
+Pattern Softmax() { return Op("Softmax", Scores()).Knowing({"axis"}).As("softmax"); }
+
+Pattern TimesValues(const Pattern& weights) {
   const Pattern value = MaybeTransposed(Any("value"), "value_perm").Shared();
-  return MaybeTransposed(Op("MatMul", numbers, value), "result_perm").If(HasNormalScale);
+  return MaybeTransposed(Op("MatMul", weights, value).As("sums"), "result_perm").If(HasNormalScale);
+}
+
+Pattern SpelledOutAttention() {
+  const Pattern shares = MaybeCast(MaybeCast(Softmax())).As("shares");
+  // For the queries that may see no key.
+  Pattern numbers = Op("Where", Op("IsNaN", shares), 0, shares).As("zeroes nan") | shares;
+  // Left over from a model that could return them.
+  numbers = Reshaped(Reshaped(numbers, kShapes[2]), kShapes[3]) | numbers;
+  return TimesValues(numbers);
+}
+
+bool ShowsOnlyItsWeights(const Match& match) {
+  const ir::Graph& graph = match.node("sums")->graph();
+  for (const ir::Value* value = match["products"]; value != match["sums"];) {
+    if (value->uses().size() != 1 || value->is_exposed() != (value == match["shown"]) ||
+        &value->graph() != &graph) {
+      return false;
+    }
+    value = value->uses()[0].node->output();
+  }
+  return true;
+}
+
+// The weights are an output of the model, as Whisper's are for the times of its words.
+Pattern AttentionThatShowsItsWeights() {
+  const Pattern softmax = Softmax();
+  const Pattern weights =
+      Reshaped(Reshaped(softmax, kShapes[2]).As("shown"), kShapes[3]) | softmax.As("shown");
+  return TimesValues(weights.Shared()).If(ShowsOnlyItsWeights);
+}
+
+// Makes them output 1 of the fused node.
+void TakeOverWeights(ir::Node& fused, ir::Value& weights) {
+  ir::Node& producer = *weights.producer();
+  const std::vector<ir::Value*> read = producer.inputs();
+  fused.SetOutput(1, &weights);
+  fused.graph().Remove(&producer);
+  for (ir::Value* value : read) fused.graph().RemoveIfUnused(value);
 }
 
 void FuseSpelledOutAttention(Rewriter& rewriter, const Match& match) {
@@ -109,9 +175,23 @@ void FuseSpelledOutAttention(Rewriter& rewriter, const Match& match) {
     attributes.emplace_back("hides", match.has("hides"));
     attributes.emplace_back("hidden_score", match.number("hidden score"));
   }
-  rewriter.Fuse(match.root(), "Attention",
-                {match["query"], match["key"], match["value"], match["bias"], match["mask"]},
-                std::move(attributes));
+  std::vector<ir::Value*> inputs;
+  for (const char* name : {"query", "key", "value", "bias", "mask", "scales", "second bias"}) {
+    inputs.push_back(match[name]);
+  }
+  std::vector<int64_t> allows_zero;
+  for (const char* shape : kShapes) {
+    inputs.push_back(match[shape]);
+    allows_zero.push_back(match.has(shape) ? match.node(ReshapeTo(shape))->Int("allowzero", 0) : 0);
+  }
+  attributes.emplace_back("allowzero", allows_zero);
+  while (inputs.back() == nullptr) inputs.pop_back();
+  ir::Value* shown = match["shown"];
+  const Original original = OriginalBetween(inputs, match.root(), shown);
+  attributes.emplace_back(kOriginalAttribute, original.function);
+  ir::Node& fused = rewriter.Replace(match.root(), {"Attention", kFusedDomain}, inputs,
+                                     std::move(attributes), original.nodes);
+  if (shown != nullptr) TakeOverWeights(fused, *shown);
 }
 
 }  // namespace
@@ -120,6 +200,9 @@ void FuseAttention(Rewriter& rewriter) {
   if (!rewriter.HasAny({"Softmax"}) || !rewriter.HasAny({"MatMul"})) return;
   static const Pattern attention = SpelledOutAttention();
   rewriter.Apply("attention", attention, FuseSpelledOutAttention);
+  if (!rewriter.HasAny({"Softmax"})) return;
+  static const Pattern showing = AttentionThatShowsItsWeights();
+  rewriter.Apply("attention", showing, FuseSpelledOutAttention);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

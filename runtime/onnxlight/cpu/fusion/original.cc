@@ -16,9 +16,10 @@ class OriginalWriter {
     for (size_t i = 0; i < inputs.size(); ++i) function_.add_input(std::to_string(i));
   }
 
-  Original Write(ir::Node& last) {
+  Original Write(ir::Node& last, const ir::Value* extra_output) {
     AddNode(last);
     for (const ir::Value* output : last.outputs()) function_.add_output(NameOf(output));
+    if (extra_output != nullptr) function_.add_output(NameOf(extra_output));
     Import("", last.graph().opset());
     return {std::move(nodes_), function_.SerializeAsString()};
   }
@@ -86,8 +87,9 @@ class OriginalWriter {
 
 }  // namespace
 
-Original OriginalBetween(const std::vector<ir::Value*>& inputs, ir::Node& last) {
-  return OriginalWriter(inputs).Write(last);
+Original OriginalBetween(const std::vector<ir::Value*>& inputs, ir::Node& last,
+                         const ir::Value* extra_output) {
+  return OriginalWriter(inputs).Write(last, extra_output);
 }
 
 void WidenOriginal(ir::Node& fused) {

@@ -9,6 +9,7 @@
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
+#include "onnxlight/cpu/fusion/views.h"
 #include "onnxlight/cpu/fusion/working_copy.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/passes/passes.h"
@@ -125,6 +126,7 @@ void Fuse(ir::Model& model, RuntimeContext& rt) {
     options.fold_dequantize = true;
     NoteCount(rt, "dequantized constants folded", passes::FoldConstants(model, options));
   }
+  FuseViews(rewriter);
   rewriter.Finish();
 }
 

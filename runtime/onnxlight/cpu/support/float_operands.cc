@@ -1,6 +1,7 @@
 #include "onnxlight/cpu/support/float_operands.h"
 
 #include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/support/halves.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/support/float_operands.cc"
@@ -41,12 +42,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+void WidenHalves(const Float16* from, float* to, int64_t count) {
+  ONNXLIGHT_DISPATCH(Widen)(from, to, count);
+}
+
 Tensor OtherPrecision(RuntimeContext& rt, const Tensor& x) {
   Tensor y = rt.Allocate(x.type() == kFloat ? kFloat16 : kFloat, x.shape());
   if (x.type() == kFloat) {
     ONNXLIGHT_DISPATCH(Narrow)(x.Data<float>(), y.MutableData<Float16>(), x.size());
   } else {
-    ONNXLIGHT_DISPATCH(Widen)(x.Data<Float16>(), y.MutableData<float>(), x.size());
+    WidenHalves(x.Data<Float16>(), y.MutableData<float>(), x.size());
   }
   return y;
 }

@@ -19,7 +19,7 @@ class RuntimeSession;
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
 // Describes the node while the outer kernel is made. Inputs are added in their order.
-class NodeDraft {
+class ONNX_LIGHT_KERNELS_API NodeDraft {
  public:
   NodeDraft(std::string_view op_type, int opset, int outputs = 1);
   ~NodeDraft();
@@ -46,7 +46,7 @@ class NodeDraft {
   std::vector<int> sources_;  // For each input of the graph: an outer input, or kArgument.
 };
 
-class InnerNode {
+class ONNX_LIGHT_KERNELS_API InnerNode {
  public:
   explicit InnerNode(const NodeDraft& draft);
   ~InnerNode();

@@ -72,32 +72,41 @@ Tensor MaskedAttention::MaskAsBias(RuntimeContext& rt, const Tensor& mask,
   return bias;
 }
 
+IndexRange MaskedAttention::Masking::KeysOf(int64_t query) const {
+  return {0, skips_future ? KeysUpTo(query, scores, past) : scores[3]};
+}
+
+MaskedAttention::Masking MaskedAttention::MaskingOf(RuntimeContext& rt, const Shape& scores,
+                                                    int64_t past, const Tensor* mask,
+                                                    bool keeps_scores) const {
+  Masking masking{scores, past, std::nullopt, is_causal_ && scores[2] > 1};
+  // One entry for all the keys of an item shifts them alike, and so stands for no mask.
+  const bool is_uniform = mask != nullptr && mask->rank() == 2 && mask->dim(1) == 1;
+  if (mask != nullptr && !is_uniform) masking.bias = MaskAsBias(rt, *mask, scores);
+  // onnxruntime hides the future by a finite score, which shows in the scores, and in a row that
+  // the mask hides as deeply.
+  if (masking.skips_future && (masking.bias || keeps_scores)) {
+    masking.bias = WithFutureHidden(rt, masking.bias.value_or(rt.Zeros(kFloat, {})), scores, past);
+    masking.skips_future = false;
+  }
+  return masking;
+}
+
 DotProductAttention::Result MaskedAttention::Apply(RuntimeContext& rt, const Operands& in) const {
   const int64_t keys = in.key.dim(2);
   const Shape scores{in.query.dim(0), heads_, in.query.dim(2), keys};
+  const Masking masking = MaskingOf(rt, scores, in.past, in.mask, in.keeps_scores);
   DotProductAttention attention;
   attention.scale = scale_;
+  attention.bias = masking.bias;
   if (in.keeps_scores) attention.kept_stage = DotProductAttention::Stage::kMasked;
-
-  // One entry for all the keys of an item shifts them alike, and so stands for no mask.
-  const bool is_uniform = in.mask != nullptr && in.mask->rank() == 2 && in.mask->dim(1) == 1;
-  if (in.mask != nullptr && !is_uniform) attention.bias = MaskAsBias(rt, *in.mask, scores);
-  // onnxruntime hides the future by a finite score, which shows in the scores, and in a row that
-  // the mask hides as deeply.
-  bool skips_future = is_causal_ && scores[2] > 1;
-  if (skips_future && (attention.bias || in.keeps_scores)) {
-    attention.bias =
-        WithFutureHidden(rt, attention.bias.value_or(rt.Zeros(kFloat, {})), scores, in.past);
-    skips_future = false;
-  }
   if (in.bias != nullptr) {
     RequireRank(*in.bias, 4, "attention_bias");
     RequireShape(*in.bias, {in.bias->dim(0), in.bias->dim(1), scores[2], keys}, "attention_bias");
     attention.bias = attention.bias ? SumOfBiases(rt, *in.bias, *attention.bias) : *in.bias;
   }
-  auto result = attention.Apply(rt, in.query, in.key, in.value, [&](int64_t /*item*/, int64_t row) {
-    return IndexRange{0, skips_future ? KeysUpTo(row, scores, in.past) : keys};
-  });
+  auto result = attention.Apply(rt, in.query, in.key, in.value,
+                                [&](int64_t /*item*/, int64_t row) { return masking.KeysOf(row); });
   result.y = MergeHeads(rt, result.y);
   return result;
 }
