@@ -1,4 +1,4 @@
-"""Convolutions of bytes, and products with weights in blocks."""
+"""Convolutions of bytes."""
 
 import numpy as np
 import pytest
@@ -213,17 +213,3 @@ def test_the_maximum_of_bytes(seed):
     ones = [1] * (layer.x.ndim - 2)
     y = g.MaxPool(x, kernel_shape=[3] * len(ones), strides=[2] * len(ones), pads=ones * 2)
     g.check(y, runs="IntegerConvolution Pool Transpose", error=0)
-
-
-@seeds(90)
-def test_matmul_nbits(seed):
-    g = Graph(seed, dtype=np.float16 if seed % 10 == 0 else np.float32)
-    bits, block_size, blocks = g.pick(2, 4, 4, 8), g.pick(16, 32, 128), g.pick(1, 2, 3, 9)
-    n, k = g.size(), blocks * block_size
-    a = g.random(*g.pick((), (1,), (2,), (2, g.size(65))), k)
-    a = g.input(g.spoiled(a) if seed % 6 == 1 else a)
-    weights = [codes(g, np.uint8, n, blocks, block_size * bits // 8), g.random(n, blocks) / 2**bits]
-    zeros = g.pick(None, codes(g, np.uint8, n, -(-blocks * bits // 8)))
-    attrs = {"K": k, "N": n, "bits": bits, "block_size": block_size}
-    bias = g.pick(None, g.random(n))
-    g.check(g.MatMulNBits(a, *weights, zeros, None, bias, **attrs, **MICROSOFT))

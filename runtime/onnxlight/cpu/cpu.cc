@@ -27,6 +27,7 @@ Backend AssembleBackend() {
   RegisterEmbedding(backend);
   RegisterIntegerDense(backend);
   RegisterBlockDense(backend);
+  RegisterBlockGather(backend);
   RegisterAttention(backend);
   RegisterRecurrent(backend);
   RegisterElementwise(backend);
@@ -36,6 +37,8 @@ Backend AssembleBackend() {
   RegisterQuantization(backend);
   RegisterByteArithmetic(backend);
   RegisterByteMap(backend);
+  RegisterRotary(backend);
+  RegisterSkipNorms(backend);
   RegisterSoftmax(backend);
   return backend;
 }

@@ -23,12 +23,11 @@ class Block {
       : b_(b),
         scales_(static_cast<const float*>(b.panels.get()) +
                 (column * b.blocks() + index * kPanel) * b.block_rows()),
-        words_(scales_ + (b.has_offsets ? 2 : 1) * kPanel) {}
+        words_(scales_ + (b.has_zeros ? 2 : 1) * kPanel) {}
 
   HWY_INLINE Floats Scale(int vector) const { return Load(scales_ + vector * kLanes); }
-  HWY_INLINE Floats Offset(int vector) const {
-    return b_.has_offsets ? Load(scales_ + kPanel + vector * kLanes)
-                          : Scale(vector) * Splat(-b_.usual_zero());
+  HWY_INLINE Floats Zero(int vector) const {
+    return b_.has_zeros ? Load(scales_ + kPanel + vector * kLanes) : Splat(b_.usual_zero());
   }
 
   // Calls visit(row, vector, codes) for all of them.
@@ -79,7 +78,8 @@ void MultiplyRow(const BlockMatrix& b, const Product& p, int64_t row, int64_t co
     const Floats sum_of_a = Splat(SumOver(a, b.block_size, [](Floats v) HWY_ATTR { return v; }));
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < kVectors; ++j) {
-      totals[j] = totals[j] + hn::MulAdd(sums[j], block.Scale(j), sum_of_a * block.Offset(j));
+      totals[j] =
+          hn::MulAdd(hn::NegMulAdd(sum_of_a, block.Zero(j), sums[j]), block.Scale(j), totals[j]);
     }
   }
   ONNXLIGHT_UNROLLED
@@ -98,20 +98,19 @@ void Dequantize(const BlockMatrix& b, int64_t column, int64_t first, int64_t end
   for (int64_t index = first; index < end; ++index, to += b.block_size * vectors * kLanes) {
     const Block block(b, column, index);
     Floats scales[kVectors];
-    Floats offsets[kVectors];
+    Floats zeros[kVectors];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < kVectors; ++j) {
       scales[j] = block.Scale(j);
-      offsets[j] = block.Offset(j);
+      zeros[j] = block.Zero(j);
     }
     block.ForEachCode<kBits>([&](int64_t i, int j, Floats codes) HWY_ATTR {
-      if (j < vectors)
-        Store(hn::MulAdd(codes, scales[j], offsets[j]), to + (i * vectors + j) * kLanes);
+      if (j < vectors) Store((codes - zeros[j]) * scales[j], to + (i * vectors + j) * kLanes);
     });
   }
 }
 
-// The two sums of MultiplyRow cancel. They would make a NaN of an infinity, and noise of a huge
+// The two sums of MultiplyRow cancel, and digits share a scale. Either would make noise of a huge
 // value that meets a weight of 0. So a few values must come near the root mean square.
 bool IsEvenRow(const float* x, int64_t count) {
   constexpr int kLeastReaching = 4;
@@ -176,7 +175,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-void Multiply(core::runtime::RuntimeContext& rt, const BlockMatrix& b, const Product& product) {
+void Multiply(core::runtime::RuntimeContext& rt, const BlockMatrix& b, const Product& product,
+              Activations activations) {
+  // For more rows, floats that are dequantized once are as fast as three bytes.
+  constexpr int64_t kMostRowsAsDigits = 4;
+  bool suits_integers = activations == Activations::kBytes;
+  if (!suits_integers && product.m <= kMostRowsAsDigits) {
+    suits_integers = true;
+    for (int64_t row = 0; row < product.m && suits_integers; ++row) {
+      suits_integers = ONNXLIGHT_DISPATCH(IsEvenRow)(product.a + row * product.a_stride, b.k);
+    }
+  }
+  if (suits_integers && MultiplyInIntegers(rt, b, product, activations)) return;
   const double cost = static_cast<double>(product.m + 4) * static_cast<double>(b.n * b.k);
   ForEachRegion(rt, product.m, b.n, PanelWidth(), cost, [&](const Region& region) {
     ONNXLIGHT_DISPATCH(MultiplyBlocks)(rt, b, product, region);

@@ -11,5 +11,7 @@ void RegisterDense(core::runtime::Backend& backend);
 void RegisterIntegerDense(core::runtime::Backend& backend);
 // MatMulNBits.
 void RegisterBlockDense(core::runtime::Backend& backend);
+// GatherBlockQuantized.
+void RegisterBlockGather(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

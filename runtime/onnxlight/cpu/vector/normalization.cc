@@ -152,11 +152,8 @@ class LayerNorm final : public TunedKernel {
     const FloatInput bias(rt, 2);
     // In place of a scale or bias of the same size is fine too: then there is one row.
     FloatOutputInPlace y(rt, x.type(), x.shape());
-    rt.ParallelFor(x.size() / length, CostOfRow(length), [&](int64_t begin, int64_t end) {
-      ONNXLIGHT_DISPATCH(NormalizeRows)
-      (in.data() + begin * length, y.data() + begin * length, end - begin, length, centered_,
-       epsilon_, scale.data(), bias.data());
-    });
+    NormalizeEachRow(rt, in.data(), y.data(), x.size() / length, length, centered_, epsilon_,
+                     scale.data(), bias.data());
     return y.Finish();
   }
 
@@ -260,6 +257,14 @@ TunedKernel* MakeSumOrMean(Attributes& attrs, RuntimeContext& /*rt*/) {
 }
 
 }  // namespace
+
+void NormalizeEachRow(RuntimeContext& rt, const float* x, float* y, int64_t rows, int64_t length,
+                      bool centered, float epsilon, const float* scale, const float* bias) {
+  rt.ParallelFor(rows, CostOfRow(length), [&](int64_t begin, int64_t end) {
+    ONNXLIGHT_DISPATCH(NormalizeRows)
+    (x + begin * length, y + begin * length, end - begin, length, centered, epsilon, scale, bias);
+  });
+}
 
 void RegisterNormalization(Backend& backend) {
   Replace(backend, "LayerNormalization", MakeLayerNorm<true>);

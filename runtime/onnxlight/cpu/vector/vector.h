@@ -12,6 +12,11 @@ void Activate(core::runtime::RuntimeContext& rt, const Activation& activation, c
 // Of float tensors, with broadcasting.
 core::runtime::Tensor Added(core::runtime::RuntimeContext& rt, const core::runtime::Tensor& a,
                             const core::runtime::Tensor& b);
+// Layer normalization, or RMS normalization if not `centered`. `y` may be `x`, and either of
+// `scale` and `bias` null.
+void NormalizeEachRow(core::runtime::RuntimeContext& rt, const float* x, float* y, int64_t rows,
+                      int64_t length, bool centered, float epsilon, const float* scale,
+                      const float* bias);
 bool AreFinite(const float* x, int64_t count);
 
 // Add, Sub, Mul, Div, the functions of one float, and the fused "Activation".
@@ -23,6 +28,8 @@ void RegisterNormalization(core::runtime::Backend& backend);
 // The fused "Atan2".
 void RegisterPhase(core::runtime::Backend& backend);
 void RegisterQuantization(core::runtime::Backend& backend);
+void RegisterRotary(core::runtime::Backend& backend);
+void RegisterSkipNorms(core::runtime::Backend& backend);
 void RegisterSoftmax(core::runtime::Backend& backend);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

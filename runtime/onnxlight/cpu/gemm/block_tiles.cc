@@ -1,0 +1,211 @@
+#include "onnxlight/cpu/gemm/block_tiles.h"
+
+#include "onnxlight/cpu/support/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onnxlight/cpu/gemm/block_tiles.cc"
+#include "hwy/foreach_target.h"
+#include "onnxlight/cpu/gemm/block_forms-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE::block_forms {
+namespace {
+
+constexpr int kVectors = kRegisters / 8;
+constexpr int64_t kPanel = kVectors * kLanes;
+
+#if HWY_TARGET & (HWY_AVX3 | HWY_AVX2 | ONNXLIGHT_NEON_TARGETS)
+HWY_INLINE Ints LoadWords(const float* from) { return hn::BitCast(kInts, Load(from)); }
+
+// One of the two words of a piece, from weights that are stored in kBits.
+template <int kBits>
+HWY_INLINE Ints LoadCodes(const float* piece, int word) {
+  if constexpr (kBits == 8) return LoadWords(piece + word * kPanel);
+  return word == 0 ? LowNibbles(LoadWords(piece)) : HighNibbles(LoadWords(piece));
+}
+
+// The hardware's own prefetching reads at two thirds of this speed.
+template <int kRowsOfWords>
+HWY_INLINE void FetchAhead(const float* from) {
+  constexpr uintptr_t kDistance = 2048;
+  constexpr uintptr_t kCacheLine = 64;
+  ONNXLIGHT_UNROLLED
+  for (uintptr_t at = 0; at < kRowsOfWords * kPanel * sizeof(float); at += kCacheLine) {
+    Prefetch(reinterpret_cast<uintptr_t>(from) + kDistance + at);
+  }
+}
+
+// The integer sums of one group, for kRows rows and kCount vectors of columns.
+template <class Form, int kBits, int kRows, int kCount>
+class GroupSums {
+ public:
+  HWY_INLINE explicit GroupSums(const ByteGroup& group) : group_(group) {
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows * kCount; ++i) {
+      sums_[i / kRows][i % kRows] = Form::Start(group, i % kRows);
+    }
+  }
+
+  HWY_INLINE void Add(const Piece& piece, const float* weights) {
+    ONNXLIGHT_UNROLLED
+    for (int word = 0; word < 2; ++word) {
+      Ints codes[kCount];
+      ONNXLIGHT_UNROLLED
+      for (int j = 0; j < kCount; ++j) codes[j] = LoadCodes<kBits>(weights + j * kLanes, word);
+      ONNXLIGHT_UNROLLED
+      for (int i = 0; i < kRows * kCount; ++i) {
+        const int row = i / kCount;
+        Form::Add(codes[i % kCount], piece, row, word, sums_[i % kCount][row]);
+      }
+    }
+  }
+
+  // The totals stay in memory, which leaves the registers to a tile twice as large.
+  template <bool kHasZeros>
+  HWY_INLINE void ScaleInto(const float* scales, float* HWY_RESTRICT totals) const {
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows * kCount; ++i) {
+      const int row = i % kRows;
+      const int column = i / kRows * kLanes;
+      const Floats sum = hn::ConvertTo(kFloats, Form::Finish(sums_[i / kRows], group_, row));
+      Floats product = sum * Splat(group_.scales[row]);
+      if constexpr (kHasZeros) {
+        product = hn::NegMulAdd(Load(scales + kPanel + column), Splat(group_.sums[row]), product);
+      }
+      float* total = totals + row * kPanel + column;
+      Store(hn::MulAdd(product, Load(scales + column), Load(total)), total);
+    }
+  }
+
+ private:
+  const ByteGroup& group_;
+  typename Form::Sum sums_[kCount][kRows];
+};
+
+template <class Form, int kBits, int kRows>
+void AddRun(const BlockRun& source, const ByteGroup* group, float* totals) {
+  constexpr bool kStreams = kRows < ByteGroup::kRows;
+  constexpr bool kFitsRegisters = kRows == 1 || sizeof(typename Form::Sum) == sizeof(Ints);
+  constexpr int kCount = kFitsRegisters ? kVectors : kVectors / 2;
+  constexpr int64_t kPieceStep = kBits / 4 * kPanel;
+  const BlockRun run = source;
+  const int64_t group_size = std::min<int64_t>(run.block_size, ByteGroup::kMostSize);
+  const int64_t pieces = group_size / ByteGroup::kPieceSize;
+  const float* at = run.data;
+  for (int64_t block = 0; block < run.blocks; ++block) {
+    const float* scales = at;
+    if (kStreams) FetchAhead<1>(scales);
+    if (kStreams && run.has_zeros) FetchAhead<1>(scales + kPanel);
+    at += run.has_zeros ? 2 * kPanel : kPanel;
+    for (int64_t left = run.block_size; left > 0; left -= group_size) {
+      for (int64_t column = 0; column < kPanel; column += kCount * kLanes) {
+        GroupSums<Form, kBits, kRows, kCount> sums(*group);
+        int64_t piece = 0;
+        do {
+          const float* weights = at + piece * kPieceStep + column;
+          if (kStreams && column == 0) FetchAhead<kBits / 2>(weights);
+          sums.Add(group->codes[piece], weights);
+          sums.Add(group->codes[piece + 1], weights + kPieceStep);
+          piece += 2;
+        } while (piece < pieces);
+        if (run.has_zeros) {
+          sums.template ScaleInto<true>(scales + column, totals + column);
+        } else {
+          sums.template ScaleInto<false>(scales + column, totals + column);
+        }
+      }
+      at += pieces * kPieceStep;
+      ++group;
+    }
+  }
+}
+
+// Gives each code a byte.
+template <int kBits, bool kZipsWords>
+void Expand(const BlockRun& source, float* to) {
+  const BlockRun run = source;
+  const float* from = run.data;
+  for (int64_t block = 0; block < run.blocks; ++block) {
+    for (int i = 0; i < (run.has_zeros ? 2 : 1) * kVectors; ++i, from += kLanes, to += kLanes) {
+      Store(Load(from), to);
+    }
+    for (int64_t piece = 0; piece < run.block_size / ByteGroup::kPieceSize; ++piece) {
+      ONNXLIGHT_UNROLLED
+      for (int j = 0; j < kVectors; ++j) {
+        const Floats first = hn::BitCast(kFloats, LoadCodes<kBits>(from + j * kLanes, 0));
+        const Floats second = hn::BitCast(kFloats, LoadCodes<kBits>(from + j * kLanes, 1));
+        float* words = to + j * kLanes;
+        Store(kZipsWords ? hn::InterleaveLower(kFloats, first, second) : first, words);
+        Store(kZipsWords ? hn::InterleaveUpper(kFloats, first, second) : second, words + kPanel);
+      }
+      from += kBits / 4 * kPanel;
+      to += 2 * kPanel;
+    }
+  }
+}
+
+template <int kBits, class Form, class TileForm = Form>
+BlockTiles TilesOf() {
+  BlockTiles tiles{.one_row = AddRun<Form, kBits, 1>,
+                   .three_rows = AddRun<Form, kBits, 3>,
+                   .four_rows = AddRun<TileForm, 8, 4>,
+                   .code_shift = kBits == 8 && !HWY_ARCH_X86 ? 128 : 0};
+  if constexpr (kBits == 4 || TileForm::kZipsWords) {
+    tiles.expand = Expand<kBits, TileForm::kZipsWords>;
+  }
+  return tiles;
+}
+
+template <int kBits>
+BlockTiles BestTiles() {
+  [[maybe_unused]] const InstructionSet set = CurrentInstructionSet();
+#if HWY_TARGET == HWY_AVX3
+  if (set == InstructionSet::kAvx512Vnni) return TilesOf<kBits, Vnni>();
+#elif ONNXLIGHT_ARM_DOT_PRODUCTS
+  using Dots = DotProducts<kBits>;
+  if (set == InstructionSet::kNeonI8mm) return TilesOf<kBits, Dots, MatrixProducts<kBits>>();
+  if (set == InstructionSet::kNeonDot) return TilesOf<kBits, Dots>();
+#endif
+  return TilesOf<kBits, Baseline<kBits>>();
+}
+#else
+template <int kBits>
+BlockTiles BestTiles() {
+  return {};
+}
+#endif
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE::block_forms
+
+namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
+namespace {
+
+BlockTiles ChooseBlockTiles(int64_t bits) {
+  return bits == 4 ? block_forms::BestTiles<4>() : block_forms::BestTiles<8>();
+}
+
+void StoreRowOfTotals(const float* totals, int digits, const float* bias, float* to,
+                      int64_t columns) {
+  for (int64_t j = 0; j < columns; j += kLanes) {
+    Floats sum = bias != nullptr ? LoadUpTo(bias + j, columns - j) : Zeros();
+    for (int i = digits - 1; i >= 0; --i) sum = sum + Load(totals + i * block_forms::kPanel + j);
+    StoreUpTo(sum, to + j, columns - j);
+  }
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ONNX_LIGHT_NAMESPACE::cpu {
+
+BlockTiles BlockTilesFor(int64_t bits) { return ONNXLIGHT_DISPATCH(ChooseBlockTiles)(bits); }
+
+void StoreTotals(const float* totals, int digits, const float* bias, float* to, int64_t columns) {
+  ONNXLIGHT_DISPATCH(StoreRowOfTotals)(totals, digits, bias, to, columns);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::cpu
+#endif
