@@ -8,7 +8,7 @@ from pathlib import Path
 import compare_messages as messages
 from bench import Bench
 from c_api import compare_c_api
-from inference import compare_inference, compare_session
+from inference import compare_inference, compare_language, compare_session
 from ir import compare_ir
 from soak import run_soak
 from weights import compare_weights
@@ -27,6 +27,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         compare_session.session,
         compare_c_api.c_api,
         compare_inference.inference,
+        compare_language.language,
         compare_weights.safetensors,
         run_soak.soak,
         compare_ir.ir,
