@@ -24,17 +24,6 @@ HWY_INLINE Ints LoadCodes(const float* piece, int word) {
   return word == 0 ? LowNibbles(LoadWords(piece)) : HighNibbles(LoadWords(piece));
 }
 
-// The hardware's own prefetching reads at two thirds of this speed.
-template <int kRowsOfWords>
-HWY_INLINE void FetchAhead(const float* from) {
-  constexpr uintptr_t kDistance = 2048;
-  constexpr uintptr_t kCacheLine = 64;
-  ONNXLIGHT_UNROLLED
-  for (uintptr_t at = 0; at < kRowsOfWords * kPanel * sizeof(float); at += kCacheLine) {
-    Prefetch(reinterpret_cast<uintptr_t>(from) + kDistance + at);
-  }
-}
-
 // The integer sums of one group, for kRows rows and kCount vectors of columns.
 template <class Form, int kBits, int kRows, int kCount>
 class GroupSums {
@@ -62,18 +51,21 @@ class GroupSums {
 
   // The totals stay in memory, which leaves the registers to a tile twice as large.
   template <bool kHasZeros>
-  HWY_INLINE void ScaleInto(const float* scales, float* HWY_RESTRICT totals) const {
+  HWY_INLINE void ScaleInto(const float* scales, float* totals) const {
+    Floats row_scales[kRows];
     ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kRows * kCount; ++i) {
-      const int row = i % kRows;
-      const int column = i / kRows * kLanes;
-      const Floats sum = hn::ConvertTo(kFloats, Form::Finish(sums_[i / kRows], group_, row));
-      Floats product = sum * Splat(group_.scales[row]);
-      if constexpr (kHasZeros) {
-        product = hn::NegMulAdd(Load(scales + kPanel + column), Splat(group_.sums[row]), product);
+    for (int row = 0; row < kRows; ++row) row_scales[row] = Splat(group_.scales[row]);
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < kCount; ++j) {
+      const Floats scale = Load(scales + j * kLanes);
+      const Floats zero = kHasZeros ? Load(scales + kPanel + j * kLanes) : Zeros();
+      ONNXLIGHT_UNROLLED
+      for (int row = 0; row < kRows; ++row) {
+        Floats sum = hn::ConvertTo(kFloats, Form::Finish(sums_[j], group_, row)) * row_scales[row];
+        if constexpr (kHasZeros) sum = hn::NegMulAdd(zero, Splat(group_.sums[row]), sum);
+        float* total = totals + row * kPanel + j * kLanes;
+        Store(hn::MulAdd(sum, scale, Load(total)), total);
       }
-      float* total = totals + row * kPanel + column;
-      Store(hn::MulAdd(product, Load(scales + column), Load(total)), total);
     }
   }
 
@@ -82,9 +74,9 @@ class GroupSums {
   typename Form::Sum sums_[kCount][kRows];
 };
 
+// It does not prefetch: the hardware follows one stream faster by itself.
 template <class Form, int kBits, int kRows>
 void AddRun(const BlockRun& source, const ByteGroup* group, float* totals) {
-  constexpr bool kStreams = kRows < ByteGroup::kRows;
   constexpr bool kFitsRegisters = kRows == 1 || sizeof(typename Form::Sum) == sizeof(Ints);
   constexpr int kCount = kFitsRegisters ? kVectors : kVectors / 2;
   constexpr int64_t kPieceStep = kBits / 4 * kPanel;
@@ -94,8 +86,6 @@ void AddRun(const BlockRun& source, const ByteGroup* group, float* totals) {
   const float* at = run.data;
   for (int64_t block = 0; block < run.blocks; ++block) {
     const float* scales = at;
-    if (kStreams) FetchAhead<1>(scales);
-    if (kStreams && run.has_zeros) FetchAhead<1>(scales + kPanel);
     at += run.has_zeros ? 2 * kPanel : kPanel;
     for (int64_t left = run.block_size; left > 0; left -= group_size) {
       for (int64_t column = 0; column < kPanel; column += kCount * kLanes) {
@@ -103,7 +93,6 @@ void AddRun(const BlockRun& source, const ByteGroup* group, float* totals) {
         int64_t piece = 0;
         do {
           const float* weights = at + piece * kPieceStep + column;
-          if (kStreams && column == 0) FetchAhead<kBits / 2>(weights);
           sums.Add(group->codes[piece], weights);
           sums.Add(group->codes[piece + 1], weights + kPieceStep);
           piece += 2;
