@@ -121,6 +121,37 @@ def test_the_largest_codes_do_not_saturate(weight, group):
     g.check(y, tuned="ConvInteger", error=0)
 
 
+def like_trained(g, dtype, *shape):
+    """Mostly small, which AVX2 multiplies in pairs of bytes, with a few runs of the largest."""
+    weights = np.clip(g.rng.normal(0, g.pick(10, 30), shape), -128, 127).astype(np.int8)
+    for start in g.rng.integers(weights.size, size=weights.size // 600):
+        weights.flat[start : start + 3] = g.pick(-128, 127, -65, 65, -64, 64)
+    return weights if dtype == np.int8 else weights.view(np.uint8) ^ 0x80
+
+
+@seeds(24)
+def test_a_few_large_weights_among_small_ones(seed):
+    g = Graph(seed)
+    dtype, group = g.pick(np.uint8, np.int8), g.pick(1, 1, 2)
+    k, n = g.pick(31, 64, 130) * group, g.pick(8, 17, 48, 100) * group
+    x = np.maximum(codes(g, np.uint8, 1, k, 3, g.size(17)), g.pick(0, 255), dtype=np.uint8)
+    zeros = [codes(g, np.uint8), g.pick(None, codes(g, dtype, n))]
+    if seed % 2:
+        weights = like_trained(g, dtype, n, k // group, *g.pick((1, 1), (3, 3)))
+        y = g.ConvInteger(g.input(x), weights, *zeros, group=group, pads=[1] * 4)
+        g.check(y, tuned="ConvInteger", error=0)
+    else:
+        weights = g.name_of(like_trained(g, dtype, k, n))
+        g.check(
+            g.MatMulInteger(g.input(x.swapaxes(1, 3)), weights, *zeros),
+            tuned="MatMulInteger",
+            error=0,
+        )
+        # A zero point for each row is left to the plain kernel, which gets the weights back.
+        rows = g.input(x[0, :, 0].T), weights, g.input(codes(g, np.uint8, x.shape[3]))
+        g.check(g.MatMulInteger(*rows), error=0)
+
+
 def test_weights_with_a_scale_for_each_input_stay_in_float():
     g = Graph()
     x = g.DequantizeLinear(g.input(codes(g, np.uint8, 1, 4, 5, 5)), 0.5, np.uint8(3))

@@ -45,7 +45,8 @@ IntegerShape ShapeOfFilters(const ConvolutionSpec& spec, const Shape& weights) {
 
 PackedIntegers PackFilters(const ConvolutionSpec& spec, const Tensor& weights,
                            const Tensor* zeros) {
-  const IntegerShape shape = ShapeOfFilters(spec, weights.shape());
+  IntegerShape shape = ShapeOfFilters(spec, weights.shape());
+  shape.layout = &IntegerLayout::For(weights);
   const int64_t joined = spec.groups / shape.groups;
   const int64_t inputs = weights.dim(1);
   const int64_t taps = weights.shape().Product(2, weights.rank());

@@ -18,7 +18,7 @@ constexpr int64_t kBytesOfWindows = 256 << 10;
 
 struct WindowProduct {
   void Multiply(RuntimeContext& rt, const CodeBlock& block, IndexRange panels) const {
-    const IntegerLayout& layout = IntegerLayout::Current();
+    const IntegerLayout& layout = *filters.shape.layout;
     const IntegerShape& shape = filters.shape;
     const int64_t slack = (shape.padded_run() - shape.run_length) * layout.left_size;
     const StagedCodes staged(rt, images, block, {layout.left_size, layout.left_flip, slack});
@@ -72,7 +72,7 @@ void MultiplyWindows(RuntimeContext& rt, CodeImages images, const PackedIntegers
     images.rows = {};
     images.columns = {.input = positions, .output = positions, .positions = positions};
   }
-  const IntegerLayout& layout = IntegerLayout::Current();
+  const IntegerLayout& layout = *filters.shape.layout;
   const IntegerShape& shape = filters.shape;
   const int64_t panels = shape.groups * shape.panels();
   const int64_t size = std::clamp(kBytesOfWindows / (images.channels * layout.left_size),

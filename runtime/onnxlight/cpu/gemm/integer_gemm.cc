@@ -29,6 +29,7 @@ struct Tile {
   bool makes_floats = false;
   CodeRange range = {};
   const int8_t* weights = nullptr;
+  std::span<const Outlier> outliers = {};
   intptr_t group_offset = 0;
   int64_t column = 0;
   int64_t count = 0;
@@ -44,6 +45,27 @@ HWY_NOINLINE void FinishTile(const Tile& tile, int32_t* sums) {
   const int64_t rows = std::min<int64_t>(kTileRows, tile.a.count - tile.row);
   StoreSums(tile.result,
             {sums, kPanel, tile.terms, tile.a.first + tile.row, rows, tile.column, tile.count});
+}
+
+// Sets a panel of sums for each row.
+template <int kRows>
+HWY_NOINLINE void MultiplyOutliers(const Tile& tile, uint32_t* HWY_RESTRICT sums) {
+  const uint8_t* rows[kRows];
+  ONNXLIGHT_UNROLLED
+  for (int i = 0; i < kRows; ++i) rows[i] = tile.a.starts[tile.row + i] + tile.group_offset;
+  ONNX_LIGHT_UNROLL(24)
+  for (int i = 0; i < kRows * kTileVectors; ++i) {
+    hn::Store(hn::Zero(kInts), kInts, reinterpret_cast<int32_t*>(sums) + i * kLanes);
+  }
+  const intptr_t* steps = tile.a.steps.data();
+  for (const Outlier& outlier : tile.outliers) {
+    const intptr_t offset = steps[outlier.step] + outlier.place;
+    const int weight = outlier.weight;
+    uint32_t* sum = sums + outlier.column;
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows; ++i)
+      sum[i * kPanel] += static_cast<uint32_t>(rows[i][offset] * weight);
+  }
 }
 
 template <int kRows, int kVectors>
@@ -104,6 +126,10 @@ void MultiplyTile(const Tile& tile) {
   using Step = IntegerStep<kForm>;
   constexpr IntegerLayout kLayout = IntegerLayout::Of(kForm);
   constexpr int kWeightsInStep = kLayout.step * kVectors * kLanes;
+  HWY_ALIGN int32_t results[kRows * kPanel];
+  if constexpr (kForm == kSmallQuads) {
+    MultiplyOutliers<kRows>(tile, reinterpret_cast<uint32_t*>(results));
+  }
   const uint8_t* rows[kRows];
   Ints sums[kRows][kVectors];
   ONNXLIGHT_UNROLLED
@@ -128,18 +154,24 @@ void MultiplyTile(const Tile& tile) {
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
     ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) Settle(sums[i][j]);
+    for (int j = 0; j < kVectors; ++j) {
+      Settle(sums[i][j]);
+      if constexpr (kForm == kSmallQuads) {
+        sums[i][j] = sums[i][j] + hn::Load(kInts, results + i * kPanel + j * kLanes);
+      }
+    }
   }
   if constexpr (kForm == kNeonBlocks) Step::Exchange(sums);
 
-  if constexpr (kRows == kTileRows) {
+  // The slower forms of AVX-512 would gain too little for the size of this.
+  constexpr bool kStoresDirectly = HWY_TARGET != HWY_AVX3 || kForm == kQuads;
+  if constexpr (kRows == kTileRows && kStoresDirectly) {
     const bool has_all_rows = tile.row + kTileRows <= tile.a.count;
     if (has_all_rows && tile.makes_codes) return StoreCodesOf(tile, sums);
     if constexpr (kVectors == kTileVectors) {
       if (has_all_rows && tile.makes_floats) return StoreFloatsOf(tile, sums);
     }
   }
-  HWY_ALIGN int32_t results[kRows * kPanel];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) {
     ONNXLIGHT_UNROLLED
@@ -207,6 +239,10 @@ void MultiplyPanels(const IntegerRows& a, const PackedIntegers& b, const int32_t
     const int64_t within = panel % group_panels * kPanel;
     const int64_t packed_column = group * padded_columns + within;
     tile.weights = static_cast<const int8_t*>(b.bytes.address()) + packed_column * depth;
+    if constexpr (kForm == kSmallQuads) {
+      const size_t* starts = b.outlier_starts.data() + panel;
+      tile.outliers = {b.outliers.data() + starts[0], starts[1] - starts[0]};
+    }
     tile.group_offset = static_cast<intptr_t>(group * a.group_step);
     tile.column = group * shape.columns + within;
     tile.count = std::min(kPanel, shape.columns - within);
@@ -231,6 +267,9 @@ void MultiplyPanels(const IntegerRows& a, const PackedIntegers& b, const int32_t
 auto* PanelsFunction([[maybe_unused]] IntegerForm form) {
 #if HWY_TARGET == HWY_AVX3
   if (form == kQuads) return MultiplyPanels<kQuads>;
+#endif
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  if (form == kSmallQuads) return MultiplyPanels<kSmallQuads>;
 #endif
 #if ONNXLIGHT_ARM_DOT_PRODUCTS
   if (form == kNeonDots) return MultiplyPanels<kNeonDots>;
@@ -280,9 +319,32 @@ const IntegerLayout& IntegerLayout::Current() {
   return layout;
 }
 
+const IntegerLayout& IntegerLayout::For(const core::runtime::Tensor& weights) {
+  const InstructionSet set = CurrentInstructionSet();
+  if (set != InstructionSet::kAvx2 && set != InstructionSet::kAvx512) return Current();
+  // An outlier costs about half a step, of 32 pairs. Trained weights have few, uniform ones many.
+  constexpr int64_t kMostSamples = 2048;
+  constexpr int64_t kPairsToAnOutlier = 45;
+  const auto* codes = static_cast<const uint8_t*>(weights.bytes());
+  const uint8_t flip = FlipOf(weights.type()) ^ 0x80;
+  const int64_t pairs = weights.size() / 2;
+  const int64_t samples = std::min(pairs, kMostSamples);
+  int64_t outliers = 0;
+  for (int64_t i = 0; i < samples; ++i) {
+    // In a few runs, so that most pages of a mapped file stay untouched.
+    constexpr int64_t kRun = 128;
+    const uint8_t* pair = codes + 2 * ((i - i % kRun) * (pairs / samples) + i % kRun);
+    if (MaySaturate(static_cast<int8_t>(pair[0] ^ flip), static_cast<int8_t>(pair[1] ^ flip))) {
+      ++outliers;
+    }
+  }
+  static const IntegerLayout quads = ONNXLIGHT_DISPATCH(LayoutOf)(IntegerForm::kSmallQuads);
+  return outliers * kPairsToAnOutlier <= samples ? quads : Current();
+}
+
 void MultiplyIntegers(const IntegerRows& a, const PackedIntegers& b, const int32_t* b_zeros,
                       onnx_kernels::IndexRange panels, const IntegerResult& result) {
-  const IntegerLayout& layout = IntegerLayout::Current();
+  const IntegerLayout& layout = *b.shape.layout;
   ONNXLIGHT_DISPATCH(PanelsFunction)(layout.form)(a, b, b_zeros, panels, result);
   const int64_t group_panels = b.shape.panels();
   const auto column_of = [&](int64_t panel) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnxlight/kernels/toolkit/arguments.h"
+#include "onnxlight/system/processor.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -17,7 +18,7 @@ constexpr int64_t kWidestIntegerPanel = 64;
 uint8_t ToSignedFlip(DataType type) { return type == kUint8 ? 0x80 : 0; }
 
 int64_t WidthOfPanelAt(const IntegerShape& shape, int64_t column) {
-  return std::min<int64_t>(IntegerLayout::Current().panel_width, shape.padded_columns() - column);
+  return std::min<int64_t>(shape.layout->panel_width, shape.padded_columns() - column);
 }
 
 PackedIntegers Unfilled(DataType type, const IntegerShape& shape, RuntimeContext* rt) {
@@ -56,7 +57,7 @@ void PackIntegerRows(const uint8_t* from, PackedIntegers& b) {
   const int64_t k = b.shape.run_length;
   const int64_t n = b.shape.columns;
   const int64_t depth = b.shape.padded_depth();
-  const int64_t panel_width = IntegerLayout::Current().panel_width;
+  const int64_t panel_width = b.shape.layout->panel_width;
   auto* packed = b.bytes.MutableData<int8_t>();
   auto* sums = b.column_sums.MutableData<uint32_t>();
   for (int64_t band = 0; band < depth; band += kBand) {
@@ -104,34 +105,52 @@ void InterleaveColumns(const int8_t* from, int64_t depth, int64_t lanes, int8_t*
 }
 
 template <class Work>
-void WithGroup(const Work& work) {
-  switch (IntegerLayout::Current().group) {
-    case 1:
-      return work.template operator()<1>();
-    case 2:
-      return work.template operator()<2>();
-    case 4:
-      return work.template operator()<4>();
-    default:
-      return work.template operator()<8>();
+void WithGroup(const IntegerLayout& layout, const Work& work) {
+  if constexpr (ONNX_LIGHT_X86_64 == 0) {
+    if (layout.group == 1) return work.template operator()<1>();
+    if (layout.group == 8) return work.template operator()<8>();
   }
+  if (layout.group == 2) return work.template operator()<2>();
+  work.template operator()<4>();
+}
+
+// Takes the second weight out of each pair that may saturate.
+void TakeOutliers(PackedIntegers& b) {
+  const IntegerShape& shape = b.shape;
+  if (shape.layout->form != IntegerForm::kSmallQuads) return;
+  constexpr int kStep = IntegerLayout::Of(IntegerForm::kSmallQuads).step;
+  const int64_t steps = shape.padded_depth() / kStep;
+  auto* weights = b.bytes.MutableData<int8_t>();
+  for (int64_t panel = 0; panel < shape.groups * shape.panels(); ++panel) {
+    b.outlier_starts.push_back(b.outliers.size());
+    const int64_t size =
+        WidthOfPanelAt(shape, panel % shape.panels() * shape.layout->panel_width) * kStep;
+    for (int64_t step = 0; step < steps; ++step, weights += size) {
+      for (int64_t i = 1; i < size; i += 2) {
+        if (!MaySaturate(weights[i - 1], weights[i])) continue;
+        b.outliers.push_back({static_cast<int32_t>(step), static_cast<uint8_t>(i % kStep),
+                              static_cast<uint8_t>(i / kStep), weights[i]});
+        weights[i] = 0;
+      }
+    }
+  }
+  b.outlier_starts.push_back(b.outliers.size());
+  b.outliers.shrink_to_fit();
 }
 
 }  // namespace
 
 int64_t IntegerShape::padded_run() const {
-  const int64_t step = IntegerLayout::Current().step;
+  const int64_t step = layout->step;
   return CeilDiv(run_length, step) * step;
 }
 
 int64_t IntegerShape::padded_columns() const {
-  const int64_t lanes = IntegerLayout::Current().lanes;
+  const int64_t lanes = layout->lanes;
   return CeilDiv(columns, lanes) * lanes;
 }
 
-int64_t IntegerShape::panels() const {
-  return CeilDiv(columns, int64_t{IntegerLayout::Current().panel_width});
-}
+int64_t IntegerShape::panels() const { return CeilDiv(columns, int64_t{layout->panel_width}); }
 
 size_t IntegerShape::bytes() const {
   return static_cast<size_t>(groups * padded_columns()) * (padded_depth() + sizeof(uint32_t));
@@ -139,13 +158,16 @@ size_t IntegerShape::bytes() const {
 
 PackedIntegers PackedIntegers::OfMatrix(const Tensor& b, bool is_transposed, RuntimeContext* rt) {
   const auto* from = static_cast<const uint8_t*>(b.bytes());
+  const IntegerLayout* layout = &IntegerLayout::For(b);
   if (is_transposed) {
     const int64_t k = b.dim(1);
-    return OfColumns(b.type(), {.columns = b.dim(0), .run_length = k}, rt,
+    return OfColumns(b.type(), {.columns = b.dim(0), .run_length = k, .layout = layout}, rt,
                      [&](int64_t column, uint8_t* to) { std::copy_n(from + column * k, k, to); });
   }
-  PackedIntegers packed = Unfilled(b.type(), {.columns = b.dim(1), .run_length = b.dim(0)}, rt);
-  WithGroup([&]<int kGroup>() { PackIntegerRows<kGroup>(from, packed); });
+  PackedIntegers packed =
+      Unfilled(b.type(), {.columns = b.dim(1), .run_length = b.dim(0), .layout = layout}, rt);
+  WithGroup(*layout, [&]<int kGroup>() { PackIntegerRows<kGroup>(from, packed); });
+  TakeOutliers(packed);
   return packed;
 }
 
@@ -153,7 +175,7 @@ PackedIntegers PackedIntegers::OfColumns(DataType type, const IntegerShape& shap
                                          RuntimeContext* rt,
                                          utils::FunctionRef<void(int64_t, uint8_t*)> write) {
   PackedIntegers packed = Unfilled(type, shape, rt);
-  const IntegerLayout& layout = IntegerLayout::Current();
+  const IntegerLayout& layout = *shape.layout;
   const int64_t depth = shape.padded_depth();
   const int64_t padded_run = shape.padded_run();
   std::vector<uint8_t> given(shape.runs * shape.run_length);
@@ -175,11 +197,12 @@ PackedIntegers PackedIntegers::OfColumns(DataType type, const IntegerShape& shap
       const int64_t width = WidthOfPanelAt(shape, first - within);
       int8_t* to = packed.bytes.MutableData<int8_t>() + (start + first - within) * depth +
                    within * layout.group;
-      WithGroup([&]<int kGroup>() {
+      WithGroup(layout, [&]<int kGroup>() {
         InterleaveColumns<kGroup>(columns.data(), depth, layout.lanes, to, width);
       });
     }
   }
+  TakeOutliers(packed);
   return packed;
 }
 
@@ -197,7 +220,7 @@ Tensor PackedIntegers::ColumnZeros(DataType type, int64_t n, const Tensor* given
 }
 
 Tensor PackedIntegers::Unpacked(RuntimeContext& rt, bool is_transposed) const {
-  const IntegerLayout& layout = IntegerLayout::Current();
+  const IntegerLayout& layout = *shape.layout;
   const int64_t k = shape.run_length;
   const int64_t n = shape.columns;
   Tensor b = rt.Allocate(type, is_transposed ? Shape{n, k} : Shape{k, n});
@@ -211,6 +234,15 @@ Tensor PackedIntegers::Unpacked(RuntimeContext& rt, bool is_transposed) const {
       const int64_t place = i % layout.group;
       to[is_transposed ? j * k + i : i * n + j] =
           column[(i - place) * width + place] ^ ToSignedFlip(type);
+    }
+  }
+  for (size_t panel = 0; panel + 1 < outlier_starts.size(); ++panel) {
+    for (size_t index = outlier_starts[panel]; index < outlier_starts[panel + 1]; ++index) {
+      const Outlier& outlier = outliers[index];
+      const int64_t i = int64_t{outlier.step} * layout.step + outlier.place;
+      const int64_t j = static_cast<int64_t>(panel) * layout.panel_width + outlier.column;
+      to[is_transposed ? j * k + i : i * n + j] =
+          static_cast<uint8_t>(outlier.weight) ^ ToSignedFlip(type);
     }
   }
   return b;

@@ -2,15 +2,24 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "onnxlight/core/runtime_context.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+// Whether two weights of one sign, times 255, could pass 16 bits.
+inline bool MaySaturate(int8_t first, int8_t second) {
+  return static_cast<unsigned>(first + second + 128) > 256;
+}
+
 // The instructions that multiply.
 enum class IntegerForm : uint8_t {
-  kPairs,       // Two int16 to a lane. x86's product of byte pairs would saturate.
-  kQuads,       // VNNI: four unsigned by four signed bytes to a lane.
+  kPairs,  // Two int16 to a lane.
+  kQuads,  // VNNI: four unsigned by four signed bytes to a lane.
+  // The same by way of x86's sums of two products, which saturate at 16 bits. So it is for weights
+  // of which no pair passes 128 in size, once a few Outliers are taken out.
+  kSmallQuads,
   kNeonLanes,   // smlal: one int16 to a lane.
   kNeonDots,    // sdot: four signed bytes to a lane.
   kNeonBlocks,  // usmmla: two rows by two columns, of eight bytes each.
@@ -20,6 +29,7 @@ struct IntegerLayout {
   static constexpr IntegerLayout Of(IntegerForm form) {
     switch (form) {
       case IntegerForm::kQuads:
+      case IntegerForm::kSmallQuads:
         return {.form = form, .group = 4, .step = 4};
       case IntegerForm::kNeonLanes:
         return {.form = form, .group = 1, .step = 4, .left_size = 2};
@@ -32,8 +42,10 @@ struct IntegerLayout {
     }
     return {.form = form, .group = 2, .step = 2, .left_size = 2};
   }
-  // That of the current instruction set, and the only one with the last two members.
+  // That of the current instruction set, for any weights. These two also set the last two members.
   static const IntegerLayout& Current();
+  // The fastest for these, judged by a sample.
+  static const IntegerLayout& For(const core::runtime::Tensor& weights);
 
   IntegerForm form;
   int group;              // So many weights of a column lie side by side.
@@ -58,6 +70,15 @@ struct IntegerShape {
   int64_t columns = 0;
   int64_t runs = 1;
   int64_t run_length = 0;
+  const IntegerLayout* layout = &IntegerLayout::Current();
+};
+
+// A weight that is multiplied alone, and is 0 in its panel.
+struct Outlier {
+  int32_t step;
+  uint8_t place;   // Within the step.
+  uint8_t column;  // Within the panel.
+  int16_t weight;
 };
 
 // In panels of columns. The last of a group has only as many vectors as it needs.
@@ -83,6 +104,9 @@ struct PackedIntegers {
   IntegerShape shape;
   Tensor bytes;        // Signed: those of a uint8 are less 128.
   Tensor column_sums;  // Of those bytes, for each padded column.
+  // For kSmallQuads: those of panel i are from outlier_starts[i] on, and end where the next start.
+  std::vector<Outlier> outliers;
+  std::vector<size_t> outlier_starts;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -56,6 +56,44 @@ struct IntegerStep<IntegerForm::kPairs> {
   }
 };
 
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+template <>
+struct IntegerStep<IntegerForm::kSmallQuads> {
+  static HWY_INLINE void AddQuads(Ints a, Ints b, Ints& sum) {
+#if ONNX_LIGHT_GNU
+    // AVX2 has no register left for the ones.
+    struct alignas(64) Ones {
+      int64_t shorts[8];
+    };
+    constexpr int64_t kFour = 0x0001000100010001;
+    static constexpr Ones kOnes{{ kFour, kFour, kFour, kFour, kFour, kFour, kFour, kFour }};
+    auto raw = sum.raw;
+    decltype(raw) pairs;
+    asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+        : "+v"(raw), "=&v"(pairs)
+        : "v"(a.raw), "v"(b.raw), "m"(kOnes));
+    sum.raw = raw;
+#else
+    sum = sum + Ints{_mm256_madd_epi16(_mm256_maddubs_epi16(a.raw, b.raw), _mm256_set1_epi16(1))};
+#endif
+  }
+
+  template <int kRows, int kVectors>
+  static HWY_INLINE void Add(const uint8_t* const (&rows)[kRows], intptr_t offset, const int8_t* b,
+                             Ints (&sums)[kRows][kVectors]) {
+    Ints weights[kVectors];
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < kVectors; ++j) weights[j] = LoadWeights(b + j * kCodeLanes);
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows; ++i) {
+      const Ints quad = SplatWordAt(rows[i] + offset);
+      ONNXLIGHT_UNROLLED
+      for (int j = 0; j < kVectors; ++j) AddQuads(quad, weights[j], sums[i][j]);
+    }
+  }
+};
+#endif
+
 #if HWY_TARGET == HWY_AVX3
 template <>
 struct IntegerStep<IntegerForm::kQuads> {

@@ -71,9 +71,13 @@ void CombineBytes(const ByteFormula& formula, const uint8_t* a, const uint8_t* b
   }
 }
 
-auto* CombiningFunction(bool multiplies, bool flips) {
-  if (multiplies) return flips ? CombineBytes<true, true> : CombineBytes<true, false>;
-  return flips ? CombineBytes<false, true> : CombineBytes<false, false>;
+auto* CombiningFunction(bool multiplies, [[maybe_unused]] bool flips) {
+  if (multiplies) return CombineBytes<true, true>;
+  // Residual sums are the ones worth a form for unsigned codes alone.
+  if constexpr (kLanes > 4) {
+    if (!flips) return CombineBytes<false, false>;
+  }
+  return CombineBytes<false, true>;
 }
 
 }  // namespace
