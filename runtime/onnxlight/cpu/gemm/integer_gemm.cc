@@ -15,7 +15,8 @@ namespace {
 
 using enum IntegerForm;
 
-constexpr int kTileRows = 6;
+// NEON multiplies by lanes of a register for each row, which leaves no room for six.
+constexpr int kTileRows = (HWY_TARGET & ONNXLIGHT_NEON_TARGETS) != 0 ? 4 : 6;
 constexpr int kTileVectors = kRegisters / 8;
 constexpr int64_t kPanel = kTileVectors * kLanes;
 
@@ -182,15 +183,17 @@ void MultiplyTile(const Tile& tile) {
   FinishTile(tile, results);
 }
 
-// Three or five rows take the tile of one more, which keeps the code small.
+// The last rows take a tile of up to kSpareRows more, which keeps the code small.
 template <IntegerForm kForm, int kVectors>
 auto* TileOfRows(int64_t rows) {
-  if (rows > 4) return MultiplyTile<kForm, kTileRows, kVectors>;
-  if (rows > 2) return MultiplyTile<kForm, 4, kVectors>;
-  if constexpr (kForm != kNeonBlocks && kVectors == kTileVectors) {
-    if (rows == 1) return MultiplyTile<kForm, 1, kVectors>;
+  if constexpr (kVectors == kTileVectors) {
+    if constexpr (kForm != kNeonBlocks) {
+      if (rows == 1) return &MultiplyTile<kForm, 1, kVectors>;
+    }
+    if (rows == 3 || rows == 4) return &MultiplyTile<kForm, 4, kVectors>;
   }
-  return MultiplyTile<kForm, 2, kVectors>;
+  if (rows <= 2) return &MultiplyTile<kForm, 2, kVectors>;
+  return &MultiplyTile<kForm, kTileRows, kVectors>;
 }
 
 template <IntegerForm kForm, int kVectors = kTileVectors>

@@ -14,7 +14,7 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 // of each run can be read, and may hold anything.
 struct IntegerRows {
   // The last tile may read so many more entries of `starts`.
-  static constexpr int kSpareRows = 1;
+  static constexpr int kSpareRows = 3;
 
   const uint8_t* const* starts;
   int64_t count;
@@ -24,7 +24,7 @@ struct IntegerRows {
   int64_t group_step;
   int32_t zero;
   int64_t first;   // Which row of the result the first of them makes.
-  uint32_t* sums;  // Room for `count`, if the weights have zero points.
+  uint32_t* sums;  // Room for as many, if the weights have zero points.
 };
 
 // The sums of (a - a.zero) * (b - b_zeros), for some panels, counted through the groups. `b_zeros`
