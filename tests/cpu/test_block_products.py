@@ -65,6 +65,16 @@ def test_activations_that_bytes_hold_lose_nothing(seed):
     g.check(random_product(g, seed, whole_codes, accuracy_level=INT8), tuned="MatMulNBits")
 
 
+@pytest.mark.parametrize("rows", [1, 3, 9, 70, 300])
+def test_threads_share_out_a_large_product(rows):
+    g = Graph()
+    a = g.rng.choice(np.float32([-1, 0, 1]), (rows, 640))
+    spoiled = a.copy()
+    spoiled[-1, -1] = np.nan  # The last band finds it when others have stored their results.
+    cases = (a, 0), (a, INT8), (spoiled, INT8)
+    g.check(*(product(g, x, 450, 4, 32, bias=True, accuracy_level=level) for x, level in cases))
+
+
 @pytest.mark.parametrize("bits", [4, 8])
 @pytest.mark.parametrize("rows", [1, 3, 6])
 def test_the_largest_sums_do_not_saturate(bits, rows):

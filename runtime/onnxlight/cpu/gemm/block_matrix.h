@@ -31,8 +31,8 @@ enum class Activations : uint8_t { kFloats, kBytes };
 // The product has no b, and of what may follow it only the bias.
 void Multiply(core::runtime::RuntimeContext& rt, const BlockMatrix& b, const Product& product,
               Activations activations);
-// One of its ways, in which a float becomes one byte or three. Returns false, having written
-// nothing, if the instruction set, the bits or the values do not suit that.
+// One of its ways, in which a float becomes one byte or three. Returns false, with the result
+// undefined, if the instruction set, the bits or the values do not suit that.
 bool MultiplyInIntegers(core::runtime::RuntimeContext& rt, const BlockMatrix& b,
                         const Product& product, Activations activations);
 

@@ -174,12 +174,17 @@ BlockTiles ChooseBlockTiles(int64_t bits) {
   return bits == 4 ? block_forms::BestTiles<4>() : block_forms::BestTiles<8>();
 }
 
-void StoreRowOfTotals(const float* totals, int digits, const float* bias, float* to,
-                      int64_t columns) {
-  for (int64_t j = 0; j < columns; j += kLanes) {
-    Floats sum = bias != nullptr ? LoadUpTo(bias + j, columns - j) : Zeros();
-    for (int i = digits - 1; i >= 0; --i) sum = sum + Load(totals + i * block_forms::kPanel + j);
-    StoreUpTo(sum, to + j, columns - j);
+void StorePanelResult(const PanelResult& source) {
+  constexpr int64_t kWidth = block_forms::kPanel;
+  const PanelResult r = source;
+  for (int64_t row = 0; row < r.rows; ++row) {
+    const float* totals = r.totals + row * r.digits * kWidth;
+    for (int64_t j = 0; j < r.columns; j += kLanes) {
+      Floats sum = Load(totals + j);
+      for (int i = 1; i < r.digits; ++i) sum = sum + Load(totals + i * kWidth + j);
+      if (r.bias != nullptr) sum = sum + LoadUpTo(r.bias + j, r.columns - j);
+      StoreUpTo(sum, r.to + row * r.stride + j, r.columns - j);
+    }
   }
 }
 
@@ -192,9 +197,7 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 BlockTiles BlockTilesFor(int64_t bits) { return ONNXLIGHT_DISPATCH(ChooseBlockTiles)(bits); }
 
-void StoreTotals(const float* totals, int digits, const float* bias, float* to, int64_t columns) {
-  ONNXLIGHT_DISPATCH(StoreRowOfTotals)(totals, digits, bias, to, columns);
-}
+void StoreTotals(const PanelResult& result) { ONNXLIGHT_DISPATCH(StorePanelResult)(result); }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
 #endif

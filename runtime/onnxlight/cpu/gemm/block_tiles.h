@@ -33,7 +33,17 @@ struct BlockTiles {
 // For weights of 4 or 8 bits. All are null where the instruction set multiplies floats faster.
 BlockTiles BlockTilesFor(int64_t bits);
 
-// Sums `digits` rows of totals and the bias, if any, into the `columns` first of `to`.
-void StoreTotals(const float* totals, int digits, const float* bias, float* to, int64_t columns);
+// Each row of the result is the sum of `digits` rows of totals, and of the bias if there is one.
+struct PanelResult {
+  const float* totals;
+  int64_t rows;
+  int digits;
+  int64_t columns;
+  const float* bias;
+  float* to;
+  int64_t stride;
+};
+
+void StoreTotals(const PanelResult& result);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
