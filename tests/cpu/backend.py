@@ -25,12 +25,21 @@ def seeds(count):
     return pytest.mark.parametrize("seed", range(count))
 
 
+def operators_besides(report, names):
+    """Unless it is named, a Formula counts as its steps."""
+    found = set()
+    for node in report.nodes:
+        is_spelled_out = node.op_type == "Formula" and "Formula" not in names
+        found |= {op for op, _ in node.fused_from} if is_spelled_out else {node.op_type}
+    return found - set(names)
+
+
 class Graph:
     """`graph.Add(x, array)` adds a node and returns its output. An array becomes a constant."""
 
-    def __init__(self, seed=0, opset=21, dtype=np.float32):
+    def __init__(self, seed=0, opset=21, dtype=np.float32, declares_inputs=False):
         self.rng = np.random.default_rng(seed)
-        self.opset, self.dtype = opset, dtype
+        self.opset, self.dtype, self.declares_inputs = opset, dtype, declares_inputs
         self.nodes, self.constants, self.feeds = [], [], {}
 
     def pick(self, *options):
@@ -78,6 +87,13 @@ class Graph:
         inputs, outputs = (
             [onnx.ValueInfoProto(name=name) for name in names] for names in (self.feeds, outputs)
         )
+        if self.declares_inputs:
+            inputs = [
+                helper.make_tensor_value_info(
+                    name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
+                )
+                for name, x in self.feeds.items()
+            ]
         graph = helper.make_graph(self.nodes, "graph", inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
@@ -98,7 +114,7 @@ class Graph:
                 assert_same(mine, plain, rtol=0, atol=error * peak)
             assert report.warnings == []
             if runs is not None:
-                assert {node.op_type for node in report.nodes} <= set(runs.split()), name
+                assert operators_besides(report, runs.split()) == set(), name
                 assert not any("original nodes" in node.fallback_reason for node in report.nodes)
             for op_type in (tuned or "").split():
                 ways = {

@@ -76,7 +76,7 @@ def test_lookalike(name):
     g = Graph()
     y = LOOKALIKES[name](g, g.input(g.random(3, 37) * 3))
     g.check(y)
-    assert "fused" not in {node.handling for node in report_of(g, y).nodes}
+    assert "Activation" not in {node.op_type for node in report_of(g, y).nodes}
 
 
 def test_doubles_are_left_to_the_plain_kernels():
@@ -318,9 +318,9 @@ def test_the_attention_operator(seed):
 FUSED_IN_EXPORTED_MODELS = {
     "bert_dynamo": {"Dense": 13, "Attention": 2},
     "bert_int8_dynamic": {"IntegerDense": 13, "Attention": 2, "LayerNorm": 5},
-    "convnext": {"Dense": 6, "Convolution": 5, "Pool": 1},
-    "gru_audio": {"Convolution": 1, "Dense": 1},
-    "llama_kv": {"Attention": 2, "View": 14, "Append": 4, "Dense": 6, "RmsNorm": 5},
+    "convnext": {"Dense": 6, "Convolution": 5, "Pool": 1, "Formula": 3},
+    "gru_audio": {"Convolution": 1, "Dense": 1, "Formula": 1},
+    "llama_kv": {"Attention": 2, "View": 14, "Append": 4, "Dense": 6, "RmsNorm": 5, "Formula": 4},
     "local_functions": {"Dense": 6},
     "mobilenet_int8_qdq": {
         "IntegerConvolution": 15,
@@ -332,7 +332,7 @@ FUSED_IN_EXPORTED_MODELS = {
     },
     "mobilenet_v3": {"Convolution": 15, "Dense": 1, "Pool": 3},
     "resnet": {"Convolution": 9, "Pool": 2},
-    "vit_fp16": {"Dense": 9, "Attention": 2, "View": 28, "Convolution": 1},
+    "vit_fp16": {"Dense": 9, "Attention": 2, "View": 28, "Convolution": 1, "Rearrange": 1},
 }
 
 

@@ -143,7 +143,7 @@ def test_a_widened_activation_can_still_fall_back():
     )
     feeds = {"x": np.array(-1.5, np.float16)}
     outputs, report = run_widened(model, feeds)
-    assert report.only("Activation").fallbacks == 1
+    assert report.only("Formula").fallbacks == 1
     assert_same(outputs, run_ort(model, feeds), rtol=1e-3)
 
 

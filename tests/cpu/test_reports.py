@@ -49,7 +49,7 @@ def test_defaults_that_exporters_spell_out_keep_a_node_tuned(op, inputs, options
 @pytest.mark.parametrize(
     ("op", "inputs", "options", "reason"),
     [
-        ("Cos", [ROWS], {}, "no backend has a kernel"),
+        ("Hardmax", [ROWS], {}, "no backend has a kernel"),
         ("Gemm", [ROWS, ROWS, floats(4)], {"transB": 1, "beta": 2.0}, "beta is not 1"),
         ("MaxPool", [IMAGE], {"kernel_shape": [2, 2], "outputs": 2}, "indices"),
         ("Attention", [HEADS] * 3, {"outputs": 4}, "scores"),

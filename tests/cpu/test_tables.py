@@ -64,7 +64,7 @@ def test_a_tied_table_of_bytes_stays_in_bytes(seed):
             graph.Transpose(codes), *parameters, axis=graph.pick(1, -1)
         )
     logits = graph.MatMul(graph.input(graph.random(graph.pick(1, 9), width)), weights)
-    graph.check(found, logits, runs="Gather Cast Sub Mul MatMulNBits", tuned="MatMulNBits")
+    graph.check(found, logits, runs="Gather Cast Sub Mul Formula MatMulNBits", tuned="MatMulNBits")
 
 
 @seeds(24)
@@ -83,7 +83,7 @@ def test_no_other_form_of_a_quantized_table_is_computed_in_a_run(seed):
         graph.Add(graph.input(graph.random(columns)), floats),
     ]
     outputs = graph.rng.permutation(outputs)[: graph.pick(2, 3, 5)].tolist()
-    graph.check(*outputs, runs="Gather Embedding Cast Sub Mul Add MatMul Dense MatMulNBits")
+    graph.check(*outputs, runs="Gather Embedding Cast Sub Mul Add Formula MatMul Dense MatMulNBits")
 
 
 def test_an_index_past_a_tied_table_is_refused():

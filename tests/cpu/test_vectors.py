@@ -10,10 +10,39 @@ import pytest
 from backend import INSTRUCTION_SETS, Graph, seeds
 from harness import COMMAND, RESNET, ROOT, onnxlight, run
 from samples import extremes, ints, sample
-from sessions import assert_same, node_model, run_ours
+from sessions import assert_same, node_model, run_ours, run_reported
 
 FUNCTIONS = ["Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish"]
 FUNCTIONS += ["Tanh", "Gelu", "Erf", "Exp", "Sqrt"]
+FUNCTIONS += ["Elu", "Selu", "Celu", "Softplus", "Mish", "Softsign", "Reciprocal", "Log"]
+FUNCTIONS += [
+    "Sin",
+    "Cos",
+    "Tan",
+    "Asin",
+    "Acos",
+    "Atan",
+    "Sinh",
+    "Cosh",
+    "Asinh",
+    "Acosh",
+    "Atanh",
+]
+
+
+def whole_range():
+    sizes = [np.geomspace(1e-44, 3e38, 4001), np.linspace(0, 88, 10001), np.arange(0, 9, 0.5)]
+    # Near the zeros of the sine and cosine, and the ends of the inverse functions.
+    sizes += [np.unique(np.geomspace(1, 4e5, 2000).round()) * np.pi / 2]
+    sizes += [1 - np.geomspace(1e-8, 1, 500), 1 + np.geomspace(1e-8, 1, 500), [2**23 - 0.5]]
+    positive = np.concatenate(sizes)
+    return np.concatenate([positive, -positive, extremes(np.float32)]).astype(np.float32)
+
+
+def run_tuned(model, feeds, instruction_set):
+    got, report = run_reported(model, feeds, "cpu", 1, {"ONNXLIGHT_CPU": instruction_set})
+    assert [(node.backend, node.fallback_reason) for node in report.nodes] == [("cpu", "")]
+    return got
 
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
@@ -21,13 +50,67 @@ FUNCTIONS += ["Tanh", "Gelu", "Erf", "Exp", "Sqrt"]
     ("op", "attrs"), [*((op, {}) for op in FUNCTIONS), ("Gelu", {"approximate": "tanh"})]
 )
 def test_functions_over_their_whole_range(op, attrs, instruction_set):
-    sizes = np.concatenate([np.geomspace(1e-30, 1e30, 3001), np.linspace(0, 88, 20001)])
-    x = np.concatenate([sizes, -sizes, extremes(np.float32)]).astype(np.float32)
-    model, feeds = node_model(op, [x], opset=24, **attrs)
-    got = run_ours(model, feeds, "cpu", env={"ONNXLIGHT_CPU": instruction_set})
+    model, feeds = node_model(op, [whole_range()], opset=24, **attrs)
+    got = run_tuned(model, feeds, instruction_set)
     # These subtract from 1, so their tails are known only so far in float.
     cancels = op in ("Gelu", "HardSigmoid", "HardSwish")
     assert_same(got, run_ours(model, feeds), rtol=1e-6, atol=5e-7 if cancels else 1e-35)
+
+
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+@pytest.mark.parametrize("op", ["Abs", "Neg", "Floor", "Ceil", "Round"])
+def test_exact_functions(op, instruction_set):
+    model, feeds = node_model(op, [whole_range()])
+    (got,), (plain,) = run_tuned(model, feeds, instruction_set), run_ours(model, feeds)
+    np.testing.assert_array_equal(got, plain)
+    assert (np.signbit(got) == np.signbit(plain))[~np.isnan(plain)].all()
+
+
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
+@pytest.mark.parametrize(
+    "exponent", [0, 1, 2, 3, 4, -1, -2, 0.5, -0.5, 1 / 3, 2.2, -7.9, 30, np.inf]
+)
+def test_powers(exponent, instruction_set):
+    model, feeds = node_model("Pow", [whole_range(), np.array(exponent, np.float32)])
+    got = run_tuned(model, feeds, instruction_set)
+    assert_same(got, run_ours(model, feeds), rtol=1e-6, atol=1e-44)
+
+
+@seeds(24)
+def test_reductions_along_any_axes(seed):
+    g = Graph(seed, dtype=np.float16 if seed % 8 == 0 else np.float32)
+    x = g.random(g.size(5), g.pick(8, 33, 300), g.pick(1, 3), g.pick(1, 3, 17, 70, 300)) + 1
+    x = x * g.pick(1, 1e-30, 1e30) if seed % 4 == 3 else x
+    x = g.input(g.spoiled(x) if seed % 4 == 1 else x)
+    axes = g.pick(ints(1), ints(-2, 1), ints(0, 1), None)
+    names = "ReduceSum ReduceMean ReduceSumSquare ReduceL2 ReduceMax ReduceMin"
+    g.check(*(getattr(g, op)(x, axes, keepdims=g.pick(0, 1)) for op in names.split()), tuned=names)
+
+
+@seeds(16)
+def test_softmax_down_columns(seed):
+    g = Graph(seed)
+    x = g.random(g.size(3), g.pick(2, 16, 21, 2100), g.pick(2, 9, 33, 200)) * 9
+    x = g.input(g.spoiled(x) if seed % 4 == 1 else x)
+    g.check(g.Softmax(x, axis=1), g.LogSoftmax(g.Neg(x), axis=1), tuned="Softmax LogSoftmax")
+
+
+@seeds(60)
+def test_a_formula_is_exactly_its_steps(seed):
+    g = Graph(seed, declares_inputs=True)
+    shape = [g.size(g.pick(5, 33)) for _ in range(g.pick(1, 2, 3))] + [g.pick(1, 3, 24, 700)]
+
+    def operand():
+        sizes = [g.pick(size, size, 1) for size in shape][g.pick(0, 0, 1, 4) :]
+        return g.either(g.spoiled(g.random(*sizes)) if seed % 4 == 1 else g.random(*sizes))
+
+    values = [g.Neg(g.input(g.random(*shape[g.pick(0, 1) :])))]
+    for _ in range(g.pick(1, 3, 8, 20)):
+        other = g.pick(operand, operand, lambda: g.Abs(operand()), lambda: g.pick(*values))()
+        operands = g.pick((values[-1], other), (other, values[-1]))
+        values.append(g.pick(g.Add, g.Sub, g.Mul, g.Div, g.Max, g.Min, g.PRelu)(*operands))
+        values.append(g.pick(g.Relu, g.Floor, g.Abs, lambda x: g.Clip(x, -2.0))(values[-1]))
+    g.check(*{values[-1], g.pick(*values[1:2], *values[3:])}, error=0, tuned="Formula")
 
 
 @seeds(80)
@@ -60,7 +143,7 @@ def test_rows(seed):
         g.RMSNormalization(x, scale, axis=axis),
         g.ReduceMean(x, axes, keepdims=g.pick(0, 1)),
         g.ReduceSum(x, axes, keepdims=g.pick(0, 1)),
-        tuned="LayerNormalization RMSNormalization" + " Softmax LogSoftmax" * (axis != 1),
+        tuned="LayerNormalization RMSNormalization Softmax LogSoftmax",
     )
 
 

@@ -11,6 +11,9 @@
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/vector/byte_arithmetic.h"
 #include "onnxlight/cpu/vector/byte_table.h"
+#include "onnxlight/cpu/vector/formula.h"
+#include "onnxlight/cpu/vector/images.h"
+#include "onnxlight/cpu/vector/reduction.h"
 #include "onnxlight/cpu/vector/vector.h"
 #include "onnxlight/kernels/kernels.h"
 
@@ -31,6 +34,8 @@ Backend AssembleBackend() {
   RegisterAttention(backend);
   RegisterRecurrent(backend);
   RegisterElementwise(backend);
+  RegisterFormula(backend);
+  RegisterImageMoments(backend);
   RegisterMovement(backend);
   RegisterNormalization(backend);
   RegisterPhase(backend);
@@ -39,6 +44,8 @@ Backend AssembleBackend() {
   RegisterByteMap(backend);
   RegisterRotary(backend);
   RegisterSkipNorms(backend);
+  RegisterRearrange(backend);
+  RegisterReductions(backend);
   RegisterSoftmax(backend);
   return backend;
 }

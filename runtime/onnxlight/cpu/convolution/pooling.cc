@@ -1,7 +1,6 @@
 // Maximum and average pools, with a few vectors of channels at a time.
-#include <cmath>
+#include <array>
 #include <limits>
-#include <numeric>
 #include <optional>
 
 #include "onnxlight/cpu/convolution/byte_pooling.h"
@@ -10,6 +9,7 @@
 #include "onnxlight/cpu/support/dispatch.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/reduction.h"
 #include "onnxlight/kernels/convolution/window.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -24,6 +24,8 @@ namespace {
 // The pixels of a window that lie in the image. Steps are in floats.
 struct Patch {
   const float* x;
+  int64_t slices;
+  int64_t slice_step;
   int64_t rows;
   int64_t row_step;
   int64_t columns;
@@ -44,21 +46,23 @@ HWY_INLINE void PoolChannels(const Patch& patch, int64_t channel, int64_t lanes,
   Floats totals[kVectors];
   ONNXLIGHT_UNROLLED
   for (Floats& total : totals) total = start;
-  for (int64_t i = 0; i < patch.rows; ++i) {
-    const float* row = patch.x + i * patch.row_step + channel;
-    for (int64_t j = 0; j < patch.columns;) {
-      Floats sums[kVectors];
-      ONNXLIGHT_UNROLLED
-      for (int k = 0; k < kVectors; ++k) sums[k] = kIsMax ? totals[k] : start;
-      for (const int64_t end = std::min(patch.columns, j + kPiece); j < end; ++j) {
+  for (int64_t slice = 0; slice < patch.slices; ++slice) {
+    for (int64_t i = 0; i < patch.rows; ++i) {
+      const float* row = patch.x + slice * patch.slice_step + i * patch.row_step + channel;
+      for (int64_t j = 0; j < patch.columns;) {
+        Floats sums[kVectors];
         ONNXLIGHT_UNROLLED
-        for (int k = 0; k < kVectors; ++k) {
-          const Floats v = LoadUpTo(row + j * patch.column_step + k * kLanes, lanes);
-          sums[k] = kIsMax ? Larger(sums[k], v) : sums[k] + v;
+        for (int k = 0; k < kVectors; ++k) sums[k] = kIsMax ? totals[k] : start;
+        for (const int64_t end = std::min(patch.columns, j + kPiece); j < end; ++j) {
+          ONNXLIGHT_UNROLLED
+          for (int k = 0; k < kVectors; ++k) {
+            const Floats v = LoadUpTo(row + j * patch.column_step + k * kLanes, lanes);
+            sums[k] = kIsMax ? Larger(sums[k], v) : sums[k] + v;
+          }
         }
+        ONNXLIGHT_UNROLLED
+        for (int k = 0; k < kVectors; ++k) totals[k] = kIsMax ? sums[k] : totals[k] + sums[k];
       }
-      ONNXLIGHT_UNROLLED
-      for (int k = 0; k < kVectors; ++k) totals[k] = kIsMax ? sums[k] : totals[k] + sums[k];
     }
   }
   ONNXLIGHT_UNROLLED
@@ -89,28 +93,36 @@ struct Cover {
 
 // The pixels of the result are numbered through all images.
 template <bool kIsMax>
-void PoolPixels(const WindowAxis& rows, const WindowAxis& columns, bool counts_padding,
-                int64_t channels, const float* x, float* y, IndexRange pixels) {
+void PoolPixels(const std::array<WindowAxis, 3>& axes, bool counts_padding, int64_t channels,
+                const float* x, float* y, IndexRange pixels) {
+  const auto& [slices, rows, columns] = axes;
   const int64_t row_size = columns.image * channels;
+  const int64_t slice_size = rows.image * row_size;
   const int64_t width = columns.positions;
   for (int64_t line = pixels.begin / width; line * width < pixels.end; ++line) {
-    const float* image = x + line / rows.positions * rows.image * row_size;
+    const int64_t plane = line / rows.positions;
+    const float* image = x + plane / slices.positions * slices.image * slice_size;
+    const Cover deep(slices, plane % slices.positions, counts_padding);
     const Cover down(rows, line % rows.positions, counts_padding);
     const int64_t end = std::min(width, pixels.end - line * width);
     for (int64_t column = std::max<int64_t>(pixels.begin - line * width, 0); column < end;
          ++column) {
       const Cover across(columns, column, counts_padding);
       float* result = y + (line * width + column) * channels;
-      if (down.count == 0 || across.count == 0) {
+      if (deep.count == 0 || down.count == 0 || across.count == 0) {
         std::fill_n(result, channels, kIsMax ? std::numeric_limits<float>::lowest() : 0.0F);
         continue;
       }
-      const Patch patch{image + down.first * row_size + across.first * channels,
-                        down.count,
-                        down.count > 1 ? rows.dilation * row_size : 0,
-                        across.count,
-                        across.count > 1 ? columns.dilation * channels : 0,
-                        static_cast<float>(down.divisor) * static_cast<float>(across.divisor)};
+      const Patch patch{
+          image + deep.first * slice_size + down.first * row_size + across.first * channels,
+          deep.count,
+          deep.count > 1 ? slices.dilation * slice_size : 0,
+          down.count,
+          down.count > 1 ? rows.dilation * row_size : 0,
+          across.count,
+          across.count > 1 ? columns.dilation * channels : 0,
+          static_cast<float>(deep.divisor) * static_cast<float>(down.divisor) *
+              static_cast<float>(across.divisor)};
       int64_t channel = 0;
       for (; channel + 4 * kLanes <= channels; channel += 4 * kLanes) {
         PoolChannels<kIsMax, 4>(patch, channel, kLanes, result);
@@ -123,22 +135,6 @@ void PoolPixels(const WindowAxis& rows, const WindowAxis& columns, bool counts_p
 }
 
 auto* PoolFunction(bool is_max) { return is_max ? PoolPixels<true> : PoolPixels<false>; }
-
-struct Same {
-  HWY_INLINE Floats operator()(Floats v) const { return v; }
-};
-
-void AveragePlanes(const float* x, int64_t size, float* y, IndexRange planes) {
-  for (int64_t i = planes.begin; i < planes.end; ++i) {
-    const float* plane = x + i * size;
-    y[i] = SumOver(plane, size, Same()) / static_cast<float>(size);
-    // The plain kernel sums in double, where no partial sum overflows.
-    if (HWY_UNLIKELY(!std::isfinite(y[i]))) {
-      y[i] =
-          static_cast<float>(std::accumulate(plane, plane + size, 0.0) / static_cast<double>(size));
-    }
-  }
-}
 
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
@@ -162,7 +158,7 @@ class Pool final : public TunedKernel {
  private:
   bool TryRun(RuntimeContext& rt) override {
     const Tensor& x = rt.Input(0);
-    if (x.rank() < 3 || x.rank() > 4 || x.empty()) return false;
+    if (x.rank() < 3 || x.rank() > 5 || x.empty()) return false;
     if (is_max_ && window_ && is_channels_last_ && (x.type() == kUint8 || x.type() == kInt8)) {
       rt.SetOutput(0, MaxPoolOfBytes(rt, x, *window_));
       return true;
@@ -170,49 +166,48 @@ class Pool final : public TunedKernel {
     if (!IsFloatOrHalf(x.type())) return false;
     const FloatInput floats(rt, &x);
     const Tensor& image = *floats.tensor();
-    if (is_channels_last_) {
+    if (!window_ && !is_max_) {
+      SetFloatOutput(rt, GlobalAverages(rt, image), x.type());
+    } else if (is_channels_last_) {
       SetFloatOutput(rt, Pooled(rt, image), x.type());
-    } else if (!window_ && !is_max_) {
-      SetFloatOutput(rt, PlaneAverages(rt, image), x.type());
     } else {
       SetFloatOutput(rt, Planar(rt, Pooled(rt, ChannelsLast(rt, image))), x.type());
     }
     return true;
   }
 
-  static Tensor PlaneAverages(RuntimeContext& rt, const Tensor& x) {
+  Tensor GlobalAverages(RuntimeContext& rt, const Tensor& x) const {
+    const int first = is_channels_last_ ? 1 : 2;
+    const int last = first + x.rank() - 2;
     Shape shape = x.shape();
-    std::fill(shape.begin() + 2, shape.end(), 1);
+    const AroundAxis around(
+        {shape.Product(0, first), shape.Product(first, last), shape.Product(last, x.rank())}, 1);
+    std::fill(shape.begin() + first, shape.begin() + last, 1);
     Tensor y = rt.Allocate(kFloat, shape);
-    const int64_t size = x.size() / y.size();
-    rt.ParallelFor(y.size(), static_cast<double>(size) / 4, [&](int64_t begin, int64_t end) {
-      ONNXLIGHT_DISPATCH(AveragePlanes)
-      (x.Data<float>(), size, y.MutableData<float>(), {begin, end});
-    });
+    Average(rt, x.Data<float>(), around, y.MutableData<float>());
     return y;
   }
 
   Tensor Pooled(RuntimeContext& rt, const Tensor& x) const {
-    WindowAxis rows;
-    WindowAxis columns;
-    const int64_t channels = x.dim(-1);
+    std::array<WindowAxis, 3> axes;  // Those that the image lacks come first.
+    Shape shape = x.shape();
+    std::fill(shape.begin() + 1, shape.end() - 1, 1);
     if (window_) {
       const Window window = window_->Slide(Planar(x.shape()));
-      if (window.rank() == 2) rows = window.axes[0];
-      columns = window.axes.back();
+      std::ranges::copy(window.axes, axes.end() - window.rank());
+      shape = ChannelsLast(window.PositionsShape(x.dim(0), x.dim(-1)));
     } else {
-      columns.image = columns.kernel = x.shape().Product(1, x.rank() - 1);
+      axes[2].image = axes[2].kernel = x.shape().Product(1, x.rank() - 1);
     }
-    Shape shape{x.dim(0), rows.positions, columns.positions, channels};
-    if (x.rank() == 3) shape.erase(1);
     Tensor y = rt.Allocate(kFloat, shape);
-    const int64_t taps =
-        std::min(rows.kernel, rows.image) * std::min(columns.kernel, columns.image);
+    const int64_t channels = x.dim(-1);
+    int64_t taps = 1;
+    for (const WindowAxis& axis : axes) taps *= std::min(axis.kernel, axis.image);
     auto* const pool = ONNXLIGHT_DISPATCH(PoolFunction)(is_max_);
     rt.ParallelFor(y.size() / channels, static_cast<double>(taps * (channels + 16)) / 8,
                    [&](int64_t begin, int64_t end) {
-                     pool(rows, columns, counts_padding_, channels, x.Data<float>(),
-                          y.MutableData<float>(), {begin, end});
+                     pool(axes, counts_padding_, channels, x.Data<float>(), y.MutableData<float>(),
+                          {begin, end});
                    });
     return y;
   }

@@ -43,10 +43,14 @@ Pattern HardSwish(const Pattern& x) {
   return (x * gate).If(HasFiniteSlope);
 }
 
+Pattern Mish(const Pattern& x) { return x * Op("Tanh", Op("Softplus", x)); }
+
 Activation SpelledOut(const Match& match) {
   if (match.has("gelu")) return {Activation::kGelu};
   if (match.has("tanh gelu")) return {Activation::kGeluTanh};
   if (match.has("silu")) return {Activation::kSilu, SlopeIn(match)};
+  if (match.has("mish")) return {Activation::kMish};
+  if (match.has("clipped swish")) return {Activation::kHardSwish, 1.0F / 6, 0.5F};
   const ir::Node& gate = *match.node("gate");
   return {Activation::kHardSwish, SlopeIn(match) * gate.Float("alpha", 0.2F),
           gate.Float("beta", 0.5F)};
@@ -58,12 +62,12 @@ void FuseSpelledOut(Rewriter& rewriter, const Match& match) {
 }
 
 Activation BoundsOf(const ir::Node& clip) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
   if (clip.opset() < 11) {
-    constexpr float kLargest = std::numeric_limits<float>::max();
     return {Activation::kClamp, clip.Float("min", -kLargest), clip.Float("max", kLargest)};
   }
-  const double low = ir::pattern::NumberIn(clip.input(1)).value_or(-Activation::kInfinity);
-  const double high = ir::pattern::NumberIn(clip.input(2)).value_or(Activation::kInfinity);
+  const double low = ir::pattern::NumberIn(clip.input(1)).value_or(-kLargest);
+  const double high = ir::pattern::NumberIn(clip.input(2)).value_or(kLargest);
   return {Activation::kClamp, static_cast<float>(low), static_cast<float>(high)};
 }
 
@@ -79,13 +83,23 @@ Pattern Clipped(const Pattern& x) {
       .If(is_ordered);
 }
 
+// HardSwish as Paddle and TensorFlow write it.
+Pattern ClippedSwish(const Pattern& x) {
+  const auto is_relu6 = [](const ir::Node& clip) {
+    const Activation bounds = BoundsOf(clip);
+    return bounds.alpha == 0 && bounds.beta == 6;
+  };
+  return x * Clipped(x + 3).If(is_relu6) * (1.0 / 6);
+}
+
 }  // namespace
 
 void FuseActivations(Rewriter& rewriter) {
-  if (!rewriter.HasAny({"Erf", "Tanh", "Sigmoid", "HardSigmoid"})) return;
+  if (!rewriter.HasAny({"Erf", "Tanh", "Sigmoid", "HardSigmoid", "Clip"})) return;
   static const Pattern x = Any("x");
-  static const Pattern spelled_out =
-      Gelu(x).As("gelu") | TanhGelu(x).As("tanh gelu") | Silu(x).As("silu") | HardSwish(x);
+  static const Pattern spelled_out = Gelu(x).As("gelu") | TanhGelu(x).As("tanh gelu") |
+                                     Silu(x).As("silu") | HardSwish(x) | Mish(x).As("mish") |
+                                     ClippedSwish(x).As("clipped swish");
   rewriter.Apply("an activation", spelled_out, FuseSpelledOut);
 }
 
@@ -93,7 +107,9 @@ Pattern Activated(const Pattern& x) {
   return (Op("Relu", x) | Op("Sigmoid", x) | Op("Tanh", x) | Op("HardSwish", x) | Op("Erf", x) |
           Op("Exp", x) | Op("Sqrt", x) | Clipped(x) | Op("LeakyRelu", x).Knowing({"alpha"}) |
           Op("Swish", x).Knowing({"alpha"}) | Op("HardSigmoid", x).Knowing({"alpha", "beta"}) |
-          Op("Gelu", x).Knowing({"approximate"}) |
+          Op("Gelu", x).Knowing({"approximate"}) | Op("PRelu", x, Scalar()) | Op("Mish", x) |
+          Op("Softplus", x) | Op("Elu", x).Knowing({"alpha"}) |
+          Op("Selu", x).Knowing({"alpha", "gamma"}) |
           Op({"Activation", kFusedDomain}, x).Knowing({"activation", kOriginalAttribute}))
       .As("activation");
 }
@@ -102,6 +118,10 @@ Activation ActivationIn(const Match& match) {
   const ir::Node* node = match.node("activation");
   if (node == nullptr) return {};
   if (node->Is("Clip")) return BoundsOf(*node);
+  if (node->Is("PRelu")) {
+    const double slope = ir::pattern::NumberIn(node->input(1)).value_or(0);
+    return {Activation::kLeakyRelu, static_cast<float>(slope)};
+  }
   const NodeProto proto = WithAttributes(*node);
   Attributes attrs(proto);
   if (node->domain() == kFusedDomain) return Activation::Read(attrs);

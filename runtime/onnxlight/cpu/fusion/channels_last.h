@@ -7,7 +7,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// The attribute perm, for rank 3 or 4.
+inline constexpr int kHighestImageRank = 5;
+
+// The attribute perm, for a rank from 3 up to that.
 std::vector<int64_t> ToPlanar(int rank);
 std::vector<int64_t> ToChannelsLast(int rank);
 

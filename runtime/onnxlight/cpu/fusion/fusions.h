@@ -1,5 +1,5 @@
-// The steps of the rewrite, of which each covers all graphs of the model. Shapes are not known yet,
-// so a fused kernel checks them when it runs.
+// The steps of the rewrite, of which each covers all graphs of the model. Shapes are mostly not
+// known yet, so a fused kernel checks them when it runs.
 #pragma once
 
 #include "onnxlight/cpu/fusion/rewriter.h"
@@ -11,7 +11,11 @@ void FusePhases(Rewriter& rewriter);
 bool IsFourierTransform(const ir::Node& node);
 void FuseActivations(Rewriter& rewriter);
 void FuseLogSoftmax(Rewriter& rewriter);
+// Gives operators the spelling that the later steps look for.
+void RespellSynonyms(Rewriter& rewriter);
 void FuseNormalizations(Rewriter& rewriter);
+// Those along the channels of an image, which have become its rows by now.
+void FuseChannelNormalizations(Rewriter& rewriter);
 void FuseAttention(Rewriter& rewriter);
 // The opposite of a fusion, for the products and convolutions that no fusion could take in.
 void ExpandConvolutions(Rewriter& rewriter);
@@ -29,5 +33,7 @@ void FuseQuantizedConvolutions(Rewriter& rewriter);
 void FuseConvolutions(Rewriter& rewriter);
 // Once they are channels-last: pools of bytes, and tables into the layers before them.
 void JoinQuantizedLayers(Rewriter& rewriter);
+// What is left of elementwise arithmetic.
+void FuseFormulas(Rewriter& rewriter);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

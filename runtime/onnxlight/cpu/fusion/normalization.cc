@@ -1,4 +1,6 @@
 // Layer normalization and RMS normalization as exporters spell them out.
+#include <algorithm>
+
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/means.h"
@@ -11,7 +13,9 @@ bool KeepsItsOneAxis(const ir::Node& mean) {
 }
 
 bool IsRow(const ir::Value& value) {
-  return value.constant()->dims_size() == 1 && value.constant()->dims(0) != 1;
+  const auto& dims = value.constant()->dims();
+  return !dims.empty() && dims[dims.size() - 1] != 1 &&
+         std::ranges::count(dims, 1) == dims.size() - 1;
 }
 
 int64_t AxisIn(const Match& match) { return AxesOfMean(*match.node("variance"))[0]; }
@@ -52,6 +56,10 @@ void FuseNormalizations(Rewriter& rewriter) {
   if (!rewriter.HasAny({"ReduceMean"}) || !rewriter.HasAny({"Sqrt"})) return;
   static const Pattern normalization = SpelledOutNormalization();
   rewriter.Apply("a normalization", normalization, FuseSpelledOutNormalization);
+}
+
+void FuseChannelNormalizations(Rewriter& rewriter) {
+  if (rewriter.HasAny({"Convolution"})) FuseNormalizations(rewriter);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

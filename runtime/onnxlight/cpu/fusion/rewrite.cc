@@ -21,10 +21,11 @@ namespace {
 // their formulas still have the type that they were rounded to.
 constexpr void (*kFormulas[])(Rewriter&) = {FusePhases, FuseActivations, FuseLogSoftmax};
 constexpr void (*kLayers[])(Rewriter&) = {
-    FuseTables,          FuseNormalizations,        FuseAttention,
-    ExpandConvolutions,  ExpandQuantizedProducts,   FuseQuantizedOperators,
-    FuseDense,           FuseQuantizedConvolutions, FuseConvolutions,
-    JoinQuantizedLayers,
+    RespellSynonyms,        FuseTables,          FuseNormalizations,
+    FuseAttention,          ExpandConvolutions,  ExpandQuantizedProducts,
+    FuseQuantizedOperators, FuseDense,           FuseQuantizedConvolutions,
+    FuseConvolutions,       JoinQuantizedLayers, FuseChannelNormalizations,
+    FuseFormulas,
 };
 
 // Past it the session expands the functions, which it does more cheaply.

@@ -28,6 +28,17 @@ Rewriter::Rewriter(ir::Model& model, RuntimeContext& rt)
   for (const ir::Graph* graph : graphs_) {
     originals_.insert(graph->nodes().begin(), graph->nodes().end());
   }
+  if (HasAny({"Conv", "ConvTranspose", "FusedConv", "QLinearConv", "FusedMatMul",
+              "TransposeMatMul"})) {
+    analysis::InferenceOptions options = analysis::InferenceOptions::ForEveryRun();
+    options.covers_empty_tensors = false;
+    types_.emplace(model, options);
+  }
+}
+
+const analysis::Type& Rewriter::TypeOf(const ir::Value* value) const {
+  static const analysis::Type unknown;
+  return types_ ? (*types_)[value] : unknown;
 }
 
 void Rewriter::Import(std::string_view domain) {

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxlight/analysis/shapes.h"
 #include "onnxlight/core/report.h"
 #include "onnxlight/ir/ir.h"
 #include "onnxlight/ir/pattern.h"
@@ -44,6 +46,11 @@ class Rewriter {
   // Whether a new node of that standard operator would get one of our kernels.
   bool CanRun(std::string_view op_type) const;
 
+  // What was inferred before the first fusion, if the model has convolutions or FusedMatMul.
+  // Nothing is known of null or of a new value. A size may be wrong where a tensor is empty, and
+  // float16 may have become float.
+  const analysis::Type& TypeOf(const ir::Value* value) const;
+
   // Calls the rule for each match. `goal` names what it makes, for the report.
   void Apply(std::string_view goal, const Pattern& pattern, Rule rule);
   // The same for one node.
@@ -76,6 +83,7 @@ class Rewriter {
   ir::Model& model_;
   core::runtime::RuntimeContext& rt_;
   std::vector<ir::Graph*> graphs_;
+  std::optional<analysis::Shapes> types_;
   std::unordered_set<const ir::Node*> originals_;
   std::unordered_map<ir::Node*, std::vector<core::runtime::OriginalNode>> absorbed_;
   std::unordered_map<ir::Node*, std::string> reasons_;

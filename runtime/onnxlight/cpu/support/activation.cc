@@ -1,6 +1,7 @@
 #include "onnxlight/cpu/support/activation.h"
 
 #include "onnxlight/cpu/support/dispatch.h"
+#include "onnxlight/cpu/support/elementary.h"
 #include "onnxlight/wire/error.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -40,6 +41,8 @@ HWY_INLINE Floats Apply(Floats x, Floats alpha, Floats beta) {
       return Exp(x);
     case kSqrt:
       return hn::Sqrt(x);
+    default:
+      return x;
   }
 }
 
@@ -85,6 +88,30 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
+namespace {
+
+struct NamedFunction {
+  std::string_view op_type;
+  Activation::Kind kind;
+};
+
+constexpr NamedFunction kWithoutAttributes[] = {
+    {"Sigmoid", Activation::kSigmoid}, {"Tanh", Activation::kTanh},
+    {"Erf", Activation::kErf},         {"Exp", Activation::kExp},
+    {"Sqrt", Activation::kSqrt},       {"Softplus", Activation::kSoftplus},
+    {"Mish", Activation::kMish},       {"Softsign", Activation::kSoftsign},
+    {"Abs", Activation::kAbs},         {"Neg", Activation::kNeg},
+    {"Floor", Activation::kFloor},     {"Ceil", Activation::kCeil},
+    {"Round", Activation::kRound},     {"Reciprocal", Activation::kReciprocal},
+    {"Log", Activation::kLog},         {"Sin", Activation::kSin},
+    {"Cos", Activation::kCos},         {"Tan", Activation::kTan},
+    {"Asin", Activation::kAsin},       {"Acos", Activation::kAcos},
+    {"Atan", Activation::kAtan},       {"Sinh", Activation::kSinh},
+    {"Cosh", Activation::kCosh},       {"Asinh", Activation::kAsinh},
+    {"Acosh", Activation::kAcosh},     {"Atanh", Activation::kAtanh}};
+
+}  // namespace
+
 std::optional<Activation> Activation::Of(std::string_view op_type,
                                          core::runtime::Attributes& attrs) {
   if (op_type == "Relu") return Activation{kClamp, 0};
@@ -93,31 +120,59 @@ std::optional<Activation> Activation::Of(std::string_view op_type,
     return Activation{kHardSigmoid, attrs.Float("alpha", 0.2F), attrs.Float("beta", 0.5F)};
   }
   if (op_type == "HardSwish") return Activation{kHardSwish, 1.0F / 6, 0.5F};
-  if (op_type == "Sigmoid") return Activation{kSigmoid};
   if (op_type == "Swish") return Activation{kSilu, attrs.Float("alpha", 1)};
-  if (op_type == "Tanh") return Activation{kTanh};
   if (op_type == "Gelu") {
     return Activation{attrs.Choice("approximate", {"none", "tanh"}) == 0 ? kGelu : kGeluTanh};
   }
-  if (op_type == "Erf") return Activation{kErf};
-  if (op_type == "Exp") return Activation{kExp};
-  if (op_type == "Sqrt") return Activation{kSqrt};
+  if (op_type == "Elu") return Activation{kElu, attrs.Float("alpha", 1), 1};
+  if (op_type == "Selu") {  // With the defaults of opset 6 and later.
+    return Activation{kElu, attrs.Float("alpha", 1.67326319F), attrs.Float("gamma", 1.05070102F)};
+  }
+  if (op_type == "Celu" && attrs.Float("alpha", 1) > 0) {
+    return Activation{kCelu, attrs.Float("alpha", 1)};
+  }
+  for (const NamedFunction& function : kWithoutAttributes) {
+    if (function.op_type == op_type) return Activation{function.kind};
+  }
   return std::nullopt;
 }
 
-Activation Activation::Read(core::runtime::Attributes& attrs) {
-  const std::vector<float> values = attrs.Floats("activation");
-  if (values.empty()) return {};
-  if (values.size() != 3 || !(values[0] >= 0 && values[0] <= static_cast<float>(kSqrt))) {
+std::vector<std::string_view> Activation::Operators() {
+  std::vector<std::string_view> names{"Relu", "LeakyRelu", "HardSigmoid", "HardSwish", "Swish",
+                                      "Gelu", "Elu",       "Selu",        "Celu"};
+  for (const NamedFunction& function : kWithoutAttributes) names.push_back(function.op_type);
+  return names;
+}
+
+Activation Activation::Power(float exponent) {
+  if (exponent == 1) return {};
+  if (exponent == 2) return {kSquare};
+  if (exponent == 3) return {kCube};
+  if (exponent == -1) return {kReciprocal};
+  return {kPower, exponent};
+}
+
+Activation Activation::From(std::span<const float> values) {
+  if (values.size() != 3 || !(values[0] >= 0 && values[0] <= static_cast<float>(kLastKind))) {
     wire::Fail({"the attribute activation names no function"});
   }
   return {static_cast<Kind>(values[0]), values[1], values[2]};
 }
 
+Activation Activation::Read(core::runtime::Attributes& attrs) {
+  const std::vector<float> values = attrs.Floats("activation");
+  return values.empty() ? Activation() : From(values);
+}
+
 void Activate(const Activation& activation, const float* in, float* out, int64_t count,
               int64_t rows, int64_t stride) {
   if (in == out && activation.is_identity()) return;
-  ONNXLIGHT_DISPATCH(LoopOf)(activation.kind)(activation, in, out, count, rows, stride);
+  if (activation.kind < Activation::kElu) {
+    return ONNXLIGHT_DISPATCH(LoopOf)(activation.kind)(activation, in, out, count, rows, stride);
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    ApplyElementary(activation, in + row * stride, out + row * stride, count);
+  }
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

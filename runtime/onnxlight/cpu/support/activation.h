@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -25,11 +26,43 @@ struct Activation {
     kErf,
     kExp,
     kSqrt,
+    kElu,   // Times beta.
+    kCelu,  // With a positive alpha.
+    kSoftplus,
+    kMish,
+    kSoftsign,
+    kAbs,
+    kNeg,
+    kFloor,
+    kCeil,
+    kRound,
+    kReciprocal,
+    kSquare,
+    kCube,
+    kPower,  // To the alpha.
+    kLog,
+    kSin,
+    kCos,
+    kTan,
+    kAsin,
+    kAcos,
+    kAtan,
+    kSinh,
+    kCosh,
+    kAsinh,
+    kAcosh,
+    kAtanh,
   };
+  static constexpr Kind kLastKind = kAtanh;
   static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
   // That of a standard operator whose only input is x, if it is one of these.
   static std::optional<Activation> Of(std::string_view op_type, core::runtime::Attributes& attrs);
+  // The operators that Of may know.
+  static std::vector<std::string_view> Operators();
+  static Activation Power(float exponent);
+  // From what AsAttribute gives. Throws for other values.
+  static Activation From(std::span<const float> values);
   // A fused node has the list of floats "activation", or none for the identity.
   static Activation Read(core::runtime::Attributes& attrs);
   std::vector<float> AsAttribute() const { return {static_cast<float>(kind), alpha, beta}; }

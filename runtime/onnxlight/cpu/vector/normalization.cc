@@ -1,4 +1,4 @@
-// The operators that take the sum or the moments of runs of floats.
+// The operators that take the moments of runs of floats.
 #include <cmath>
 #include <numeric>
 
@@ -18,16 +18,6 @@ namespace {
 
 HWY_INLINE float SumOf(const float* x, int64_t length) {
   return SumOver(x, length, [](Floats v) HWY_ATTR { return v; });
-}
-
-void SumRows(const float* x, float* sums, int64_t rows, int64_t length, float divisor) {
-  for (int64_t row = 0; row < rows; ++row, x += length) {
-    sums[row] = SumOf(x, length) / divisor;
-    // The plain kernel sums in double, where no partial sum overflows.
-    if (HWY_UNLIKELY(!std::isfinite(sums[row]))) {
-      sums[row] = static_cast<float>(std::accumulate(x, x + length, 0.0) / divisor);
-    }
-  }
 }
 
 // Whether floats served to measure a row: its squares neither overflowed nor vanished, and the
@@ -215,47 +205,6 @@ class GroupNorm final : public TunedKernel {
   float epsilon_;
 };
 
-// For axes that are the last ones.
-class SumOrMean final : public TunedKernel {
- public:
-  SumOrMean(Attributes& attrs, bool is_mean)
-      : is_mean_(is_mean), keeps_axes_(attrs.Bool("keepdims", true)), axes_(attrs.Ints("axes")) {}
-
- private:
-  bool TryRun(RuntimeContext& rt) override {
-    const Tensor& x = rt.Input(0);
-    if (!IsFloatOrHalf(x.type()) || x.empty()) return false;
-    const Shape axes = Axes(rt.HasInput(1) ? ReadInts(rt.Input(1), "axes") : axes_, x.rank());
-    const int first = x.rank() - axes.rank();
-    if (axes.empty() || std::ranges::min(axes) != first) return false;
-    const int64_t length = x.shape().Product(first, x.rank());
-    if (length < 8) return false;
-    Shape shape = x.shape().Slice(0, first);
-    while (keeps_axes_ && shape.rank() < x.rank()) shape.push_back(1);
-    const FloatInput in(rt, &x);
-    Tensor y = rt.Allocate(kFloat, shape);
-    rt.ParallelFor(y.size(), CostOfRow(length) / 4, [&](int64_t begin, int64_t end) {
-      ONNXLIGHT_DISPATCH(SumRows)
-      (in.data() + begin * length, y.MutableData<float>() + begin, end - begin, length,
-       is_mean_ ? static_cast<float>(length) : 1);
-    });
-    // A sum may overflow a float on its way to a result that does not.
-    if (!AreFinite(y.Data<float>(), y.size())) return false;
-    SetFloatOutput(rt, std::move(y), x.type());
-    return true;
-  }
-
-  bool is_mean_;
-  bool keeps_axes_;
-  Shape axes_;
-};
-
-template <bool kIsMean>
-TunedKernel* MakeSumOrMean(Attributes& attrs, RuntimeContext& /*rt*/) {
-  attrs.Ignore("noop_with_empty_axes");  // With no axes, the plain kernel runs.
-  return new SumOrMean(attrs, kIsMean);
-}
-
 }  // namespace
 
 void NormalizeEachRow(RuntimeContext& rt, const float* x, float* y, int64_t rows, int64_t length,
@@ -274,8 +223,6 @@ void RegisterNormalization(Backend& backend) {
   RegisterFused(backend, "RmsNorm", MakeLayerNorm<false>);
   Replace(backend, "InstanceNormalization", Make<GroupNorm>);
   Replace(backend, "GroupNormalization", Make<GroupNorm>);
-  Replace(backend, "ReduceSum", MakeSumOrMean<false>);
-  Replace(backend, "ReduceMean", MakeSumOrMean<true>);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

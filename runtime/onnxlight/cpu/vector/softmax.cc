@@ -5,18 +5,20 @@
 #include "onnxlight/cpu/support/dispatch.h"
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
+#include "onnxlight/cpu/vector/permutation.h"
 #include "onnxlight/cpu/vector/vector.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onnxlight/cpu/vector/softmax.cc"
 #include "hwy/foreach_target.h"
-#include "onnxlight/cpu/support/math-inl.h"
+#include "onnxlight/cpu/support/elementary-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr float kHidden = -Activation::kInfinity;
+constexpr int64_t kSoftmaxColumns = 128;
 
 // The lanes past the end are hidden, and so add nothing.
 HWY_INLINE Floats LoadRest(const float* from, int64_t count) {
@@ -111,6 +113,54 @@ void LogSoftmaxes(const float* x, float* y, int64_t rows, int64_t length) {
   }
 }
 
+// Down `width` columns of rows that start `stride` apart. Each pass reads the rows in order.
+template <bool kTakesLog>
+void ColumnSoftmaxes(const float* x, float* y, int64_t length, int64_t stride, int64_t width) {
+  float peaks[kSoftmaxColumns];
+  float sums[kSoftmaxColumns];
+  float peak_counts[kSoftmaxColumns];  // As in LogOfSum.
+  for (int64_t i = 0; i < width; i += kLanes) {
+    Store(Splat(kHidden), peaks + i);
+    Store(Zeros(), sums + i);
+    Store(Splat(-1), peak_counts + i);
+  }
+  const int64_t end = length * stride;
+  for (int64_t row = 0; row < end; row += stride) {
+    for (int64_t i = 0; i < width; i += kLanes) {
+      Store(hn::Max(Load(peaks + i), LoadUpTo(x + row + i, width - i)), peaks + i);
+    }
+  }
+  for (int64_t row = 0; row < end; row += stride) {
+    for (int64_t i = 0; i < width; i += kLanes) {
+      const Floats v = LoadUpTo(x + row + i, width - i);
+      Floats e = ExpOfNegative(v - Load(peaks + i));
+      if constexpr (kTakesLog) {
+        const auto is_peak = hn::Eq(v, Load(peaks + i));
+        Store(Load(peak_counts + i) + hn::IfThenElseZero(is_peak, Splat(1)), peak_counts + i);
+        e = hn::IfThenZeroElse(is_peak, e);
+      } else {
+        StoreUpTo(e, y + row + i, width - i);
+      }
+      Store(Load(sums + i) + e, sums + i);
+    }
+  }
+  for (int64_t i = 0; i < width; i += kLanes) {
+    const Floats sum = Load(sums + i);
+    Store(kTakesLog ? Log1p(sum + Load(peak_counts + i)) : Splat(1) / sum, sums + i);
+  }
+  for (int64_t row = 0; row < end; row += stride) {
+    for (int64_t i = 0; i < width; i += kLanes) {
+      const Floats v = LoadUpTo((kTakesLog ? x : y) + row + i, width - i);
+      StoreUpTo(kTakesLog ? v - Load(peaks + i) - Load(sums + i) : v * Load(sums + i), y + row + i,
+                width - i);
+    }
+  }
+}
+
+auto* ColumnsFunction(bool takes_log) {
+  return takes_log ? ColumnSoftmaxes<true> : ColumnSoftmaxes<false>;
+}
+
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -131,18 +181,56 @@ class Softmax final : public TunedKernel {
     const Tensor& x = rt.Input(0);
     if (!IsFloatOrHalf(x.type()) || x.empty()) return false;
     const int axis = Axis(axis_, x.rank());
-    const int64_t length = x.shape().Product(axis, x.rank());
-    if (!flattens_ && length != x.dim(axis)) return false;
+    AroundAxis around(x.shape(), axis);
+    if (flattens_) around.length *= std::exchange(around.inner, 1);
     const FloatInput in(rt, &x);
+    // Few columns would not fill a vector, and one sum down a long one would lose too much.
+    constexpr int64_t kLeastColumns = 8;
+    constexpr int64_t kLongestColumn = 2048;
+    if (around.inner > 1 && (around.inner < kLeastColumns || around.length > kLongestColumn)) {
+      SetFloatOutput(rt, ByTransposing(rt, *in.tensor(), around), x.type());
+      return true;
+    }
     FloatOutputInPlace y(rt, x.type(), x.shape());
-    const auto cost = static_cast<double>(length + 32) * 2;
-    rt.ParallelFor(x.size() / length, cost, [&](int64_t begin, int64_t end) {
-      const float* from = in.data() + begin * length;
-      float* to = y.data() + begin * length;
+    if (around.inner == 1) {
+      AlongRows(rt, in.data(), y.data(), around.outer, around.length);
+    } else {
+      DownColumns(rt, in.data(), y.data(), around);
+    }
+    return y.Finish();
+  }
+
+  void AlongRows(RuntimeContext& rt, const float* x, float* y, int64_t rows, int64_t length) const {
+    rt.ParallelFor(rows, static_cast<double>(length + 32) * 2, [&](int64_t begin, int64_t end) {
+      const float* from = x + begin * length;
+      float* to = y + begin * length;
       if (takes_log_) return ONNXLIGHT_DISPATCH(LogSoftmaxes)(from, to, end - begin, length);
       SoftmaxRows(from, to, end - begin, length, ZeroRows::kNone);
     });
-    return y.Finish();
+  }
+
+  void DownColumns(RuntimeContext& rt, const float* x, float* y, const AroundAxis& around) const {
+    constexpr int64_t kTile = HWY_STATIC_DISPATCH(kSoftmaxColumns);
+    auto* const run = ONNXLIGHT_DISPATCH(ColumnsFunction)(takes_log_);
+    const int64_t tiles = CeilDiv(around.inner, kTile);
+    const auto cost = static_cast<double>(around.length * std::min(around.inner, kTile)) * 2;
+    rt.ParallelFor(around.outer * tiles, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t column = task % tiles * kTile;
+        const int64_t first = task / tiles * around.length * around.inner + column;
+        run(x + first, y + first, around.length, around.inner,
+            std::min(kTile, around.inner - column));
+      }
+    });
+  }
+
+  Tensor ByTransposing(RuntimeContext& rt, const Tensor& x, const AroundAxis& around) const {
+    const auto [outer, length, inner] = around;
+    const Tensor rows = Permuted(rt, x, {outer, inner, length}, {length * inner, 1, inner});
+    Tensor results = rows.is_unshared() ? rows : rt.Allocate(kFloat, rows.shape());
+    AlongRows(rt, rows.Data<float>(), results.MutableData<float>(), outer * inner, length);
+    return Permuted(rt, results, {outer, length, inner}, {length * inner, 1, length})
+        .Reshaped(x.shape());
   }
 
   bool flattens_;  // Before opset 13, the axes from axis_ onward form one row.

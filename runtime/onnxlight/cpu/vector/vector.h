@@ -19,11 +19,11 @@ void NormalizeEachRow(core::runtime::RuntimeContext& rt, const float* x, float* 
                       const float* bias);
 bool AreFinite(const float* x, int64_t count);
 
-// Add, Sub, Mul, Div, the functions of one float, and the fused "Activation".
+// The functions of one float and of two, and the fused "Activation".
 void RegisterElementwise(core::runtime::Backend& backend);
 // Transpose, and the fused "Embedding".
 void RegisterMovement(core::runtime::Backend& backend);
-// The normalizations, sums and means, and the fused "LayerNorm" and "RmsNorm".
+// The normalizations, and the fused "LayerNorm" and "RmsNorm".
 void RegisterNormalization(core::runtime::Backend& backend);
 // The fused "Atan2".
 void RegisterPhase(core::runtime::Backend& backend);

@@ -15,25 +15,87 @@ struct Bytes {
   char bytes[kSize];
 };
 
+// Its steps count bytes.
+struct CopyAxis {
+  int64_t size;
+  int64_t from;
+  int64_t to;
+};
+
 template <class T>
-void CopyRuns(RuntimeContext& rt, const StridedLoop& loop, const Tensor& from, int64_t from_offset,
-              Tensor& to, int64_t to_offset) {
-  const T* source = static_cast<const T*>(from.bytes()) + from_offset;
-  T* target = static_cast<T*>(to.mutable_bytes()) + to_offset;
-  const int64_t in_step = loop.step(0);
-  const int64_t out_step = loop.step(1);
-  loop.Run(rt, in_step == 1 ? 0.25 : 1, [&](const StridedLoop::Offsets& at, int64_t count) {
-    const T* in = source + at[0];
-    T* out = target + at[1];
-    if (in_step == 1 && out_step == 1) {
-      std::copy_n(in, count, out);
-    } else if (in_step == 0 && out_step == 1) {
-      std::fill_n(out, count, T(*in));
-    } else {
-      for (int64_t index = 0; index < count; ++index) out[index * out_step] = in[index * in_step];
+void CopyMatrix(const char* from, char* to, CopyAxis rows, CopyAxis columns) {
+  // A loop over fewer elements costs more than they do.
+  constexpr int64_t kShort = 8;
+  // The lines of a tile stay in the cache from one row to the next.
+  constexpr int64_t kTile = 64;
+  constexpr auto kSize = static_cast<int64_t>(sizeof(T));
+  if (columns.size < kShort && rows.size > columns.size) std::swap(rows, columns);
+  if (columns.to == kSize && (columns.from == kSize || columns.from == 0)) {
+    for (int64_t row = 0; row < rows.size; ++row) {
+      const T* in = reinterpret_cast<const T*>(from + row * rows.from);
+      T* out = reinterpret_cast<T*>(to + row * rows.to);
+      if (columns.from == 0) {
+        std::fill_n(out, columns.size, T(*in));
+      } else {
+        std::copy_n(in, columns.size, out);
+      }
     }
-  });
+    return;
+  }
+  for (int64_t first = 0; first < columns.size; first += kTile) {
+    const int64_t count = std::min(kTile, columns.size - first);
+    for (int64_t row = 0; row < rows.size; ++row) {
+      const char* in = from + row * rows.from + first * columns.from;
+      char* out = to + row * rows.to + first * columns.to;
+      ONNX_LIGHT_UNROLL(4)
+      for (int64_t i = 0; i < count; ++i) {
+        *reinterpret_cast<T*>(out + i * columns.to) =
+            *reinterpret_cast<const T*>(in + i * columns.from);
+      }
+    }
+  }
 }
+
+using MatrixCopier = void (*)(const char*, char*, CopyAxis, CopyAxis);
+
+// Null if no type has that size.
+MatrixCopier CopierOfBytes(int64_t size) {
+  switch (size) {
+    case 1:
+      return CopyMatrix<Bytes<1>>;
+    case 2:
+      return CopyMatrix<Bytes<2>>;
+    case 4:
+      return CopyMatrix<Bytes<4>>;
+    case 8:
+      return CopyMatrix<Bytes<8>>;
+    case 16:
+      return CopyMatrix<Bytes<16>>;
+    default:
+      return nullptr;
+  }
+}
+
+// The axes of a copy that is not empty, outermost first, with neighbours merged where both sides
+// allow.
+struct CopyAxes {
+  CopyAxes(const Shape& shape, const Shape& from, const Shape& to, int64_t element_size) {
+    for (int i = 0; i < shape.rank(); ++i) {
+      if (shape[i] == 1) continue;
+      CopyAxis axis{shape[i], from[i] * element_size, to[i] * element_size};
+      if (count != 0 && last().from == axis.from * axis.size && last().to == axis.to * axis.size) {
+        axis.size *= list[--count].size;
+      }
+      list[count++] = axis;
+    }
+  }
+
+  CopyAxis& last() { return list[count - 1]; }
+  CopyAxis TakeLast() { return count != 0 ? list[--count] : CopyAxis{1, 0, 0}; }
+
+  CopyAxis list[60];  // Each has at least two entries, so the limit on a shape allows no more.
+  int count = 0;
+};
 
 bool IsCompact(const Shape& shape, const Shape& strides) {
   int64_t expected = 1;
@@ -144,26 +206,41 @@ void StridedLoop::Run(RuntimeContext& rt, double cost, Body body) const {
 void CopyStrided(RuntimeContext& rt, const Shape& shape, const Tensor& from,
                  const Layout& from_layout, Tensor& to, const Layout& to_layout) {
   RequireType(from, to.type(), "an input");
-  const StridedLoop loop(shape, {from_layout.strides, to_layout.strides});
-  if (loop.size() == 0) return;
-  const auto copy = [&] {
-    if (from.type() == kString) return CopyRuns<std::string>;
-    switch (BitsOf(from.type())) {
-      case 8:
-        return CopyRuns<Bytes<1>>;
-      case 16:
-        return CopyRuns<Bytes<2>>;
-      case 32:
-        return CopyRuns<Bytes<4>>;
-      case 64:
-        return CopyRuns<Bytes<8>>;
-      case 128:
-        return CopyRuns<Bytes<16>>;
-      default:
-        FailType(from.type());
-    }
-  }();
-  copy(rt, loop, from, from_layout.offset, to, to_layout.offset);
+  if (shape.ElementCount() == 0) return;
+  if (BitsOf(from.type()) < 8) FailType(from.type());
+  int64_t size = BitsOf(from.type()) / 8;
+  const char* source = static_cast<const char*>(from.bytes()) + from_layout.offset * size;
+  char* target = static_cast<char*>(to.mutable_bytes()) + to_layout.offset * size;
+  CopyAxes axes(shape, from_layout.strides, to_layout.strides, size);
+  const bool is_text = from.type() == kString;
+  // A short run moves as one element.
+  if (!is_text && axes.count != 0 && axes.last().from == size && axes.last().to == size &&
+      CopierOfBytes(axes.last().size * size) != nullptr) {
+    size *= axes.TakeLast().size;
+  }
+  const MatrixCopier copy = is_text ? CopyMatrix<std::string> : CopierOfBytes(size);
+  if (copy == nullptr) FailType(from.type());
+  // A single axis is left to the threads.
+  const CopyAxis columns = axes.count > 1 ? axes.TakeLast() : CopyAxis{1, 0, 0};
+  // The rows of a matrix are those that lie side by side in the input, if any do.
+  CopyAxis* const end = axes.list + axes.count;
+  CopyAxis* const compact = std::ranges::find(axes.list, end, size, &CopyAxis::from);
+  if (compact != end && columns.from > size) std::rotate(compact, compact + 1, end);
+
+  Shape sizes;
+  Shape from_steps;
+  Shape to_steps;
+  for (const CopyAxis& axis : std::span(axes.list, end)) {
+    sizes.push_back(axis.size);
+    from_steps.push_back(axis.from);
+    to_steps.push_back(axis.to);
+  }
+  const StridedLoop rows(sizes, {from_steps, to_steps});
+  const bool moves_runs = (columns.size > 1 ? columns.from : rows.step(0)) == size;
+  const double cost = static_cast<double>(columns.size) * (moves_runs ? 0.25 : 1);
+  rows.Run(rt, cost, [&](const StridedLoop::Offsets& at, int64_t count) {
+    copy(source + at[0], target + at[1], {count, rows.step(0), rows.step(1)}, columns);
+  });
 }
 
 Tensor Compacted(RuntimeContext& rt, const Tensor& x, const Shape& shape, const Layout& layout) {
