@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from onnx import helper
 
 from backend import Graph, seeds
 from samples import ints
@@ -198,6 +199,18 @@ def test_windowed_attention(seed):
 
     y = attend(g, *unpacked(g, items * windows, tokens, heads, size), adjust)
     g.check(y, runs="Attention View Reshape")
+
+
+@pytest.mark.parametrize("tokens", [6, "tokens"])
+def test_a_mask_that_is_made_from_fixed_sizes_is_a_constant(tokens):
+    g = Graph()
+    x = g.Relu(g.input(g.random(1, 2, 6, 4)))
+    steps = g.Cast(g.Range(np.int64(0), g.Gather(g.Shape(x), np.int64(2)), np.int64(1)), to=1)
+    model = g.model(attend(g, x, x, x, lambda scores: g.Sub(scores, steps)))
+    model.graph.input[0].CopyFrom(helper.make_tensor_value_info("x0", 1, [1, 2, tokens, 4]))
+    (got,), report = run_reported(model, g.feeds, "cpu")
+    assert_same(got, run_ours(model, g.feeds)[0])
+    assert ("Range" in {node.op_type for node in report.nodes}) == (tokens == "tokens")
 
 
 @pytest.mark.parametrize(

@@ -15,17 +15,10 @@ namespace {
 
 static_assert(kLanes <= kScorePadding);
 constexpr float kNoScore = -std::numeric_limits<float>::infinity();
-// A tile has up to so many rows, and four keys or four vectors of values.
+// A tile of scores has up to three rows and four keys; one of sums, these rows and four vectors.
 constexpr int kMostRows = kRegisters == 32 ? 4 : 3;
-// Entries are fetched this far ahead, which is about a page.
-constexpr int64_t kEntriesAhead = 16;
-
-HWY_INLINE void FetchAhead(const FewRows& rows, int64_t entry, int64_t first, int64_t floats) {
-  const uintptr_t address =
-      reinterpret_cast<uintptr_t>(rows.entries) +
-      static_cast<uintptr_t>((entry + kEntriesAhead) * rows.entry_stride + first) * sizeof(float);
-  for (int64_t i = 0; i < floats; i += 16) Prefetch(address + i * sizeof(float));
-}
+// The values of so many keys stay in the nearest cache from one tile to the next.
+constexpr int64_t kEntriesAtOnce = 16;
 
 #if HWY_TARGET != HWY_SCALAR
 template <class Tag, class Vector>
@@ -59,7 +52,22 @@ HWY_INLINE void ScoreTile(const float* queries, int64_t query_stride, const floa
   Floats sums[kRows][4];
   ONNXLIGHT_UNROLLED
   for (int i = 0; i < kRows; ++i) sums[i][0] = sums[i][1] = sums[i][2] = sums[i][3] = Zeros();
-  for (int64_t at = 0; at + kLanes <= size; at += kLanes) {
+  int64_t at = 0;
+  // The processor fetches ahead best if each key is read in the order of memory.
+  for (; at + 4 * kLanes <= size; at += 4 * kLanes) {
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < 4; ++j) {
+      ONNXLIGHT_UNROLLED
+      for (int part = 0; part < 4 * kLanes; part += kLanes) {
+        const Floats key = Load(keys[j] + at + part);
+        ONNXLIGHT_UNROLLED
+        for (int i = 0; i < kRows; ++i) {
+          sums[i][j] = hn::MulAdd(Load(queries + i * query_stride + at + part), key, sums[i][j]);
+        }
+      }
+    }
+  }
+  for (; at + kLanes <= size; at += kLanes) {
     Floats query[kRows];
     ONNXLIGHT_UNROLLED
     for (int i = 0; i < kRows; ++i) query[i] = Load(queries + i * query_stride + at);
@@ -88,29 +96,28 @@ void AddRestOfScores(const FewRows& rows, const float* queries, int64_t query_st
 }
 
 void ScoreFew(const FewRows& rows, const float* queries, int64_t query_stride, float scale) {
+  // While later tiles work on the same keys, memory would stand idle.
+  constexpr int64_t kKeysAhead = 32;
+  const bool fetches_ahead = rows.count > 3 && rows.entry_stride == rows.size;
   for (int64_t key = 0; key < rows.entry_count; key += 4) {
     const float* keys[4];
     ONNXLIGHT_UNROLLED
     for (int j = 0; j < 4; ++j) {
       keys[j] = rows.entries + std::min(key + j, rows.entry_count - 1) * rows.entry_stride;
-      FetchAhead(rows, key + j, 0, rows.size);
     }
-    for (int64_t row = 0; row < rows.count; row += kMostRows) {
+    for (int64_t at = 0; fetches_ahead && at < 4 * rows.size; at += 16) {
+      Prefetch(reinterpret_cast<uintptr_t>(keys[0]) +
+               (kKeysAhead * rows.size + at) * sizeof(float));
+    }
+    for (int64_t row = 0; row < rows.count; row += 3) {
       const float* query = queries + row * query_stride;
       float* scores = rows.scores + row * rows.score_stride + key;
-      switch (std::min<int64_t>(rows.count - row, kMostRows)) {
-        case 1:
-          ScoreTile<1>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
-          break;
-        case 2:
-          ScoreTile<2>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
-          break;
-        case 3:
-          ScoreTile<3>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
-          break;
-        default:
-          ScoreTile<kMostRows>(query, query_stride, keys, rows.size, scale, scores,
-                               rows.score_stride);
+      if (rows.count - row == 1) {
+        ScoreTile<1>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
+      } else if (rows.count - row == 2) {
+        ScoreTile<2>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
+      } else {
+        ScoreTile<3>(query, query_stride, keys, rows.size, scale, scores, rows.score_stride);
       }
     }
   }
@@ -130,7 +137,6 @@ void SumTile(const FewRows& rows, int64_t row, int64_t column, int64_t begin, in
     for (int j = 0; j < kVectors; ++j) sums[i][j] = Zeros();
   }
   for (int64_t entry = begin; entry < end; ++entry) {
-    if (row == 0) FetchAhead(rows, entry, column, kVectors * kLanes);
     const float* values = rows.entries + entry * rows.entry_stride + column;
     Floats weight[kRows];
     ONNXLIGHT_UNROLLED
@@ -158,8 +164,8 @@ void SumFew(const FewRows& rows, float* results, int64_t stride) {
       {SumTile<1, 4>, SumTile<2, 4>, SumTile<3, 4>, SumTile<kMostRows, 4>}};
   for (int64_t row = 0; row < rows.count; ++row)
     std::fill_n(results + row * stride, rows.size, 0.0F);
-  for (int64_t begin = 0; begin < rows.entry_count; begin += kEntriesAhead) {
-    const int64_t end = std::min(begin + kEntriesAhead, rows.entry_count);
+  for (int64_t begin = 0; begin < rows.entry_count; begin += kEntriesAtOnce) {
+    const int64_t end = std::min(begin + kEntriesAtOnce, rows.entry_count);
     for (int64_t column = 0; column < rows.size;) {
       const bool is_wide = rows.size - column >= 4 * kLanes;
       for (int64_t row = 0; row < rows.count; row += kMostRows) {

@@ -14,8 +14,7 @@ inline constexpr int64_t kScorePadding = 16;
 // Up to here, sums across vectors cost less than transposing the keys.
 inline constexpr int64_t kMostFewRows = 8;
 
-// Scores for few queries, and keys or values that lie as rows and come from
-// memory: each is read once, and fetched ahead.
+// Scores for few queries, and keys or values that lie as rows. Each is read once.
 struct FewRows {
   int64_t count;
   float* scores;

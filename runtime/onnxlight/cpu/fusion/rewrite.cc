@@ -9,6 +9,7 @@
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
+#include "onnxlight/cpu/fusion/static_shapes.h"
 #include "onnxlight/cpu/fusion/views.h"
 #include "onnxlight/cpu/fusion/working_copy.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
@@ -90,6 +91,9 @@ void Simplify(ir::Model& model, RuntimeContext& rt) {
     return ComputesOnHalves(node) || (may_have_phases && IsFourierTransform(node));
   });
   size_t folded = passes::FoldConstants(model, options);
+  if (const size_t shapes = FoldStaticShapes(model); shapes != 0) {
+    folded += shapes + passes::FoldConstants(model, options);
+  }
   const size_t branches = passes::FoldBranches(model);
   if (branches != 0) folded += passes::FoldConstants(model, options);
   NoteCount(rt, "nodes folded to constants", folded);
