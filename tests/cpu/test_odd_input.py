@@ -16,6 +16,7 @@ IMAGE, ROWS, HEADS = (F, 2, 4, 5, 5), (F, 2, 3, 16), (F, 2, 2, 3, 8)
 WINDOW = {"kernel_shape": [2, 2], "pads": [0, 1, 1, 0]}
 MICROSOFT = {"domain": "com.microsoft"}
 # An input is a type, where None is float, and its sizes; or an array.
+HEADS_OF_ONE = (F, 2, 1, 4, 8)
 NODES = {
     "MatMul": ([ROWS, (F, 16, 5)], {}),
     "Gemm": ([(F, 3, 16), (F, 5, 16), (F, 5)], {"transB": 1}),
@@ -43,6 +44,33 @@ NODES = {
     "LSTM": ([(F, 3, 2, 4), (F, 1, 8, 4), (F, 1, 8, 2), (F, 1, 16), None, (F, 1, 2, 2)], {}),
     "GRU": ([(F, 3, 2, 4), (F, 1, 6, 4), (F, 1, 6, 2), (F, 1, 12), None, (F, 1, 2, 2)], {}),
     "Attention": ([HEADS, HEADS, HEADS, (F, 3, 3)], {"is_causal": 1}),
+    "GroupQueryAttention": (
+        [
+            (F, 2, 3, 32),
+            None,
+            None,
+            HEADS_OF_ONE,
+            HEADS_OF_ONE,
+            np.int32([6, 5]),
+            np.array(7, np.int32),
+            (F, 9, 4),
+            (F, 9, 4),
+        ],
+        {"num_heads": 2, "kv_num_heads": 1, "do_rotary": 1, **MICROSOFT},
+    ),
+    "MultiHeadAttention": (
+        [
+            (F, 2, 3, 8),
+            (F, 2, 2, 8),
+            (F, 2, 2, 8),
+            (F, 24),
+            None,
+            (F, 1, 1, 3, 6),
+            HEADS_OF_ONE,
+            HEADS_OF_ONE,
+        ],
+        {"num_heads": 1, "unidirectional": 1, **MICROSOFT},
+    ),
     "Add": ([ROWS, (F, 3, 1)], {}),
     "Div": ([ROWS, (F, 16)], {}),
     "Gelu": ([ROWS], {}),
