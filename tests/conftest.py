@@ -1,8 +1,11 @@
 import shutil
+import sys
 
 import pytest
 
 from harness import BUILD, download, run
+
+sys.path.insert(0, str(BUILD / "python"))  # The Python package, as this build has assembled it.
 
 
 @pytest.hookimpl(tryfirst=True)

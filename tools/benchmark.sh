@@ -7,7 +7,7 @@ source "$(dirname "$0")/scripts/setup.sh"
 
 need_build_packages binutils
 need_python
-build_release --target onnxlight_benchmarks onnxlight_command
+build_release --target onnxlight_benchmarks onnxlight_command onnxlight_python
 peers=()
 if need_new_protobuf; then
   cmake -S "$root" -B "$root/build/peer-35" -G Ninja -DCMAKE_PREFIX_PATH="$new_protobuf" \

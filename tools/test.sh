@@ -34,6 +34,11 @@ for preset in asan tsan; do
 done
 say "Mutated models under asan"
 ONNXLIGHT_BUILD=$root/build/asan pytest --numprocesses 2 tests/kernels/test_mutations.py
+say "Python's messages under asan"
+# The interpreter is not instrumented, so the sanitizer's library must come first, and it leaks.
+preload="$(clang++ -print-file-name="libclang_rt.asan-$(uname -m).so") $(clang++ -print-file-name=libstdc++.so)"
+ONNXLIGHT_BUILD=$root/build/asan LD_PRELOAD=$preload ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+  pytest --capture=sys tests/python/test_against_protobuf.py tests/python/test_message_lifetimes.py
 tools/fuzz.sh 10
 tools/matrix.sh shared-as-onnx protobuf-35 aarch64-runtime armhf-runtime windows-runtime
 tools/lint.sh

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import compare_messages as messages
+import compare_package
 from bench import Bench
 from c_api import compare_c_api
 from inference import compare_inference, compare_language, compare_session
@@ -33,6 +34,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         compare_ir.ir,
         compare_ir.shapes,
         compare_ir.optimize,
+        compare_package.python,
     )
 }
 

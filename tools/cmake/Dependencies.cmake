@@ -1,6 +1,28 @@
 # Where the upper parts get other libraries from: the system, or sources that are built with ours.
 
-option(ONNXLIGHT_SELF_CONTAINED "Build the dependencies from their sources, and link them in" OFF)
+# pip cannot install system libraries, so its build brings its own unless all of them are there.
+function(_onnxlight_default_for_pip result)
+  find_package(absl CONFIG QUIET)
+  find_package(hwy 1.0 CONFIG QUIET)
+  find_package(nlohmann_json CONFIG QUIET)
+  find_package(CLI11 CONFIG QUIET)
+  find_path(re2 re2/re2.h NO_CACHE)
+  find_path(utf8proc utf8proc.h NO_CACHE)
+  find_path(flatbuffers flatbuffers/flatbuffers.h NO_CACHE)
+  find_program(flatc flatc NO_CACHE)
+  foreach(found absl_FOUND hwy_FOUND nlohmann_json_FOUND CLI11_FOUND re2 utf8proc flatbuffers flatc)
+    if(NOT ${found})
+      set(${result} ON PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+set(onnxlight_bundles OFF)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED ONNXLIGHT_SELF_CONTAINED)
+  _onnxlight_default_for_pip(onnxlight_bundles)
+endif()
+option(ONNXLIGHT_SELF_CONTAINED "Build the dependencies from their sources, and link them in"
+  ${onnxlight_bundles})
 set(ONNXLIGHT_DEPENDENCY_SOURCES "" CACHE PATH
   "A folder with the dependencies' sources; a self-contained build downloads those that it lacks")
 if(ONNXLIGHT_SELF_CONTAINED)

@@ -9,6 +9,7 @@
 #include "onnxlight/wire/error.h"
 #include "tools/command/errors.h"
 #include "tools/command/model_file.h"
+#include "tools/command/program.h"
 #include "tools/command/verbs.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -302,16 +303,16 @@ int Main(std::vector<std::string> words) {
 }
 
 }  // namespace
-}  // namespace ONNX_LIGHT_NAMESPACE::command
 
-int main(int argc, char** argv) {
+int RunProgram(int argc, char** argv) {
   try {
-    const int status = ONNX_LIGHT_NAMESPACE::command::Main(
-        ONNX_LIGHT_NAMESPACE::wire::os::StartProgram(argc, argv));
+    const int status = Main(wire::os::StartProgram(argc, argv));
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
-    ONNX_LIGHT_NAMESPACE::command::PrintError(error);
+    PrintError(error);
   }
-  return ONNX_LIGHT_NAMESPACE::command::kBadInput;
+  return kBadInput;
 }
+
+}  // namespace ONNX_LIGHT_NAMESPACE::command

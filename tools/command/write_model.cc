@@ -2,10 +2,9 @@
 
 #include <iostream>
 
-#include "onnxlight/json/json_format.h"
 #include "onnxlight/passes/ep_context.h"
-#include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/model_text.h"
 #include "tools/command/deferred_signals.h"
 #include "tools/command/model_file.h"
 #include "tools/command/progress_bar.h"
@@ -17,33 +16,6 @@ bool IsTextOrJson(const std::string& path) {
   return workbench::IsTextFile(path) || workbench::IsJsonFile(path);
 }
 
-std::string WholeText(const ModelProto& model, int max_depth) {
-  std::string content = text::ToString(model);
-  ModelProto read_back;
-  text::Merge(content, read_back, {.allow_unknown_fields = true, .max_depth = max_depth});
-  if (read_back != model) {
-    wire::Fail(wire::kBadInput,
-               {"text format cannot hold this model's unknown fields or the bits of its NaNs; "
-                "\"onnxlight dump --full\" shows what it can"});
-  }
-  return content;
-}
-
-// In the layout of onnx.save.
-std::string WholeJson(const ModelProto& model, int max_depth) {
-  std::string content = json_format::ToString(model, {.allow_legacy_nonconformant_behavior = false,
-                                                      .add_whitespace = true,
-                                                      .preserve_proto_field_names = true,
-                                                      .indent = 2});
-  ModelProto read_back;
-  json_format::Parse(content, read_back, {.max_depth = max_depth});
-  if (read_back != model) {
-    wire::Fail(wire::kBadInput,
-               {"JSON cannot hold this model's unknown fields or the bits of its NaNs"});
-  }
-  return content;
-}
-
 void WriteText(const ModelProto& model, const Input& input, const ConvertSettings& settings) {
   const std::string name = utils::Printable(settings.output);
   const bool is_json = workbench::IsJsonFile(settings.output);
@@ -52,7 +24,8 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
   }
   std::string content;
   try {
-    content = is_json ? WholeJson(model, input.max_depth) : WholeText(model, input.max_depth);
+    content = is_json ? workbench::WholeJson(model, input.max_depth)
+                      : workbench::WholeText(model, input.max_depth);
   } catch (const utils::BadInputError& error) {
     wire::Fail({name, ": ", error.what()});
   }

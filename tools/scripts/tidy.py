@@ -108,6 +108,9 @@ def main() -> int:
     # A file that other projects build is checked as a user of the stand-in headers.
     as_user = [*known[ROOT / "tests/compat/converter.cc"][1], "-isystem", str(args.onnx)]
     as_user += ["-DONNX_ML", "-DONNX_NAMESPACE=onnx_light"]
+    # Only the sanitizers' builds have this one.
+    messages = known[ROOT / "runtime/python/messages/classes.cc"]
+    known[ROOT / "tests/python/messages_module.cc"] = messages
     units = defaultdict(list)
     for folder in ("generator", "runtime", "tests", "tools"):
         for source in sorted((ROOT / folder).rglob("*.cc")):
