@@ -70,6 +70,7 @@ struct Dropper {
 }  // namespace
 
 void SetErrorFromException() noexcept {
+  if (std::current_exception() == nullptr) StayOutOfExit();
   try {
     try {
       throw;
@@ -83,14 +84,17 @@ void SetErrorFromException() noexcept {
   }
 }
 
+void StayOutOfExit() noexcept {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
 void GiveUpLock() { unlocked_state = PyEval_SaveThread(); }
 
 void RegainLock() noexcept {
   try {
     PyEval_RestoreThread(unlocked_state);
   } catch (...) {
-    // At exit, Python before 3.14 unwinds a daemon thread here, which would abort the process.
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    StayOutOfExit();
   }
 }
 

@@ -81,6 +81,10 @@ class Ref {
   PyObject* object_;
 };
 
+// At exit, Python before 3.14 unwinds a daemon thread that asks for the lock. A handler that has
+// caught this calls here, and waits for the process to end, since all else would abort it.
+[[noreturn]] void StayOutOfExit() noexcept;
+
 // In pairs, on one thread. At exit, a daemon thread never returns from the second.
 void GiveUpLock();
 void RegainLock() noexcept;

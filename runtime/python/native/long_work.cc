@@ -1,16 +1,14 @@
 #include "native/long_work.h"
 
+#include <atomic>
+#include <thread>
+
 #include "onnxlight/core/runtime_context.h"
 
 namespace ONNX_LIGHT_NAMESPACE::python {
 namespace {
 
-bool IsMainThread() {
-  const Ref threading(PyImport_ImportModule("threading"));
-  const Ref main(PyObject_CallMethod(threading.get(), "main_thread", nullptr));
-  const Ref identity(PyObject_GetAttrString(main.get(), "ident"));
-  return PyLong_AsUnsignedLong(identity.get()) == PyThread_get_thread_ident();
-}
+std::atomic<std::thread::id> main_thread;
 
 }  // namespace
 
@@ -36,12 +34,20 @@ void CallPython(utils::FunctionRef<void()> call) {
   if (failed) throw core::runtime::RunCancelled("interrupted");
 }
 
+void FindMainThread() {
+  // Pending calls run there, whichever thread imports the package.
+  const auto note = [](void*) {
+    main_thread = std::this_thread::get_id();
+    return 0;
+  };
+  Py_AddPendingCall(note, nullptr);
+}
+
 void SignalPoll::operator()() {
-  if (std::this_thread::get_id() != thread_ || Clock::now() < next_) return;
-  CallPython([&] {
-    Check(PyErr_CheckSignals());
-    next_ = IsMainThread() ? Clock::now() + kInterval : Clock::time_point::max();
-  });
+  if (std::this_thread::get_id() != main_thread || thread_ != main_thread) return;
+  if (Clock::now() < next_) return;
+  CallPython([] { Check(PyErr_CheckSignals()); });
+  next_ = Clock::now() + kInterval;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::python

@@ -16,6 +16,9 @@ void WithoutLock(utils::FunctionRef<void()> work);
 // RunCancelled, which the library passes on.
 void CallPython(utils::FunctionRef<void()> call);
 
+// Only that thread handles signals.
+void FindMainThread();
+
 // Lets Python's signal handlers run now and then. One that raises, as Ctrl-C's does, ends the work.
 class SignalPoll {
  public:

@@ -3,12 +3,14 @@
 #include <vector>
 
 #include "native/bindings.h"
+#include "native/long_work.h"
 #include "tools/command/program.h"
 
 namespace ONNX_LIGHT_NAMESPACE::python {
 namespace {
 
 void Translate(const std::exception_ptr& thrown, void* /*unused*/) {
+  if (thrown == nullptr) StayOutOfExit();
   try {
     std::rethrow_exception(thrown);
   } catch (const std::bad_cast&) {
@@ -34,6 +36,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // A session that lives until exit is no leak.
   module.attr("__version__") = ONNXLIGHT_VERSION;
   module.def("run_command", RunCommand);
+  FindMainThread();
   AddMessages(module.ptr());
   AddFiles(module);
   AddTensors(module);

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from onnxlight import _native
-from onnxlight._errors import InvalidArgument
+from onnxlight._errors import SessionError
 from onnxlight._options import CPU_PROVIDER, Providers, RunOptions, SessionOptions, check_providers
 from onnxlight._schema import ModelProto, TypeProto
 from onnxlight._values import OrtValue, onnx_type, require_cpu
@@ -116,7 +116,7 @@ class InferenceSession:
         feed = input_feed if type(input_feed) is dict else dict(input_feed)
         try:
             return self._engine.run(output_names or None, feed, run_options, None)
-        except InvalidArgument:
+        except SessionError:
             self._validate_input(list(feed))
             raise
 
