@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+import numpy  # noqa: F401  The first run would import it otherwise, and be slow.
+
 from onnxlight import _native
 from onnxlight._errors import SessionError
 from onnxlight._options import CPU_PROVIDER, Providers, RunOptions, SessionOptions, check_providers
