@@ -5,7 +5,6 @@
 #include <set>
 
 #include "onnxlight/analysis/shapes.h"
-#include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
@@ -63,7 +62,7 @@ void NoteCount(RuntimeContext& rt, std::string_view what, size_t count) {
 passes::FoldOptions FoldingAllBut(const RuntimeContext& rt,
                                   std::function<bool(const ir::Node&)> keep) {
   // A result that a run would make anyway is better kept, as long as runs still have their room.
-  const auto allowed = static_cast<int64_t>(rt.state().memory->limit() / 4);
+  const auto allowed = static_cast<int64_t>(rt.memory_limit() / 4);
   passes::FoldOptions options;
   options.max_growth_bytes = std::min(allowed, kMostFoldedBytes);
   options.max_total_growth_bytes = allowed;
