@@ -5,7 +5,7 @@ import pytest
 
 from backend import SETTINGS, Graph, seeds
 from samples import ints
-from sessions import run_ours, run_reported
+from sessions import run_ours, run_reported, type_of
 from test_quantized import MICROSOFT, codes
 
 
@@ -24,6 +24,13 @@ class ByteGraph(Graph):
     def __init__(self, seed=0, exact=True):
         super().__init__(seed)
         self.type, self.exact = self.pick(np.uint8, np.int8), exact
+
+    def model(self, *outputs):
+        """With the shapes of its inputs, from which the backend learns which values are images."""
+        model = super().model(*outputs)
+        for port in model.graph.input:
+            port.type.CopyFrom(type_of(self.feeds[port.name]))
+        return model
 
     def scheme(self, dtype=None):
         scale = 2.0 ** self.rng.integers(-6, -3) if self.exact else self.rng.uniform(0.01, 0.06)
@@ -196,6 +203,28 @@ def test_means_get_the_nearest_code(seed):
         assert got.shape == steps.shape
         assert np.abs(got - steps).max() <= 0.501
     assert set(g.operators(y.name)) - {"Transpose"} == {"IntegerConvolution", "ByteAverage"}
+
+
+@seeds(8)
+def test_batch_normalization(seed):
+    g = ByteGraph(seed)
+    channels = g.size()
+    x = g.image(channels, *g.pick((9,), (3, 8)))
+    scale = codes(g, np.int8, channels)
+    scale = g.DequantizeLinear(scale, 1 / 64, np.int8(0)) if seed % 2 else np.float32(scale / 64)
+    shift, mean = np.float32(codes(g, np.int8, 2, channels) / 128)
+    variance = np.float32(4.0 ** g.rng.integers(0, 2, channels))
+    real = g.BatchNormalization(x.real(), scale, shift, mean, variance, epsilon=0.0)
+    y = g.quantized(g.Relu(real) if seed % 4 < 2 else real).name
+    g.check(y, error=0)
+    assert g.operators(y) == ["IntegerConvolution", "IntegerConvolution", "Transpose"]
+
+
+def test_qgemm_with_one_scale_needs_no_axis():
+    g = ByteGraph()
+    g.opset = 11
+    y = g.QGemm(*g.given(3, 9).inputs, codes(g, np.int8, 9, 5), 0.25, np.int8(0), **MICROSOFT)
+    g.check(y, runs="IntegerDense Identity", error=0)
 
 
 def test_an_empty_batch():

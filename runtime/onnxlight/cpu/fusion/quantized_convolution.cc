@@ -11,6 +11,7 @@
 #include "onnxlight/cpu/fusion/quantized.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/model/tensor_values.h"
+#include "onnxlight/passes/batch_normalization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -161,6 +162,43 @@ void FuseConvOfDynamicallyQuantized(Rewriter& rewriter, const Match& match) {
   if (layer && layer->runs_on_bytes) ReplaceByInteger(rewriter, match, *layer);
 }
 
+// One that stands alone between quantizations, as before the convolutions of a DenseNet, is a
+// depthwise filter of one tap.
+Pattern NormalizationOfDequantized() {
+  const Pattern real =
+      passes::Normalized(Dequantized(Any("x"), OneScale().As("x scale"), OneZero().As("x zero")));
+  return Quantization(Activated(real) | real);
+}
+
+void FuseNormalizationOfDequantized(Rewriter& rewriter, const Match& match) {
+  const int rank = rewriter.TypeOf(match["normalization"]).rank();
+  const std::optional<passes::Affine> affine = passes::AffineOf(match);
+  const std::optional<ByteScheme> scheme = SchemeOf(match["y scale"], match["y zero"]);
+  if ((rank != 3 && rank != 4) || !affine || affine->scale.empty() || !scheme) return;
+  std::vector<double> scales = affine->scale;
+  for (double& scale : scales) scale *= match.number("x scale");
+  std::vector<int64_t> dims(rank, 1);
+  dims[0] = std::ssize(scales);
+  ir::Node& last = match.root();
+  ir::Value* ones = last.graph().AddInitializer(
+      tensors::MakeTensor<int8_t>("ones", dims, std::vector<int8_t>(scales.size(), 1)));
+  ir::Node& fused = *last.graph().InsertNode(&last, {"IntegerConvolution", kFusedDomain},
+                                             {match["x"], ones, match["x zero"]},
+                                             {{"group", dims[0]},
+                                              {"scale", scales},
+                                              {"shift", affine->shift},
+                                              {"activation", ActivationIn(match).AsAttribute()},
+                                              {kResultSchemeAttribute, scheme->AsAttribute()}});
+  fused.set_name(match.node("normalization")->name());
+  rewriter.Absorb(fused, match);
+  ReplaceByPlanar(last, fused, rank);
+}
+
+// A quantizer may also have made bytes of its parameters.
+void FoldParameters(Rewriter& /*rewriter*/, const Match& match) {
+  for (const char* name : {"scale", "shift"}) FoldDequantization(match[name]);
+}
+
 }  // namespace
 
 void FuseQuantizedConvolutions(Rewriter& rewriter) {
@@ -171,6 +209,14 @@ void FuseQuantizedConvolutions(Rewriter& rewriter) {
   if (rewriter.HasAny({"DequantizeLinear"}) && rewriter.HasAny({"Conv"})) {
     static const Pattern convolution = ConvOfDequantized();
     rewriter.Apply("an integer convolution", convolution, FuseConvOfDequantized);
+  }
+  if (rewriter.HasAny({"DequantizeLinear"}) && rewriter.HasAny({"BatchNormalization"})) {
+    static const Pattern any = Op("BatchNormalization", Any(), Any("scale"), Any("shift"))
+                                   .WithMoreInputs()
+                                   .Knowing({"epsilon", "momentum", "training_mode"});
+    static const Pattern normalization = NormalizationOfDequantized();
+    rewriter.Apply("an integer convolution", any, FoldParameters);
+    rewriter.Apply("an integer convolution", normalization, FuseNormalizationOfDequantized);
   }
   if (rewriter.HasAny({"ConvInteger"})) {
     static const Pattern convolution = ConvOfDynamicallyQuantized();

@@ -18,7 +18,9 @@ std::vector<float> ScalesOfWeights(const ir::Node& node, int axis) {
     return {};
   }
   // DequantizeLinear has had an axis since opset 13, and wants a zero point for each scale.
-  if (node.graph().opset() < 13 || DimsOf(*b.scale->constant()) != DimsOf(*b.zero->constant())) {
+  const int64_t least_opset = ir::pattern::NumberIn(b.scale) ? 10 : 13;
+  if (node.graph().opset() < least_opset ||
+      DimsOf(*b.scale->constant()) != DimsOf(*b.zero->constant())) {
     return {};
   }
   return ForChannels(b.scale, TensorProto::FLOAT, codes.dims(axis));

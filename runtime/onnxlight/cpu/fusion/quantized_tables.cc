@@ -23,7 +23,7 @@ bool IsMicrosofts(const ir::Node& node, std::string_view first, std::string_view
 }
 
 // Which inputs have the elements, if it works on each alone. The others are parameters.
-std::vector<size_t> OperandsOf(const ir::Node& node) {
+std::vector<size_t> ElementInputsOf(const ir::Node& node) {
   if (node.outputs().size() != 1 || node.output() == nullptr) return {};
   if (node.Is("Activation", kFusedDomain)) return {0};
   const ops::Operator* op = KnownOperatorOf(node);
@@ -40,7 +40,9 @@ std::vector<size_t> OperandsOf(const ir::Node& node) {
 }
 
 bool HasOneElement(const TensorProto* constant) {
-  return constant != nullptr && std::ranges::count(constant->dims(), 1) == constant->dims_size();
+  constexpr int kMostRank = 8;  // That ByteMap gives a result for the sake of its constants.
+  return constant != nullptr && constant->dims_size() <= kMostRank &&
+         std::ranges::count(constant->dims(), 1) == constant->dims_size();
 }
 
 // The type of a zero point or of a Cast, if that is a byte; or else kUndefined.
@@ -91,7 +93,7 @@ class ByteFormulaFinder {
   bool Contains(const ir::Node* node) const { return std::ranges::count(nodes_, node) != 0; }
 
   bool Add(ir::Node& node) {
-    const std::vector<size_t> operands = OperandsOf(node);
+    const std::vector<size_t> operands = ElementInputsOf(node);
     if (operands.empty() || std::ranges::max(operands) >= node.inputs().size()) return false;
     nodes_.push_back(&node);
     std::erase(arguments_, node.output());
@@ -124,7 +126,7 @@ class ByteFormulaFinder {
     ir::Node* last = nullptr;
     for (const ir::Value* value : arguments_) {
       ir::Node* node = value->producer();
-      if (!places_.contains(node) || OperandsOf(*node).empty()) continue;
+      if (!places_.contains(node) || ElementInputsOf(*node).empty()) continue;
       if (node->Is("DequantizeLinear")) return node;
       if (Owns(*value) && (last == nullptr || places_.at(node) > places_.at(last))) last = node;
     }

@@ -133,7 +133,7 @@ class ByteMap final : public TunedKernel {
   explicit ByteMap(Attributes& attrs)
       : table_(ByteTable::Read(attrs)),
         type_(attrs.Type("from")),
-        least_rank_(attrs.Int("least_rank", 0)) {
+        least_rank_(std::min<int64_t>(attrs.Int("least_rank", 0), 8)) {
     Require(table_ && IsByte(type_), {"it needs a table, and a type of 8 bits"});
   }
 
