@@ -5,7 +5,7 @@ import pytest
 
 from backend import SETTINGS, Graph, seeds
 from samples import ints
-from sessions import run_ours, run_reported, type_of
+from sessions import run_ours, run_reported
 from test_quantized import MICROSOFT, codes
 
 
@@ -24,13 +24,7 @@ class ByteGraph(Graph):
     def __init__(self, seed=0, exact=True):
         super().__init__(seed)
         self.type, self.exact = self.pick(np.uint8, np.int8), exact
-
-    def model(self, *outputs):
-        """With the shapes of its inputs, from which the backend learns which values are images."""
-        model = super().model(*outputs)
-        for port in model.graph.input:
-            port.type.CopyFrom(type_of(self.feeds[port.name]))
-        return model
+        self.declares_inputs = True
 
     def scheme(self, dtype=None):
         scale = 2.0 ** self.rng.integers(-6, -3) if self.exact else self.rng.uniform(0.01, 0.06)

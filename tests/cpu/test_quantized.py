@@ -87,6 +87,8 @@ def test_conv_of_dynamically_quantized_images(seed):
     sums = g.ConvInteger(x, layer.w[0], zero, codes(g, layer.w[0].dtype), **layer.attrs)
     y = g.Mul(g.Cast(sums, to=1), g.Mul(scale, 0.003))
     y = g.pick(lambda: y, lambda: g.Add(y, g.random(1, len(layer.bias), *ones)))()
+    if seed % 5 == 0:
+        y = g.BatchNormalization(y, *[g.random(len(layer.bias)) ** 2] * 4)
     g.check(activate(g, y), runs="Convolution DynamicQuantizeLinear IntegerConvolution Transpose")
 
 

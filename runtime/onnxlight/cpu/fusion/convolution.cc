@@ -12,6 +12,7 @@
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/cpu/support/weights.h"
+#include "onnxlight/cpu/vector/quantization.h"
 #include "onnxlight/model/tensor_values.h"
 #include "onnxlight/passes/batch_normalization.h"
 
@@ -189,6 +190,9 @@ int32_t TypeOfTwin(const ir::Value* twin) {
   for (int step = 0; step < kMostSteps && twin != nullptr && twin->producer() != nullptr; ++step) {
     const ir::Node& node = *twin->producer();
     if (node.Is(kConvolution, kFusedDomain)) return ResultTypeOf(node);
+    if (node.Is("IntegerConvolution", kFusedDomain)) {
+      return node.attribute(kResultSchemeAttribute) == nullptr ? kFloat : kUndefined;
+    }
     if (!node.Is("Pool", kFusedDomain) && !node.Is("Concat") && !node.Is("Add") &&
         !node.Is("Relu")) {
       break;
