@@ -48,18 +48,20 @@ def installed(name):
     return folder
 
 
-def with_our_library(name, folder):
+def with_our_library(package, folder):
     """Return a copy of the package, in which one file is ours."""
-    shutil.copytree(installed(name), folder)
-    (bundled,) = folder.rglob("libonnxruntime*.so*")
+    shutil.copytree(package, folder)
+    (bundled,) = [
+        path for path in folder.rglob("libonnxruntime*.so*") if "providers" not in path.name
+    ]
     shutil.copy(OUR_LIBRARY, bundled)
     return folder
 
 
-def client(script, package, *arguments, is_ours, **variables):
+def client(script, package, *arguments, is_ours):
     """Run a script, which must print nothing but its result, and have loaded our library or not."""
     path = os.pathsep.join([str(package), str(Path(__file__).parent)])
-    environment = os.environ | variables | {"PYTHONPATH": path}
+    environment = os.environ | {"PYTHONPATH": path}
     output = run(
         sys.executable, Path(__file__).parent / "prebuilt" / script, *arguments, env=environment
     )
@@ -71,7 +73,9 @@ def client(script, package, *arguments, is_ours, **variables):
 
 def on_both(script, name, folder, *arguments):
     real = client(script, installed(name), *arguments, is_ours=False)
-    return real, client(script, with_our_library(name, folder / name), *arguments, is_ours=True)
+    return real, client(
+        script, with_our_library(installed(name), folder / name), *arguments, is_ours=True
+    )
 
 
 def write_voice(folder):
@@ -90,9 +94,8 @@ def write_voice(folder):
 
 def test_sherpa_onnx_speaks_and_detects_that_voice(tmp_path):
     write_voice(tmp_path)
-    phonemes = installed("piper") / "piper_phonemize/espeak-ng-data"
     detector = installed("silero") / "silero_vad/data/silero_vad.onnx"
-    real, ours = on_both("sherpa.py", "sherpa", tmp_path, tmp_path, phonemes, detector)
+    real, ours = on_both("sherpa.py", "sherpa", tmp_path, tmp_path, detector)
     assert len(real["speech"]) > 22050
     np.testing.assert_allclose(ours["speech"], real["speech"], atol=1e-3)
     assert len(real["segments"]) == 2
@@ -124,11 +127,13 @@ def smollm2(precision):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int4"])
-def test_onnxruntime_genai_generates_with_smollm2(precision):
-    arguments = ("genai.py", installed("genai"), smollm2(precision))
-    real = client(*arguments, is_ours=False)
+def test_onnxruntime_genai_generates_with_smollm2(precision, tmp_path):
+    """It loads the library of the Python package onnxruntime."""
+    real = client("genai.py", installed("genai"), smollm2(precision), is_ours=False)
     assert "Paris" in real
-    assert client(*arguments, is_ours=True, ORT_LIB_PATH=str(OUR_LIBRARY)) == real
+    (tmp_path / "onnxruntime_genai").symlink_to(installed("genai") / "onnxruntime_genai")
+    with_our_library(REAL_LIBRARY.parents[1], tmp_path / "onnxruntime")
+    assert client("genai.py", tmp_path, smollm2(precision), is_ours=True) == real
 
 
 def test_the_operators_of_onnxruntime_extensions():

@@ -6,18 +6,19 @@ import numpy as np
 import sherpa_onnx
 from answer import answer
 
-folder, phonemes, detector_model = sys.argv[1:]
+folder, detector_model = sys.argv[1:]
 voice = sherpa_onnx.OfflineTtsVitsModelConfig(
     model=f"{folder}/voice.onnx",
     tokens=f"{folder}/tokens.txt",
-    data_dir=phonemes,
     noise_scale=0,
     noise_scale_w=0,
 )
 speaker = sherpa_onnx.OfflineTts(
     sherpa_onnx.OfflineTtsConfig(model=sherpa_onnx.OfflineTtsModelConfig(vits=voice))
 )
-audio = speaker.generate("Only one file of this program was replaced.")
+sentence = sherpa_onnx.GenerationConfig()
+sentence.phoneme_codepoints = [list(map(ord, "ˈoʊnli wˈʌn fˈaɪl ʌv ðɪs pɹˈoʊɡɹæm wʌz ɹᵻplˈeɪst."))]
+audio = speaker.generate("Only one file of this program was replaced.", sentence)
 
 RATE = 16000
 places = np.arange(0, len(audio.samples), audio.sample_rate / RATE)
