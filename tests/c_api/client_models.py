@@ -73,6 +73,8 @@ TEXTS = {
     "custom_bad_start": "g (float[n] x) => (float[n] y) { y = acme.Fail<when = 0>(x) }",
     "custom_bad_count": "g (float[n] x) => (float[n] y) { y = acme.Twice(x, x) }",
     "custom_bad_type": "g (bool[n] x) => (bool[n] y) { y = acme.Nested(x) }",
+    "custom_Relu": """g (float[2, 2] x) => (float[2, 2] y) <float[2, 2] w = {1, 0, 0, 1}>
+        { product = MatMul(x, w)  y = Relu(product) }""",
     "custom_Negate": "g (float[n] x) => (float[n] y) { y = acme.Negate(x) }",
 }
 

@@ -16,9 +16,9 @@ def header():
 
 
 def test_the_script_wrote_them(header):
-    files = make_c_api_header.files_of(header)
-    if files["slots.inc"].splitlines()[0] not in (LAYER / "generated/slots.inc").read_text():
+    if f"from version {header.version} " not in (LAYER / "generated/slots.inc").read_text():
         pytest.skip("this header is older than the one that the script was given")
+    files = make_c_api_header.files_of(header)
     assert files == {path.name: path.read_text() for path in (LAYER / "generated").iterdir()}
 
 

@@ -1,8 +1,10 @@
 """What our library does where onnxruntime's is no guide: its exports, its gaps and its refusals."""
 
 import ctypes
+import queue
 import re
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from real_onnxruntime import OUR_FOLDER, OUR_LIBRARY, REAL_LIBRARY, headers
 
 INVALID_ARGUMENT, NOT_IMPLEMENTED, FLOAT = 2, 9, 1
 GROUPS = make_c_api_page.groups()
+KEPT_CALLBACKS = []  # Nothing tells when the library's thread has left one.
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +116,43 @@ def test_the_entries_that_no_header_of_the_tests_has(api):
         table.do("SetSessionExecutionMode", options, 1)
         assert [table.get(name, options) for name in read] == [0, 1]
         table.call("ReleaseSessionOptions", options)
+
+
+def test_other_providers_fail_as_in_onnxruntime(api):
+    zeros = ctypes.create_string_buffer(256)
+    real = Table(REAL_LIBRARY)
+    options = {table: table.get("CreateSessionOptions") for table in (api, real)}
+    # That one reads its options first, which neither library can make.
+    names = set(GROUPS["providers"]) - {"SessionOptionsAppendExecutionProvider_CUDA_V2"}
+    for result, name, parameters in SLOTS:
+        if name in names and result == "OrtStatus*":
+            takes_options = parameters.startswith("OrtSessionOptions")
+            ours, theirs = (
+                refusal(table.do, name, made if takes_options else zeros, zeros, zeros, None)[0]
+                for table, made in options.items()
+            )
+            assert ours == theirs, name
+
+
+def test_a_callback_may_release_its_session(api, env):
+    options = api.get("CreateSessionOptions")
+    api.do("SetIntraOpNumThreads", options, 2)
+    session = api.get("CreateSession", env, bytes(RESNET), options)
+    api.call("ReleaseSessionOptions", options)
+    messages, has_returned = queue.Queue(), threading.Event()
+
+    @ctypes.CFUNCTYPE(None, POINTER, POINTER, ctypes.c_size_t, POINTER)
+    def callback(_parameter, _outputs, _count, status):
+        has_returned.wait()
+        api.call("ReleaseSession", session)
+        messages.put(refusal(api.check, status)[1])
+
+    name, output = ctypes.c_char_p(b"logits"), POINTER()
+    outputs = (ctypes.byref(name), 1, ctypes.byref(output))
+    api.do("RunAsync", session, None, None, None, 0, *outputs, callback, None)
+    has_returned.set()
+    assert messages.get(timeout=60).startswith("missing input")
+    KEPT_CALLBACKS.append(callback)
 
 
 def open_with(api, env, key, value):

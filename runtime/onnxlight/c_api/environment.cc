@@ -24,13 +24,17 @@ struct OrtArenaCfg {
 namespace ONNX_LIGHT_NAMESPACE::c_api {
 namespace {
 
-// Neither has a destructor to run: clients release their environment from their own static ones.
-constinit std::mutex environment_mutex;
 OrtEnv* process_environment = nullptr;
+
+// It is never destroyed, since clients release their environment in their own static destructors.
+std::mutex& EnvironmentMutex() {
+  static auto& mutex = *new std::mutex;
+  return mutex;
+}
 
 // As in onnxruntime, later calls get the first one, whatever they ask for.
 OrtEnv* ShareEnvironment(OrtLogger logger, const OrtThreadingOptions* threading) {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   if (process_environment != nullptr) {
     ++process_environment->holders;
     return process_environment;
@@ -79,14 +83,14 @@ OrtEnv* CreateEnvWithOptions(const OrtEnvCreationOptions& options) {
 }
 
 void ReleaseEnv(OrtEnv* env) {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   if (env == nullptr || env != process_environment || --env->holders > 0) return;
   process_environment = nullptr;
   delete env;
 }
 
 void UpdateEnvWithCustomLogLevel(OrtEnv& env, OrtLoggingLevel level) {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   env.logger.level = level;
 }
 
@@ -131,7 +135,7 @@ OrtArenaCfg* CreateArenaCfgV2(const char* const* keys, const size_t* values, siz
 
 void ShareAllocator(OrtEnv& env, const OrtMemoryInfo& memory, SharedAllocator shared) {
   RequirePlainCpu(memory);
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   env.shared_allocator = shared;
 }
 
@@ -159,7 +163,7 @@ void RegisterAllocator(OrtEnv& env, OrtAllocator& allocator) {
 }
 
 void UnregisterAllocator(OrtEnv& env, const OrtMemoryInfo& memory) {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   if (!env.shared_allocator || !memory.is_plain_cpu())
     RefuseArgument({"no allocator is registered for that memory"});
   env.shared_allocator.reset();
@@ -167,19 +171,19 @@ void UnregisterAllocator(OrtEnv& env, const OrtMemoryInfo& memory) {
 
 OrtAllocator* GetSharedAllocator(OrtEnv& env, const OrtMemoryInfo& memory) {
   if (!memory.is_plain_cpu()) return nullptr;
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   return env.shared_allocator ? env.shared_allocator->allocator : &DefaultAllocator();
 }
 
 }  // namespace
 
 Environment SettingsOf(const OrtEnv& env) {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   return static_cast<const Environment&>(env);
 }
 
 OrtLogger LoggerOfProcess() {
-  const std::lock_guard lock(environment_mutex);
+  const std::lock_guard lock(EnvironmentMutex());
   return process_environment != nullptr ? process_environment->logger : OrtLogger();
 }
 

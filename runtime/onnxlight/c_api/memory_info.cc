@@ -32,7 +32,7 @@ constexpr KnownMemory kKnownMemories[] = {
 
 const char* LastingName(std::string_view name) {
   if (name == OrtMemoryInfo::kCpuName) return OrtMemoryInfo::kCpuName;
-  static constinit std::mutex mutex;
+  static auto& mutex = *new std::mutex;
   static auto& names = *new std::set<std::string>;
   const std::lock_guard lock(mutex);
   return names.emplace(name).first->c_str();

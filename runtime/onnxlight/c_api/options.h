@@ -13,7 +13,6 @@ struct OrtSessionOptions {
   std::vector<const OrtCustomOpDomain*> domains;
   ONNX_LIGHT_NAMESPACE::workbench::SessionSettings settings;
   bool has_own_threads = true;
-  bool has_chosen_device = false;
   std::string log_id;
   int log_level = -1;  // The environment's.
   OrtLoggingFunction logging_function = nullptr;

@@ -72,36 +72,29 @@ void GetEpDevices(const OrtEnv& /*env*/, const OrtEpDevice* const*& devices, siz
   count = std::size(kDevices);
 }
 
-void SessionOptionsAppendExecutionProvider_V2(OrtSessionOptions& options, OrtEnv& /*env*/,
+void SessionOptionsAppendExecutionProvider_V2(OrtSessionOptions& /*options*/, OrtEnv& /*env*/,
                                               const OrtEpDevice* const* devices,
                                               size_t device_count, const char* const* /*keys*/,
                                               const char* const* /*values*/, size_t /*count*/) {
   if (!std::ranges::equal(ArrayAt(devices, device_count), kDevices)) {
     RefuseArgument({"expected the one device that GetEpDevices gives"});
   }
-  options.has_chosen_device = true;
 }
 
-// Every policy falls back to the CPU.
-void SessionOptionsSetEpSelectionPolicy(OrtSessionOptions& options,
-                                        OrtExecutionProviderDevicePolicy /*policy*/) {
-  options.has_chosen_device = true;
-}
-
-void ListDevice(const OrtSession& session, size_t ports, std::span<const OrtEpDevice*> devices) {
+void ListDevice(size_t ports, std::span<const OrtEpDevice*> devices) {
   if (devices.size() != ports)
     RefuseArgument({"expected room for ", ports, " devices, got ", devices.size()});
-  std::ranges::fill(devices, session.has_chosen_device ? &kCpuDevice : nullptr);
+  std::ranges::fill(devices, &kCpuDevice);
 }
 
 void SessionGetEpDeviceForInputs(const OrtSession& session, const OrtEpDevice** devices,
                                  size_t count) {
-  ListDevice(session, session.hosted.inputs().size(), ArrayAt(devices, count));
+  ListDevice(session.hosted.inputs().size(), ArrayAt(devices, count));
 }
 
 void SessionGetEpDeviceForOutputs(const OrtSession& session, const OrtEpDevice** devices,
                                   size_t count) {
-  ListDevice(session, session.hosted.outputs().size(), ArrayAt(devices, count));
+  ListDevice(session.hosted.outputs().size(), ArrayAt(devices, count));
 }
 
 const char* EpDevice_EpName(const OrtEpDevice* /*device*/) { return workbench::kCpuProvider; }
@@ -140,7 +133,6 @@ void ServeProviders(OrtApi& api) {
   SERVE(SessionOptionsAppendExecutionProvider);
   SERVE(GetEpDevices);
   SERVE(SessionOptionsAppendExecutionProvider_V2);
-  SERVE(SessionOptionsSetEpSelectionPolicy);
   SERVE(SessionGetEpDeviceForInputs);
   SERVE(SessionGetEpDeviceForOutputs);
   SERVE(EpDevice_EpName);
@@ -157,6 +149,7 @@ void ServeProviders(OrtApi& api) {
   SERVE(HardwareDevice_DeviceId);
   SERVE(HardwareDevice_Metadata);
   ACCEPT(SetEpDynamicOptions);
+  ACCEPT(SessionOptionsSetEpSelectionPolicy);  // Every policy falls back to the CPU.
 
   NO_PROVIDER_CHECKED(GetExecutionProviderApi);
   NO_PROVIDER_CHECKED(GetTrainingApi);

@@ -67,9 +67,8 @@ OrtSession* NewSession(const OrtEnv& env, const OrtSessionOptions* given,
   const int asked_threads =
       settings.thread_pool != nullptr ? settings.thread_pool->size() : settings.threads;
   const int threads = asked_threads > 0 ? asked_threads : wire::os::AvailableCpus();
-  auto* session =
-      new OrtSession{options.libraries,  facts,          options.has_chosen_device,
-                     asked_threads == 1, open(settings), TaskQueue(std::max(threads - 1, 1))};
+  auto* session = new OrtSession{options.libraries, facts, asked_threads == 1, open(settings),
+                                 TaskQueue(std::max(threads - 1, 1))};
   facts->logger.Log(ORT_LOGGING_LEVEL_INFO, "the session is prepared, on onnxlight's engine");
   return session;
 }

@@ -24,7 +24,6 @@ struct SessionFacts {
 struct OrtSession {
   std::vector<std::shared_ptr<void>> libraries;
   std::shared_ptr<const ONNX_LIGHT_NAMESPACE::c_api::SessionFacts> facts;
-  bool has_chosen_device;
   bool has_one_thread;
   ONNX_LIGHT_NAMESPACE::workbench::HostedSession hosted;
   ONNX_LIGHT_NAMESPACE::c_api::TaskQueue background_runs;

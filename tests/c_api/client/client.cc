@@ -1,5 +1,6 @@
 #include "client.h"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <new>
@@ -71,7 +72,9 @@ std::string TextOf(const OrtValue* pointer) {
     PrintTensor(out, value);
     return out.str();
   }
-  out << "kind " << value.GetTypeInfo().GetONNXType() << " {";
+  ONNXType kind = ONNX_TYPE_UNKNOWN;
+  Ort::ThrowOnError(api.GetValueType(pointer, &kind));
+  out << "kind " << kind << " {";
   for (size_t index = 0; index < value.GetCount(); ++index) {
     out << ' '
         << TextOf(value.GetValue(static_cast<int>(index), Ort::AllocatorWithDefaultOptions()));
@@ -180,6 +183,14 @@ std::vector<Ort::Value> Run(Ort::Session& session, const std::vector<Feed>& feed
 
 std::string RunAffine(Ort::Session session) {
   return TextOf(Run(session, {{"x", Floats({1, 2}, {1, 2})}}));
+}
+
+int64_t CountFlushed(Ort::Session& session) {
+  constexpr int64_t kCount = 1 << 18;
+  const Ort::Value tiny = Floats({kCount}, std::vector<float>(kCount, 1e-20F));
+  const std::vector<Ort::Value> squares = Run(session, {{"x", tiny}, {"z", tiny}});
+  const auto* bits = static_cast<const uint32_t*>(squares[0].GetTensorRawData());
+  return std::count(bits, bits + kCount, 0);
 }
 
 CountingAllocator::CountingAllocator() : OrtAllocator() {

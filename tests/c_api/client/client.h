@@ -70,6 +70,9 @@ std::vector<Ort::Value> Run(Ort::Session& session, const std::vector<Feed>& feed
 // The outputs of a session of the model "affine".
 std::string RunAffine(Ort::Session session);
 
+// How many of 2^18 denormal results a session of the model "product" gives as zero.
+int64_t CountFlushed(Ort::Session& session);
+
 // Counts what it has given, and what is not back yet.
 struct CountingAllocator : OrtAllocator {
   CountingAllocator();

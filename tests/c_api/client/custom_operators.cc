@@ -32,6 +32,11 @@ struct InspectKernel {
       const Ort::ConstValue constant = info.GetTensorConstantInput(index, &is_constant);
       Say("constant", is_constant, is_constant != 0 ? TextOf(constant) : "");
     }
+    OrtAllocator* allocator = nullptr;
+    SayCode("the node's allocator",
+            api.KernelInfoGetAllocator(pointer, OrtMemTypeDefault, &allocator));
+    allocator->Free(allocator, allocator->Alloc(allocator, 16));
+    api.ReleaseAllocator(allocator);
     Say("level", info.GetLogger().GetLoggingSeverityLevel());
 #if ORT_API_VERSION >= 26
     Say("operator", info.GetOperatorDomain(), info.GetOperatorType(),
@@ -57,8 +62,13 @@ struct InspectKernel {
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
     OrtAllocator* allocator = nullptr;
     SayCode("allocator", api.KernelContext_GetAllocator(pointer, memory, &allocator));
-    allocator->Free(allocator, allocator->Alloc(allocator, 16));
+    void* scratch = nullptr;
+    SayCode("scratch", api.KernelContext_GetScratchBuffer(pointer, memory, 16, &scratch));
+    std::fill_n(static_cast<char*>(scratch), 16, 1);
+    allocator->Free(allocator, scratch);
     api.ReleaseAllocator(allocator);
+    void* resource = nullptr;
+    SayCode("resource", api.KernelContext_GetResource(pointer, 1, 0, &resource));
     SayCode("log",
             context.GetLogger().LogMessage(ORT_LOGGING_LEVEL_ERROR, ORT_TSTR("folder/file.cc"), 12,
                                            "Compute", "from the kernel"));
@@ -181,6 +191,12 @@ struct NestedKernel {
   }
 
   explicit NestedKernel(const OrtKernelInfo* info) : gemm(Make(info, "Gemm")) {
+#if ORT_API_VERSION >= 26
+    const Ort::OpAttr text("name", "abc", 3, ORT_OP_ATTR_STRING);
+    Ort::Value tensor(nullptr);
+    Say("attribute", text.GetName(), text.GetType());
+    SayCode("attribute as a tensor", text.GetTensorAttributeAsOrtValue(tensor).release());
+#endif
     Try("no such built-in operator", [&] { Make(info, "Frobnicate"); });
   }
 
@@ -274,6 +290,14 @@ void TestOwnOperators() {
     Try(name, [&] { RunOn(name, options, one); });
   }
   Say("a model without any", RunAffine(Open("affine", options)));
+
+  const Lite relu(
+      static_cast<Lite::pointer>(CreateLiteCustomOp("Relu", "CPUExecutionProvider", Twice<float>)));
+  Ort::CustomOpDomain standard("");
+  standard.Add(relu.get());
+  Ort::SessionOptions replacing;
+  replacing.Add(standard);
+  Say("in place of Relu", RunOn("Relu", replacing, matrix));
 }
 
 void TestLibraries() {

@@ -1,4 +1,7 @@
 // Versions, statuses, logging, global threads and providers.
+#include <algorithm>
+#include <utility>
+
 #include "client.h"
 
 namespace {
@@ -25,9 +28,10 @@ void TestLogging() {
   Ort::Env env(ORT_LOGGING_LEVEL_ERROR, "first", Heard::Hear, &heard);
   const Ort::Env second(ORT_LOGGING_LEVEL_VERBOSE, "second");
   Say("one environment", static_cast<OrtEnv*>(env) == static_cast<OrtEnv*>(second));
-  env.DisableTelemetryEvents();
+  env.EnableTelemetryEvents().DisableTelemetryEvents();
   Ort::SessionOptions options;
   options.SetLogId("session");
+  SayCode("verbosity", api.SetSessionLogVerbosityLevel(options, 1));
   FailARun(env, options);
   Say("heard", std::exchange(heard.lines, {}));
   Ort::RunOptions run;
@@ -64,6 +68,65 @@ void TestGlobalThreads() {
   Say("on global threads", RunAffine({env, PathOf("affine.onnx").c_str(), options}));
 }
 
+void TestGlobalDenormals() {
+  Ort::ThreadingOptions threading;
+  threading.SetGlobalIntraOpNumThreads(2).SetGlobalDenormalAsZero();
+  SayCode("affinity", api.SetGlobalIntraOpThreadAffinity(threading, "1"));
+  Heard heard;
+  const Ort::Env env(threading, Heard::Hear, &heard, ORT_LOGGING_LEVEL_ERROR, "global");
+  Ort::SessionOptions options;
+  options.DisablePerSessionThreads().AddConfigEntry("session.set_denormal_as_zero", "1");
+  Ort::Session session(env, PathOf("product.onnx").c_str(), options);
+  Say("flushed on global threads", CountFlushed(session));
+  FailARun(env, options);
+  Say("heard from global threads", heard.lines.size());
+}
+
+#if ORT_API_VERSION >= 26
+void TestCreationOptions() {
+  Heard heard;
+  OrtEnvCreationOptions options = {ORT_API_VERSION, 7,       "made", Heard::Hear,
+                                   &heard,          nullptr, nullptr};
+  Try("no such level of an environment", [&] { const Ort::Env env(&options); });
+  options.logging_severity_level = ORT_LOGGING_LEVEL_ERROR;
+  FailARun(Ort::Env(&options), {});
+  Say("heard by those options", heard.lines.size());
+}
+
+void TestDevices() {
+  const Ort::ConstEpDevice device = Environment().GetEpDevices().back();
+  const Ort::ConstHardwareDevice processor = device.Device();
+  Say("device", device.EpName(), processor.Type(), device.EpVendor() != nullptr,
+      processor.Vendor() != nullptr, device.EpOptions().GetKeyValuePairs().size(),
+      device.EpMetadata().GetValue("absent") == nullptr,
+      processor.Metadata().GetValue("absent") == nullptr,
+      device.GetMemoryInfo(OrtDeviceMemoryType_HOST_ACCESSIBLE) == nullptr);
+  size_t count = 0;
+  SayCode("count of devices", api.GetNumHardwareDevices(Environment(), &count));
+  std::vector<const OrtHardwareDevice*> all(count);
+  SayCode("devices", api.GetHardwareDevices(Environment(), all.data(), count));
+  Say("the processor among them",
+      std::count_if(all.begin(), all.end(), [&](const OrtHardwareDevice* each) {
+        return api.HardwareDevice_Type(each) == processor.Type() &&
+               api.HardwareDevice_VendorId(each) == processor.VendorId() &&
+               api.HardwareDevice_DeviceId(each) == processor.DeviceId();
+      }));
+  Ort::SessionOptions chosen;
+  chosen.AppendExecutionProvider_V2(Environment(), {device}, Ort::KeyValuePairs());
+  Say("on that device", RunAffine(Open("affine", chosen)));
+  Ort::SessionOptions by_policy;
+  by_policy.SetEpSelectionPolicy(OrtExecutionProviderDevicePolicy_PREFER_GPU);
+  Say("by policy", RunAffine(Open("affine", by_policy)));
+  for (const Ort::SessionOptions& options : {chosen.Clone(), Ort::SessionOptions()}) {
+    const Ort::Session session = Open("product", options);
+    Say("memory of ports", session.GetMemoryInfoForInputs()[1].GetAllocatorName(),
+        session.GetMemoryInfoForOutputs()[0].GetAllocatorName());
+    Say("device of ports", session.GetEpDeviceForInputs()[1] != nullptr,
+        session.GetEpDeviceForOutputs()[0] != nullptr);
+  }
+}
+#endif
+
 void TestProviders() {
   const std::vector<std::string> providers = Ort::GetAvailableProviders();
   Say("last provider", providers.back());
@@ -94,19 +157,8 @@ void TestProviders() {
   SayCode("DirectML", api.GetExecutionProviderApi("DML", ORT_API_VERSION, &table));
   SayCode("extensions", api.EnableOrtCustomOps(options));
   Say("after all that", RunAffine(Open("affine", options)));
-#if ORT_API_VERSION >= 26
-  const Ort::ConstEpDevice device = Environment().GetEpDevices().back();
-  Say("device", device.EpName(), device.Device().Type());
-  Ort::SessionOptions chosen;
-  chosen.AppendExecutionProvider_V2(Environment(), {device}, Ort::KeyValuePairs());
-  Say("on that device", RunAffine(Open("affine", chosen)));
-  Ort::SessionOptions by_policy;
-  by_policy.SetEpSelectionPolicy(OrtExecutionProviderDevicePolicy_PREFER_GPU);
-  Say("by policy", RunAffine(Open("affine", by_policy)));
-  const Ort::Session session = Open("affine");
-  Say("memory of ports", session.GetMemoryInfoForInputs()[0].GetAllocatorName(),
-      session.GetMemoryInfoForOutputs()[1].GetAllocatorName());
-#endif
+  const char* dynamic[] = {"ep.dynamic.workload_type", "Efficient"};
+  Try("dynamic options", [&] { Open("affine").SetEpDynamicOptions(&dynamic[0], &dynamic[1], 1); });
 }
 
 }  // namespace
@@ -118,7 +170,12 @@ void TestEnvironments() {
   Say("training", api.GetTrainingApi(ORT_API_VERSION) != nullptr);
   const Ort::Status status("text", ORT_NO_MODEL);
   Say("status", status.GetErrorCode(), status.GetErrorMessage());
+  TestGlobalDenormals();  // First, since onnxruntime sets the mode of this thread only once.
   TestLogging();
   TestGlobalThreads();
+#if ORT_API_VERSION >= 26
+  TestCreationOptions();
+  TestDevices();
+#endif
   TestProviders();
 }

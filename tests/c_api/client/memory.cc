@@ -98,6 +98,10 @@ void TestSharedAllocators() {
   const size_t number = 1;
   OrtArenaCfg* unmade = nullptr;
   SayCode("arena setting", api.CreateArenaCfgV2(&key, &number, 1, &unmade));
+  Try("allocator of another provider",
+      [&] { Environment().CreateAndRegisterAllocatorV2("Abacus", counting.memory, {}, nullptr); });
+  Environment().CreateAndRegisterAllocatorV2("CPUExecutionProvider", counting.memory, {}, nullptr);
+  SayCode("unregister the arena", api.UnregisterAllocator(Environment(), counting.memory));
   Environment().CreateAndRegisterAllocator(counting.memory, Ort::ArenaCfg(1 << 20, 1, -1, -1));
   Ort::Session limited = Open("affine", options);
   Say("within the arena", TextOf(Run(limited, {{"x", Floats({1, 2}, {1, 2})}})));

@@ -59,11 +59,7 @@ void TestDenormals() {
   Ort::SessionOptions options = With("session.set_denormal_as_zero", "1");
   options.SetIntraOpNumThreads(2);
   Ort::Session session = Open("product", options);
-  constexpr int64_t kCount = 1 << 18;
-  const Ort::Value tiny = Floats({kCount}, std::vector<float>(kCount, 1e-20F));
-  const std::vector<Ort::Value> squares = Run(session, {{"x", tiny}, {"z", tiny}});
-  const auto* bits = static_cast<const uint32_t*>(squares[0].GetTensorRawData());
-  Say("flushed denormals", std::count(bits, bits + kCount, 0));
+  Say("flushed denormals", CountFlushed(session));
 }
 
 void TestDimensions() {

@@ -5,6 +5,13 @@
 
 namespace {
 
+// It is older than all that the library makes on demand, and so ends after that.
+struct {
+  Ort::Env env{nullptr};
+  Ort::Session session{nullptr};
+  std::vector<Ort::Value> outputs;
+} until_exit;
+
 Ort::Session OpenBytes(const std::string& name, const Ort::SessionOptions& options = {}) {
   std::string bytes = ContentOf(name);
   Ort::Session session(Environment(), bytes.data(), bytes.size(), options);
@@ -85,4 +92,7 @@ void TestDescriptions() {
 void TestSessions() {
   TestLoading();
   TestDescriptions();
+  until_exit.env = Ort::Env();
+  until_exit.session = Open("affine");
+  until_exit.outputs = Run(until_exit.session, {{"x", Floats({1, 2}, {1, 2})}});
 }
