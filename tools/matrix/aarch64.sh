@@ -7,6 +7,7 @@ run_everything "${emulator[@]}"
 run_tuned_kernels
 
 check_bundled_symbols
+build onnxlight_c_api_shared
 cmake --install "build/$row" --prefix "build/$row/installed" >/dev/null
 cmake -S tests/packaging/self_contained -B "build/$row/user" -G Ninja -DCMAKE_SYSTEM_NAME=Linux \
   -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_PREFIX_PATH="$root/build/$row/installed"
