@@ -7,9 +7,19 @@ import sys
 from pathlib import Path
 
 PACKAGES = ["llama-cpp-python==0.3.38", "gguf==0.19.0"]
-# All arithmetic is in ggml, which keeps its -O3. The rest only builds graphs, and would take most
-# of the compiler's time.
-CHEAP_FRONT = "cmake_language(DEFER CALL target_compile_options llama PRIVATE -O0)\n"
+# All arithmetic is in ggml, which keeps its -O3, and four files do the bookkeeping of a token. The
+# rest loads models and builds graphs, and would take most of the compiler's time.
+CHEAP_FRONT = """
+function(optimize_only_steps)
+  target_compile_options(llama PRIVATE -O0)
+  get_target_property(folder llama SOURCE_DIR)
+  foreach(part batch context graph kv-cache)
+    set_source_files_properties(${folder}/llama-${part}.cpp TARGET_DIRECTORY llama
+      PROPERTIES COMPILE_OPTIONS -O2)
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL optimize_only_steps)
+"""
 
 
 def install(folder: Path) -> dict[str, str]:
