@@ -83,7 +83,7 @@ Pattern HeadScales() {
 
 // Windowed attention adds the mask of each window, and older decoders that of each item, to scores
 // that are regrouped for it.
-Pattern MaybeBiased(const Pattern& scores) {
+Pattern WithScoreBias(const Pattern& scores) {
   const NodePattern biased = Op("Add", MaybeCast(scores), Any("bias"));
   const Pattern regrouped = Reshaped(biased.Optional(), kShapes[0]);
   return Reshaped(Op("Add", regrouped, Any("second bias")), kShapes[1]) |
@@ -99,7 +99,7 @@ Pattern Scores() {
   const Pattern hidden = Scalar("hidden score");
   scores = Op("Where", Any("mask"), hidden, scores).As("hides") |
            Op("Where", Any("mask"), scores, hidden) | scores;
-  return MaybeCast(MaybeBiased(scores));
+  return MaybeCast(WithScoreBias(scores));
 }
 
 double ScaleIn(const Match& match) {
