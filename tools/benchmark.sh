@@ -12,7 +12,7 @@ peers=()
 if need_new_protobuf; then
   cmake -S "$root" -B "$root/build/peer-35" -G Ninja -DCMAKE_PREFIX_PATH="$new_protobuf" \
     -DONNXLIGHT_WARNINGS_AS_ERRORS=ON --log-level=WARNING
-  cmake --build "$root/build/peer-35" --target sample_libprotobuf
+  cmake --build "$root/build/peer-35" --target sample_libprotobuf sample_upb
   peers=(--new-protobuf-build "$root/build/peer-35")
 fi
 python "$root/tools/benchmarks/run.py" "$root/build/release" "$cache/workloads" "${peers[@]}" "$@"

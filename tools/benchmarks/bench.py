@@ -17,6 +17,7 @@ class Bench:
         self.new_build: Path | None = args.new_protobuf_build
         self.folder: Path = args.workloads
         self.rounds: int = args.rounds
+        self.cold_rounds: int = args.cold_rounds
         self.models: list[str] = args.models
         self.threads: list[int] = args.threads
         self.scratch = scratch

@@ -11,6 +11,8 @@ from sampling import Result, empty, number, peak_anonymous_mib
 
 PEER = "libprotobuf"
 NEW_PEER = "libprotobuf 35"
+ARENA = ", Arena"
+UPB = "upb"
 
 
 def sample(bench: Bench, side: str, work: str, file: Path, threads: int = 1) -> list[str]:
@@ -31,42 +33,54 @@ def peers(bench: Bench, work: str, file: Path, suffix: str = "") -> dict[str, li
 
 
 def against_peers(
-    bench: Bench, work: str, ours: Result, results: dict[str, Result], by: float, suffix: str = ""
+    bench: Bench, work: str, ours: Result, results: dict[str, Result], targets: dict[str, float]
 ) -> None:
-    """Print a row for each libprotobuf; the target is against 3.21."""
-    bench.table.faster(work, ours.ms, PEER + suffix, results[PEER + suffix].ms, by)
-    if bench.new_build:
-        bench.table.faster("", ours.ms, NEW_PEER + suffix, results[NEW_PEER + suffix].ms, None)
+    """Print a row for each peer that ran."""
+    for peer, result in results.items():
+        if peer.startswith((PEER, UPB)):
+            bench.table.faster(work, ours.ms, peer, result.ms, targets.get(peer))
+            work = ""
 
 
-def head_to_head(bench: Bench, label: str, work: str, file: Path, by: float) -> None:
+def head_to_head(
+    bench: Bench, label: str, work: str, file: Path, targets: dict[str, float]
+) -> None:
     """Measure work that both sides do through the same calls."""
     results = bench.run(
         {"ours": sample(bench, "onnxlight", work, file), **peers(bench, work, file)}
     )
-    against_peers(bench, label, results["ours"], results, by)
+    against_peers(bench, label, results["ours"], results, targets)
 
 
 def graph(bench: Bench) -> None:
     """Measure many small messages."""
     file, table = bench.workload("graph"), bench.table
+    commands = {
+        "ours": sample(bench, "onnxlight", "parse", file),
+        "two": sample(bench, "onnxlight", "parse_with_options", file, 2),
+        **peers(bench, "parse", file),
+        **peers(bench, "parse_in_arena", file, ARENA),
+    }
+    if bench.new_build:
+        commands[UPB] = [str(bench.new_build / "bin/sample_upb"), "parse", str(file), "1"]
+    results = bench.run(commands)
+    ours = results["ours"]
+    targets = {PEER: 4, PEER + ARENA: 2.5, NEW_PEER + ARENA: 2.5, UPB: 1.6}
+    against_peers(bench, "`graph`, parse and destroy", ours, results, targets)
+    table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1.5)
+    table.within("peak memory", ours.mib, (PEER + ARENA, results[PEER + ARENA].mib), "MiB", 1)
+
     results = bench.run(
         {
-            "ours": sample(bench, "onnxlight", "parse", file),
-            "two": sample(bench, "onnxlight", "parse_with_options", file, 2),
-            **peers(bench, "parse", file),
-            **peers(bench, "parse_in_arena", file, ", Arena"),
+            "ours": sample(bench, "onnxlight", "read", file),
+            **peers(bench, "read_in_arena", file, ARENA),
         }
     )
     ours = results["ours"]
-    against_peers(bench, "`graph`, parse and destroy", ours, results, 4)
-    against_peers(bench, "", ours, results, 2.5, ", Arena")
-    table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1)
-    table.within(
-        "`graph`, peak memory", ours.mib, ("Arena", results[f"{PEER}, Arena"].mib), "MiB", 1
-    )
-    head_to_head(bench, "`graph`, serialize", "serialize", file, 2)
-    head_to_head(bench, "`graph`, copy", "copy", file, 3)
+    against_peers(bench, "`graph`, parse, read and destroy", ours, results, {NEW_PEER + ARENA: 2})
+    table.within("peak memory", ours.mib, (PEER + ARENA, results[PEER + ARENA].mib), "MiB", 1)
+    head_to_head(bench, "`graph`, serialize", "serialize", file, {PEER: 2.5, NEW_PEER: 2.5})
+    head_to_head(bench, "`graph`, copy", "copy", file, {PEER: 3})
 
 
 def scaling(bench: Bench) -> None:
@@ -92,37 +106,46 @@ def weights(bench: Bench) -> None:
     results = bench.run({**commands, **peers(bench, "load", file)})
     for threads, work, by in ((1, "`weights`, load with copies", 3), (2, "on two threads", 6)):
         ours = results[f"ours {threads}"]
-        against_peers(bench, work, ours, results, by)
+        against_peers(bench, work, ours, results, {PEER: by})
         table.within("", ours.ms, ("bare read", results[f"bare {threads}"].ms), "ms", 1.25)
     table.within(
         "peak memory", max(results["ours 1"].mib, results["ours 2"].mib), size, "MiB", 1.05
     )
     table.faster("`kAuto`", results["ours 1"].ms, "`kMmap`", results["load_mapped"].ms, None)
-    against_peers(bench, "`weights`, load with `no_copy`", results["no_copy"], results, 100)
-    against_peers(bench, "`weights`, load with `skip_raw_data`", results["skip"], results, 100)
+    against_peers(bench, "`weights`, load with `no_copy`", results["no_copy"], results, {PEER: 100})
+    against_peers(
+        bench, "`weights`, load with `skip_raw_data`", results["skip"], results, {PEER: 100}
+    )
 
     commands = {side: sample(bench, side, "save", file) for side in ("onnxlight", "bare")}
     results = bench.run({**commands, **peers(bench, "save", file)})
     ours = results["onnxlight"]
-    against_peers(bench, "`weights`, save", ours, results, 3)
+    against_peers(bench, "`weights`, save", ours, results, {PEER: 3})
     table.within("", ours.ms, ("bare write", results["bare"].ms), "ms", 1.25)
     table.within("peak memory", ours.mib, size, "MiB", 1.05)
 
 
 def typed(bench: Bench) -> None:
     """Measure packed fields."""
-    head_to_head(bench, "`typed`, parse and destroy", "parse", bench.workload("typed"), 2)
-    head_to_head(bench, "`typed`, serialize", "serialize", bench.workload("typed"), 1.5)
+    file = bench.workload("typed")
+    head_to_head(bench, "`typed`, parse and destroy", "parse", file, {PEER: 2})
+    head_to_head(bench, "`typed`, serialize", "serialize", file, {PEER: 1.5})
 
 
-def small(bench: Bench) -> None:
-    """Measure the models of the onnx package."""
+def list_small_models(bench: Bench) -> tuple[Path, int]:
+    """Return a file that names the models of the onnx package, and their number."""
     models = sorted(Path(onnx.__file__).parent.glob("backend/test/data/**/*.onnx"))
     bench.folder.mkdir(parents=True, exist_ok=True)
     listing = bench.folder / "small.txt"
     listing.write_text("".join(f"{model}\n" for model in models))
-    label = f"{len(models):,} small models: parse, serialize, destroy, 20 times"
-    head_to_head(bench, label, "small", listing, 1.5)
+    return listing, len(models)
+
+
+def small(bench: Bench) -> None:
+    """Measure the models of the onnx package."""
+    listing, count = list_small_models(bench)
+    label = f"{count:,} small models: parse, serialize, destroy, 20 times"
+    head_to_head(bench, label, "small", listing, {PEER: 1.5, NEW_PEER: 1.8})
 
 
 def external(bench: Bench) -> None:

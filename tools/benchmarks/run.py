@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import compare_cold
 import compare_messages as messages
 import compare_package
 from bench import Bench
@@ -22,6 +23,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         messages.weights,
         messages.typed,
         messages.small,
+        compare_cold.cold,
         messages.size,
         messages.external,
         messages.convert,
@@ -46,6 +48,7 @@ def main() -> None:
     parser.add_argument("workloads", type=Path, help="where workloads and PyTorch are kept (20 GB)")
     parser.add_argument("--new-protobuf-build", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     inference = parser.add_argument_group("for the group inference")
     names = compare_inference.MODELS

@@ -74,6 +74,39 @@ template <class Work>
   std::_Exit(0);
 }
 
+// Looks at the size and the last character of a string, so that it must really be there.
+inline size_t Glance(const std::string& text) {
+  return text.empty() ? 0 : text.size() + static_cast<unsigned char>(text.back());
+}
+
+// Reads every name, input, output and attribute of a graph, and returns a sum of what it saw.
+template <class Graph>
+size_t ReadAll(const Graph& graph) {
+  size_t sum = Glance(graph.name());
+  for (const auto& node : graph.node()) {
+    sum += Glance(node.name()) + Glance(node.op_type());
+    for (const std::string& input : node.input()) sum += Glance(input);
+    for (const std::string& output : node.output()) sum += Glance(output);
+    for (const auto& attribute : node.attribute()) {
+      sum += Glance(attribute.name()) + Glance(attribute.s()) + attribute.t().raw_data().size();
+      sum += static_cast<size_t>(attribute.type() + attribute.i()) + (attribute.f() != 0 ? 1 : 0);
+      for (const auto value : attribute.ints()) sum += static_cast<size_t>(value);
+    }
+  }
+  for (const auto& tensor : graph.initializer()) sum += Glance(tensor.name());
+  for (const auto* values : {&graph.input(), &graph.output(), &graph.value_info()}) {
+    for (const auto& value : *values) sum += Glance(value.name());
+  }
+  return sum;
+}
+
+// Parses, and for the work `read` also reads.
+template <class Model>
+void Parse(Model& model, const std::string& bytes, bool reads) {
+  Require(model.ParseFromString(bytes), "parse");
+  if (reads) Require(ReadAll(model.graph()) > 1, "read");
+}
+
 // The work that both libraries do through the same calls. Returns if it is none of these.
 template <class Model>
 void MeasureCommonWork(const Arguments& arguments) {
@@ -90,9 +123,14 @@ void MeasureCommonWork(const Arguments& arguments) {
       }
     });
   }
-  if (work != "parse" && work != "serialize" && work != "copy") return;
+  if (work != "parse" && work != "read" && work != "serialize" && work != "copy") return;
   const std::string bytes = ReadFile(arguments.file);
-  if (work == "parse") Measure([&] { Require(Model().ParseFromString(bytes), "parse"); });
+  if (work == "parse" || work == "read") {
+    Measure([&] {
+      Model model;
+      Parse(model, bytes, work == "read");
+    });
+  }
   Model model;
   Require(model.ParseFromString(bytes), "parse");
   std::string out;

@@ -10,11 +10,12 @@ int main(int argc, char** argv) {
   using sample::Require;
   const sample::Arguments arguments(argc, argv);
   sample::MeasureCommonWork<onnx::ModelProto>(arguments);
-  if (arguments.work == "parse_in_arena") {
+  if (const bool reads = arguments.work == "read_in_arena";
+      reads || arguments.work == "parse_in_arena") {
     const std::string bytes = sample::ReadFile(arguments.file);
     sample::Measure([&] {
       Arena arena;
-      Require(onnx::ModelProto::default_instance().New(&arena)->ParseFromString(bytes), "parse");
+      sample::Parse(*onnx::ModelProto::default_instance().New(&arena), bytes, reads);
     });
   }
   onnx::ModelProto model;
