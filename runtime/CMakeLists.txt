@@ -23,9 +23,11 @@ set(hot_sources
   wire/arena.cc
   wire/blob_access.cc
   wire/compare.cc
+  wire/deferred_string.cc
   wire/field_access.cc
   wire/merge.cc
   wire/message.cc
+  wire/one_pass.cc
   wire/parser.cc
   wire/parser_payloads.cc
   wire/record.cc
@@ -105,6 +107,7 @@ set(other_sources
   wire/parse.cc
   wire/parse_methods.cc
   wire/parser_rare.cc
+  wire/parser_threads.cc
   wire/serialize.cc
   wire/stream_parser.cc
   wire/streams.cc

@@ -61,7 +61,9 @@ add_runtime_test(wire_test
   json/json_test.cc
   reflection/reflection_test.cc
   wire/byte_span_test.cc
+  wire/deferred_string_test.cc
   wire/message_test.cc
+  wire/one_pass_test.cc
   wire/parse_options_test.cc
   wire/repeated_test.cc
   wire/serialize_options_test.cc
@@ -75,6 +77,7 @@ add_runtime_test(model_test
 add_runtime_test(system_test
   system/decimal_test.cc
   system/in_place_test.cc
+  system/page_choice_test.cc
   system/portable_test.cc)
 add_runtime_test(threads_test reflection/readers_test.cc system/versions_test.cc wire/threads_test.cc)
 

@@ -59,6 +59,14 @@ TEST(AllocationFaults, DLPackLeavesItsSourceIntactAndEachDeleterRunsOnce) {
   EXPECT_EQ(cleanups, 1);
 }
 
+TEST(AllocationFaults, AStringThatCouldNotBeMadeIsStillThere) {
+  ModelProto model;
+  model.CopyFrom(test::LongGraph(1));
+  const NodeProto& node = model.graph().node(0);
+  FailEachAllocation([&] { node.name(); }, [&] { EXPECT_EQ(model, test::LongGraph(1)); });
+  EXPECT_EQ(node.name(), "/model/encoder/node_0");
+}
+
 TEST(AllocationFaults, LoadingCopyingAndSavingLeaveNothingHalfDone) {
   const test::TempDir dir;
   ModelProto model = test::ModelWithTensorsEverywhere(100);

@@ -63,6 +63,20 @@ TEST_P(Differential, RandomMessages) {
   EXPECT_GT(valid, kSeeds / 3);
 }
 
+// Past the size from which a write samples the message.
+TEST_P(Differential, ManyRandomMessagesInARow) {
+  std::string bytes;
+  size_t next_check = 10000;
+  for (int seed = 0; bytes.size() < 300000 && seed < kSeeds && !HasFailure(); ++seed) {
+    const std::string more = RandomBytes(seed).Message(Type());
+    if (NewTheirs()->ParsePartialFromString(more)) bytes += more;
+    if (bytes.size() < next_check) continue;
+    EXPECT_TRUE(Compare(bytes, 5000));
+    next_check = 2 * bytes.size();
+  }
+  EXPECT_GT(next_check, 10000U);
+}
+
 TEST_P(Differential, MutatedBytes) {
   int valid = 0;
   for (int seed = 0; seed < 2 * kSeeds && !HasFailure(); ++seed) {

@@ -117,6 +117,49 @@ TEST(Threads, ShareAModelAndOptionsAndFreeItsParts) {
   }
 }
 
+TEST(Threads, TheFirstReadsOfAStringAllGetTheSameOne) {
+  constexpr int kNodes = 2000;
+  const ModelProto built = test::LongGraph(kNodes);
+  const std::string bytes = built.SerializeAsString();
+  ModelProto model;
+  model.ParseFromString(bytes, {});
+  const ModelProto& shared = model;
+  std::vector<const char*> seen[3];
+  Meeting start(4);
+  {
+    std::vector<std::jthread> threads;
+    for (auto& addresses : seen) {
+      threads.emplace_back([&] {
+        start.Arrive();
+        for (int i = 0; i < kNodes; ++i) {
+          addresses.push_back(shared.graph().node(i).name().data());
+          EXPECT_EQ(shared.graph().node(i).name(), built.graph().node(i).name());
+        }
+      });
+    }
+    start.Arrive();
+    EXPECT_TRUE(shared.SerializeAsString() == bytes);
+    EXPECT_TRUE(ModelProto(shared) == shared);
+  }
+  EXPECT_TRUE(seen[0] == seen[1] && seen[0] == seen[2]);
+}
+
+TEST(Threads, RunsMayBeInterruptedShortOrOverBudget) {
+  // A graph that follows another merges into it, and a name between nodes ends their run.
+  GraphProto part = test::LongGraph(3000).graph();
+  part.set_name("between");
+  const std::string bytes = part.SerializeAsString() + part.SerializeAsString();
+  GraphProto expected;
+  expected.ParseFromString(bytes, {});
+  for (const int64_t least : {0, 200000, 1000000}) {
+    GraphProto read;
+    read.ParseFromString(bytes, PARSING(o.num_threads = 2; o.min_parallel_block_size = least));
+    EXPECT_TRUE(read == expected) << least;
+  }
+  EXPECT_ERROR(part.ParseFromString(bytes, PARSING(o.num_threads = 2; o.max_memory_bytes = 900000)),
+               "max_memory_bytes");
+}
+
 TEST(Threads, TheDefaultOptionsCanBeMadeParallel) {
   const test::TempDir dir;
   const ModelProto model = test::ModelWith({200000, 200000});

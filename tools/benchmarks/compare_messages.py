@@ -58,6 +58,9 @@ def graph(bench: Bench) -> None:
     commands = {
         "ours": sample(bench, "onnxlight", "parse", file),
         "two": sample(bench, "onnxlight", "parse_with_options", file, 2),
+        "twice": sample(bench, "onnxlight", "parse_twice", file),
+        "kept": sample(bench, "onnxlight", "parse_and_keep", file),
+        "kept, two": sample(bench, "onnxlight", "parse_and_keep", file, 2),
         **peers(bench, "parse", file),
         **peers(bench, "parse_in_arena", file, ARENA),
     }
@@ -67,8 +70,11 @@ def graph(bench: Bench) -> None:
     ours = results["ours"]
     targets = {PEER: 4, PEER + ARENA: 2.5, NEW_PEER + ARENA: 2.5, UPB: 1.6}
     against_peers(bench, "`graph`, parse and destroy", ours, results, targets)
-    table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1.5)
     table.within("peak memory", ours.mib, (PEER + ARENA, results[PEER + ARENA].mib), "MiB", 1)
+    table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1.5)
+    one, two = results["kept"].ms, results["kept, two"].ms
+    table.faster("the parse alone, on two threads", two, "one thread", one, None)
+    table.faster("two models at once, for each", results["twice"].ms / 2, "one", ours.ms, None)
 
     results = bench.run(
         {

@@ -1,5 +1,7 @@
 #include <onnxlight/onnx.h>
 
+#include <thread>
+
 #include "tools/benchmarks/sample.h"
 
 int main(int argc, char** argv) {
@@ -16,6 +18,19 @@ int main(int argc, char** argv) {
     sample::Measure([&] { ModelProto().ParseFromString(bytes, options); });
   }
   ModelProto model;
+  if (arguments.work == "parse_and_keep") {
+    const std::string bytes = sample::ReadFile(arguments.file);
+    sample::Measure([&] { model.ParseFromString(bytes, options); });
+  }
+  // Two threads that share nothing: the most that the machine gives for this work.
+  if (arguments.work == "parse_twice") {
+    const std::string bytes = sample::ReadFile(arguments.file);
+    const auto parse = [&] { sample::Require(ModelProto().ParseFromString(bytes), "parse"); };
+    sample::Measure([&] {
+      const std::jthread other(parse);
+      parse();
+    });
+  }
   if (arguments.work != "save")
     sample::Measure([&] { model = LoadModel(arguments.file, options); });
   model = LoadModel(arguments.file, options);

@@ -116,6 +116,8 @@ def main() -> int:
         for source in sorted((ROOT / folder).rglob("*.cc")):
             if source.parent == ROOT / "tests/compat/official/beside":
                 continue  # Only its own project has the headers that protoc makes for it.
+            if source.name == "sample_upb.cc" and source not in known:
+                continue  # Debian's protobuf has no upb.
             if source.name in ("macos.cc", "wasm.cc"):
                 continue  # Only their rows of the matrix have these systems' headers.
             target, flags = known.get(source, (source.name, as_user))

@@ -156,7 +156,8 @@ std::optional<utils::MemoryRange> Loader::BringIntoMemory(const os::File& disk, 
   if (!options_.no_copy) return std::nullopt;
   const auto whole = std::make_shared<ByteSpan>(Allocate(size));
   char* target = whole->mutable_data();
-  transfer.Add(whole->size(), [&disk, target](size_t start, size_t count) {
+  transfer.Add(whole->size(), [&disk, target, total = whole->size()](size_t start, size_t count) {
+    wire::PrepareToFill(target, total, start, count);
     disk.ReadAt(start, target + start, count);
   });
   transfer.Drain();
@@ -186,7 +187,9 @@ void Loader::Read(DataFile& file, wire::Transfer& transfer) {
     }
     range.bytes = Allocate(extent.second);
     char* target = range.bytes.mutable_data();
-    transfer.Add(range.bytes.size(), [disk, memory, offset, target](size_t start, size_t count) {
+    const size_t total = range.bytes.size();
+    transfer.Add(total, [disk, memory, offset, target, total](size_t start, size_t count) {
+      wire::PrepareToFill(target, total, start, count);
       if (disk) return disk->ReadAt(offset + start, target + start, count);
       std::memcpy(target + start, memory.bytes.data() + offset + start, count);
     });

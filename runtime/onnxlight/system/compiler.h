@@ -22,6 +22,7 @@
 #define ONNX_LIGHT_ALWAYS_INLINE [[gnu::always_inline]] inline
 #define ONNX_LIGHT_NOINLINE [[gnu::noinline]]
 #define ONNX_LIGHT_COLD [[gnu::cold]]
+#define ONNX_LIGHT_FLATTEN [[gnu::flatten]]
 #define ONNX_LIGHT_UNREACHABLE() __builtin_unreachable()
 #define ONNX_LIGHT_UNROLL(count) ONNX_LIGHT_PRAGMA(GCC unroll count)
 // Between these two, an #if may test a macro that is not defined.
@@ -32,6 +33,7 @@
 #define ONNX_LIGHT_ALWAYS_INLINE __forceinline
 #define ONNX_LIGHT_NOINLINE __declspec(noinline)
 #define ONNX_LIGHT_COLD
+#define ONNX_LIGHT_FLATTEN
 #define ONNX_LIGHT_UNREACHABLE() __assume(false)
 #define ONNX_LIGHT_UNROLL(count)
 #define ONNX_LIGHT_BEGIN_UNDEFINED_MACROS __pragma(warning(push)) __pragma(warning(disable : 4668))

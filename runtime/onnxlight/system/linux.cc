@@ -14,12 +14,14 @@
 
 #include "onnxlight/system/cgroup.h"
 #include "onnxlight/system/memory.h"
+#include "onnxlight/system/page_choice.h"
 #include "onnxlight/system/posix.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire::os {
 namespace {
 
 constexpr const char* kAccessList = "system.posix_acl_access";
+constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack.
 
 // Reads an attribute or the list of them. Returns false if there is none to be had.
 template <class Call>
@@ -134,8 +136,22 @@ void AdviseWillFill(void* data, size_t size) noexcept {
   const size_t length = (size - lead) & ~(page - 1);
   // Below a huge page, one call that maps every page beats a fault for each. Older kernels
   // refuse either advice, which costs only speed.
-  constexpr int kPopulateWrite = 23;
   madvise(start, length, length >= kHugePage ? MADV_HUGEPAGE : kPopulateWrite);
+}
+
+void ProvidePages(char* start, bool may_write) noexcept {
+  static constinit PageChoice choice;
+  const PageKind kind = choice.Next();
+  madvise(start, kHugePage, kind == PageKind::kHuge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  const uint32_t before = ThreadMicroseconds();
+  // A fault locks only its own range, while the call below holds up other threads' mmap.
+  if (may_write) *static_cast<volatile char*>(start) = 0;
+  // This also serves where no huge page was to be had.
+  if (madvise(start, kHugePage, kPopulateWrite) == 0) {
+    choice.Record(kind, ThreadMicroseconds() - before);
+  }
+  // The kernel may then join the small pages at its leisure.
+  if (kind == PageKind::kSmall) madvise(start, kHugePage, MADV_HUGEPAGE);
 }
 
 void ReturnFreeMemory() noexcept {

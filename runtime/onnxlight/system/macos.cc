@@ -72,6 +72,7 @@ AccessList CopyAccessList(const std::string& from, const File& to, bool /*same_g
 }
 
 void AdviseWillFill(void* /*data*/, size_t /*size*/) noexcept {}
+void ProvidePages(char* /*start*/, bool /*may_write*/) noexcept {}
 
 void ReturnFreeMemory() noexcept { malloc_zone_pressure_relief(nullptr, 0); }
 

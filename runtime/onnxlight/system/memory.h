@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "onnxlight/system/config.h"
 
@@ -24,6 +25,18 @@ struct FreeBuffer {
 
 // Makes room for `extra` more bytes that are about to be appended.
 void ReserveToFill(std::string& text, size_t extra);
+
+// To be called right before `count` bytes from `start` are first written, on the thread that writes
+// them, in a buffer of `size` bytes from AllocateBuffer. It picks the pages that now cost least.
+void PrepareToFill(void* buffer, size_t size, size_t start, size_t count) noexcept;
+inline void PrepareToFill(void* buffer, size_t size) noexcept {
+  PrepareToFill(buffer, size, 0, size);
+}
+// The same, for the next `count` bytes of a string's capacity.
+void PrepareToFill(std::string& text, size_t count) noexcept;
+// These do that for a string. The first is for one that has the room.
+void AppendToFill(std::string& text, std::string_view bytes);
+std::string CopyToFill(std::string_view bytes);
 
 // The least multiple of `alignment` that is not below `value`. An alignment of 0 changes nothing.
 inline uint64_t AlignUp(uint64_t value, uint64_t alignment) {

@@ -15,6 +15,9 @@ namespace ONNX_LIGHT_NAMESPACE::wire::os {
 // Null on failure.
 void* AllocateAligned(size_t size, size_t alignment) noexcept;
 void FreeAligned(void* buffer) noexcept;
+// Has the system provide kHugePage aligned bytes that are about to be written, in the cheapest way.
+// With `may_write`, it may change them.
+void ProvidePages(char* start, bool may_write) noexcept;
 
 // The path to which a link leads, which need not exist; empty if `path` is no link.
 std::string FollowLink(const std::string& path);

@@ -15,6 +15,7 @@
 
 #include "onnxlight/system/file_error.h"
 #include "onnxlight/system/memory.h"
+#include "onnxlight/system/page_choice.h"
 #include "onnxlight/system/posix.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire::os {
@@ -125,14 +126,27 @@ void File::Write(const void* data, size_t size) {
   }
 }
 
+// Linux caches a write in pages as large as its size and place allow, so the size of a call is a
+// choice between huge pages and smaller ones.
 void File::WriteAt(uint64_t offset, const void* data, size_t size) const {
+  constexpr size_t kSmallWrite = 256 << 10;
+  static constinit PageChoice choice;
   for (size_t done = 0; done < size;) {
-    const ssize_t count = Retry([&] {
-      return pwrite(descriptor_, static_cast<const char*>(data) + done,
-                    std::min(size - done, kLongestTransfer), static_cast<off_t>(offset + done));
-    });
-    if (count <= 0) FailWithErrno("write", path_);
-    done += static_cast<size_t>(count);
+    const size_t piece =
+        std::min(size - done, kHugePage - static_cast<size_t>((offset + done) % kHugePage));
+    const bool is_whole = piece == kHugePage;
+    const PageKind kind = is_whole ? choice.Next() : choice.Preferred();
+    const size_t longest = kind == PageKind::kHuge ? kHugePage : kSmallWrite;
+    const uint32_t before = is_whole ? ThreadMicroseconds() : 0;
+    for (const size_t end = done + piece; done < end;) {
+      const ssize_t count = Retry([&] {
+        return pwrite(descriptor_, static_cast<const char*>(data) + done,
+                      std::min(end - done, longest), static_cast<off_t>(offset + done));
+      });
+      if (count <= 0) FailWithErrno("write", path_);
+      done += static_cast<size_t>(count);
+    }
+    if (is_whole) choice.Record(kind, ThreadMicroseconds() - before);
   }
 }
 

@@ -39,6 +39,7 @@ void FreeAligned(void* buffer) noexcept { std::free(buffer); }
 
 // The module's memory is one block that only grows.
 void AdviseWillFill(void* /*data*/, size_t /*size*/) noexcept {}
+void ProvidePages(char* /*start*/, bool /*may_write*/) noexcept {}
 void ReturnFreeMemory() noexcept {}
 uint64_t PhysicalMemory() { return emscripten_get_heap_max(); }
 uint64_t MemoryLimit() { return PhysicalMemory(); }

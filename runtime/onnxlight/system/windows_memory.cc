@@ -109,6 +109,7 @@ void FreeAligned(void* buffer) noexcept {
 
 // Large pages need a privilege that users lack, and the heap gives free pages back by itself.
 void AdviseWillFill(void* /*data*/, size_t /*size*/) noexcept {}
+void ProvidePages(char* /*start*/, bool /*may_write*/) noexcept {}
 void ReturnFreeMemory() noexcept {}
 
 uint64_t PhysicalMemory() {

@@ -12,8 +12,11 @@ namespace {
 // Keeps a block alive while it is being filled and its count is not yet known.
 constexpr int32_t kStillFilling = 1 << 30;
 constexpr size_t kLargestHeapBlock = size_t{64} << 10;
+static_assert(kLargestHeapBlock / 8 <= UINT16_MAX, "the origin of a DeferredString");
 // Only a message that has come this far pays for huge pages.
 constexpr size_t kHugeBlocksFrom = size_t{1} << 20;
+// The size from which malloc maps on its own.
+constexpr size_t kLargeString = size_t{128} << 10;
 
 void Subtract(Block* block, int32_t count) noexcept {
   if (block->live.fetch_sub(count, std::memory_order_acq_rel) == count) FreeBuffer()(block);
@@ -28,15 +31,11 @@ void Destroy(void* object) {
 
 void Arena::Reserve(Array& array, uint64_t extra, size_t width) {
   if (array.header == nullptr && extra * width <= kLargestArray) {
-    const auto bytes = sizeof(ArrayHeader) + static_cast<size_t>(AlignUp(extra * width, 8));
-    MakeRoom(bytes);
-    array.header = reinterpret_cast<ArrayHeader*>(next_);
-    const uint32_t capacity = static_cast<uint32_t>(extra) << ArrayHeader::kOriginBits;
-    *array.header = {0, ArrayHeader::kInBlock | capacity | Take(bytes)};
+    StartArray(array, static_cast<size_t>(extra), width);
   } else if (const uint64_t wanted = array.size() + extra;
              std::cmp_greater(wanted, array.capacity())) {
     Charge(std::max<uint64_t>(extra, array.capacity()) * width);
-    array.Grow(wanted, width);
+    array.Grow(wanted, width, true);
   }
 }
 
@@ -46,7 +45,8 @@ void Arena::StartBlock(size_t least) {
   const size_t size = huge ? kHugePage : std::max(next_size_, least + sizeof(Block));
   Charge(size);
   block_ = static_cast<char*>(AllocateBuffer(size));
-  new (block_) Block{kStillFilling};
+  if (huge) PrepareToFill(block_, size);
+  new (block_) Block{kStillFilling, static_cast<uint32_t>(size)};
   next_ = block_ + sizeof(Block);
   end_ = block_ + size;
   huge_ = huge;
@@ -54,25 +54,36 @@ void Arena::StartBlock(size_t least) {
   next_size_ = std::min(size * 2, kLargestHeapBlock);
 }
 
-// The characters of long strings come from malloc, which takes fresh memory a page fault at a time.
+// Long strings and payloads come from malloc, which takes fresh memory a page fault at a time.
 // Mapping its next pages with one call is faster.
 void Arena::PrepareHeap() {
   constexpr size_t kStep = size_t{112} << 10;  // Below the size that malloc maps on its own.
-  heap_credit_ = kStep;
+  heap_credit_ = kStep * 3 / 4;                // malloc has needs of its own.
   if (!huge_) return;
   void* next = std::malloc(kStep);
   if (next != nullptr) os::AdviseWillFill(next, kStep);
   std::free(next);
 }
 
-void* Arena::NewLargeString(std::string_view text) {
-  heap_credit_ = 0;
-  std::string bytes;
-  ReserveToFill(bytes, text.size());
-  bytes.append(text);
-  void* made = NewString("");
-  StringAt(made)->swap(bytes);
-  return made;
+void* Arena::NewString(std::string_view text) {
+  const size_t size = text.size();
+  if (size >= DeferredString::kShortest && size <= DeferredString::kLongest) {
+    MakeRoom(Rounded(sizeof(DeferredString) + size));
+    std::memcpy(next_ + sizeof(DeferredString), text.data(), size);
+    return TakeDeferred(size);
+  }
+  MakeRoom(kStringSize + 8);
+  if (size < DeferredString::kShortest) {
+    new (next_) std::string(text.data(), size);
+    return TakeString();
+  }
+  if (size < kLargeString) {
+    ChargeHeap(size + 16);
+  } else {
+    Charge(size + 16);
+  }
+  new (next_) std::string(CopyToFill(text));
+  return TakeString();
 }
 
 void Arena::Retire() noexcept {
@@ -84,29 +95,33 @@ void Arena::Retire() noexcept {
 ONNX_LIGHT_NOINLINE void Releaser::MoveTo(Block* block) noexcept {
   if (objects_ != 0) Subtract(block_, objects_);
   block_ = block;
+  size_ = block != nullptr ? block->size : 0;
   objects_ = 0;
 }
 
 ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeStringInline(void* slot) {
-  std::string* text = StringAt(slot);
-  const auto address = reinterpret_cast<uintptr_t>(slot);
-  if ((address & kStringPlaceBits) != kStringInHugeBlock) return FreeString(slot);
-  Destroy<std::string>(text);
-  Release(reinterpret_cast<Block*>(static_cast<char*>(slot) - address % kHugePage));
+  if (!Holds(slot)) [[unlikely]]
+    return FreeString(slot);
+  ++objects_;
+  if (!DeferredString::IsAt(slot) || DeferredString::At(slot).IsMade()) {
+    Destroy<std::string>(AddressOfString(slot));
+  }
 }
 
 ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
-  std::string* text = StringAt(slot);
+  std::string* text = AddressOfString(slot);
   const uintptr_t place = reinterpret_cast<uintptr_t>(slot) & kStringPlaceBits;
   if (place == kStringOnHeap) {
     delete text;
     return;
   }
-  Destroy<std::string>(text);
-  uint32_t origin = reinterpret_cast<uintptr_t>(text) % kHugePage / 8;
+  if (place != kStringDeferred || DeferredString::At(slot).IsMade()) Destroy<std::string>(text);
+  uint32_t origin = 0;
+  if (place == kStringDeferred) origin = DeferredString::At(slot).origin;
   if (place == kStringBeforeOrigin) {
-    std::memcpy(&origin, reinterpret_cast<char*>(text) + Arena::kStringSize, sizeof origin);
+    origin = Access<uint32_t>::Get(reinterpret_cast<char*>(text) + Arena::kStringSize);
   }
+  if (origin == 0) origin = reinterpret_cast<uintptr_t>(text) % kHugePage / 8;
   Release(BlockOf(text, origin));
 }
 
@@ -115,11 +130,70 @@ void Releaser::FreeArray(ArrayHeader* header) {
   Release(BlockOf(header, header->place % (1U << ArrayHeader::kOriginBits)));
 }
 
-void Releaser::FreeElements(void* const* slots, size_t count, const MessageTable* type) {
-  if (type == nullptr) {
-    for (size_t i = 0; i < count; ++i) FreeStringInline(slots[i]);
+ONNX_LIGHT_NOINLINE void Releaser::FreeEmptied(Message* message) {
+  const uint32_t origin = Internals::Origin(*message);
+  if (origin == 0) return ::operator delete(message);
+  Release(BlockOf(message, origin));
+}
+
+// Generated classes are final, and their destructors do no more than this. Half of a model's
+// messages hold only strings and numbers, and cost no call.
+ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeMessageInline(Message* message,
+                                                          const MessageTable& table) {
+  PrefetchNeighbours(message);
+  if (table.Is(kHasManyFields) || Internals::HasUnknown(*message)) [[unlikely]] {
+    FreeFields(*message, table);
   } else {
-    for (size_t i = 0; i < count; ++i) FreeMessage(static_cast<Message*>(slots[i]), *type);
+    const uint32_t owning = *Internals::Bits(*message) | table.masks[kOwningFields];
+    for (uint32_t texts = owning & table.string_mask; texts != 0; texts &= texts - 1) {
+      void* const slot = SlotAs<void*>(*message, table.fields[LowestBit(texts)]);
+      if (slot != nullptr) FreeStringInline(slot);
+    }
+    const uint32_t others = owning & ~(table.string_mask | table.scalar_mask);
+    if (others != 0) FreeChosenFields(*message, table.fields, others);
+  }
+  if (!Holds(message)) [[unlikely]]
+    return FreeEmptied(message);
+  ++objects_;
+}
+
+ONNX_LIGHT_NOINLINE void Releaser::FreeChosenFields(Message& message, const FieldEntry* fields,
+                                                    uint32_t chosen) {
+  do {
+    const FieldEntry& field = fields[LowestBit(chosen)];
+    void* const pointer = SlotAs<void*>(message, field);
+    if (pointer == nullptr) continue;
+    if (field.storage == Storage::kMessage) {
+      FreeMessageInline(static_cast<Message*>(pointer), field.message());
+      continue;
+    }
+    auto* const header = static_cast<ArrayHeader*>(pointer);
+    if (field.storage == Storage::kRepeatedMessage) {
+      for (void* slot : ElementsOf(*header)) {
+        FreeMessageInline(static_cast<Message*>(slot), field.message());
+      }
+    } else if (field.storage == Storage::kRepeatedString) {
+      for (void* slot : ElementsOf(*header)) FreeStringInline(slot);
+    } else {
+      FreeField(message, field);
+      continue;
+    }
+    if (Holds(header)) [[likely]] {
+      ++objects_;
+    } else {
+      FreeArray(header);
+    }
+  } while ((chosen &= chosen - 1) != 0);
+}
+
+ONNX_LIGHT_NOINLINE void Releaser::FreeElements(void* const* slots, size_t count,
+                                                const MessageTable* type) {
+  for (void* slot : Slots{slots, count}) {
+    if (type == nullptr) {
+      FreeString(slot);
+    } else {
+      FreeMessageInline(static_cast<Message*>(slot), *type);
+    }
   }
 }
 
@@ -137,48 +211,20 @@ ONNX_LIGHT_NOINLINE void Releaser::FreeField(Message& message, const FieldEntry&
   if (field.storage == Storage::kString) return FreeString(pointer);
   if (field.storage == Storage::kBlob) return Destroy<utils::ByteSpan>(slot);
   if (field.storage == Storage::kMap) return field.map().clear(slot);
-  FreeMessage(static_cast<Message*>(pointer), field.message());
-}
-
-ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeFirstFields(Message& message,
-                                                        const MessageTable& table) {
-  const FieldEntry* const fields = table.fields;
-  uint32_t bits = (*Internals::Bits(message) | table.masks[kOwningFields]) & ~table.scalar_mask;
-  for (; bits != 0; bits &= bits - 1) {
-    const FieldEntry& field = fields[LowestBit(bits)];
-    void* pointer = SlotAs<void*>(message, field);
-    if (pointer == nullptr) continue;
-    if (field.storage == Storage::kString) {
-      FreeStringInline(pointer);
-    } else if (field.storage == Storage::kMessage) {
-      FreeMessage(static_cast<Message*>(pointer), field.message());
-    } else {
-      FreeField(message, field);
-    }
-  }
+  FreeElements(&pointer, 1, &field.message());
 }
 
 ONNX_LIGHT_NOINLINE void Releaser::FreeFields(Message& message, const MessageTable& table) {
-  ForEachField(message, table, kOwningFields,
-               [&](const FieldEntry& field) { FreeField(message, field); });
+  ForEachField(message, table, kOwningFields, [&](const FieldEntry& field) {
+    if (field.storage != Storage::kScalar && SlotAs<void*>(message, field) != nullptr) {
+      FreeField(message, field);
+    }
+  });
   if (Internals::HasUnknown(message)) Internals::DropUnknown(message);
 }
 
-// Generated classes are final, and their destructors do no more than this.
-ONNX_LIGHT_NOINLINE void Releaser::FreeMessage(Message* message, const MessageTable& table) {
-  PrefetchNeighbours(message);
-  if (table.Is(kHasManyFields) || Internals::HasUnknown(*message)) [[unlikely]] {
-    FreeFields(*message, table);
-  } else {
-    FreeFirstFields(*message, table);
-  }
-  const uint32_t origin = Internals::Origin(*message);
-  if (origin == 0) return ::operator delete(message);
-  Release(BlockOf(message, origin));
-}
-
 std::string* DetachString(void* slot) {
-  if (slot == StringAt(slot)) return StringAt(slot);
+  if (slot == AddressOfString(slot)) return AddressOfString(slot);
   auto* detached = new std::string(std::move(*StringAt(slot)));
   Releaser().FreeString(slot);
   return detached;

@@ -12,24 +12,19 @@
 #include <string_view>
 
 #include "onnxlight/system/memory.h"
+#include "onnxlight/wire/deferred_string.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
 struct alignas(8) Block {
   std::atomic<int32_t> live;
+  uint32_t size;
 };
 
 inline Block* BlockOf(void* object, uint32_t origin) {
   return reinterpret_cast<Block*>(static_cast<char*>(object) - size_t{origin} * 8);
 }
-
-// The low bits of a string's slot.
-enum StringPlace : uint8_t {
-  kStringOnHeap,
-  kStringBeforeOrigin,  // Its origin follows it.
-  kStringInHugeBlock,   // Such a block is aligned to its size, which spares the origin.
-};
 
 struct OverBudget {};
 
@@ -60,58 +55,102 @@ class Arena {
     if (budget_ != nullptr) budget_->Spend(bytes);
   }
 
-  Message* NewMessage(const MessageTable& table) {
+  // The same, for what is about to come from malloc in a small piece.
+  void ChargeHeap(size_t bytes) {
+    Charge(bytes);
+    if ((heap_credit_ -= static_cast<ptrdiff_t>(bytes)) < 0) PrepareHeap();
+  }
+
+  ONNX_LIGHT_ALWAYS_INLINE Message* NewMessage(const MessageTable& table) {
     MakeRoom(table.size);
-    PrefetchNeighbours(next_);
-    Message* message = table.construct(next_);
-    Internals::Origin(*message) = Take(table.size);
+    char* const place = next_;
+    PrefetchNeighbours(place);
+    Take(table.size);
+    Message* message = table.construct(place);
+    Internals::Origin(*message) = OriginOf(message);
     return message;
   }
 
   // Returns the slot of a copy of `text`.
-  void* NewString(std::string_view text) {
-    MakeRoom(kStringSize + 8);
-    if (text.size() >= 16) {
-      Charge(text.size() + 16);
-      if ((heap_credit_ -= static_cast<ptrdiff_t>(text.size()) + 16) < 0) {
-        if (text.size() >= kLargeString) return NewLargeString(text);
-        PrepareHeap();
-      }
+  void* NewString(std::string_view text);
+  // The same, where kPadding bytes after the text may be read. Copies of a fixed size need neither
+  // calls nor branches.
+  static constexpr size_t kPadding = 32;
+  ONNX_LIGHT_ALWAYS_INLINE void* NewPaddedString(const char* text, size_t size) {
+    char* const place = next_;
+    if (size > DeferredString::kLongest ||
+        static_cast<size_t>(end_ - place) < size + sizeof(DeferredString) + kPadding) [[unlikely]] {
+      return NewString({text, size});
     }
-    char* place = next_;
-    new (place) std::string(text.data(), text.size());
-    if (huge_) {
-      Take(kStringSize);
-      return place + kStringInHugeBlock;
+    if (size < DeferredString::kShortest) {
+      MakeShortString(place, text, size);
+      return TakeString();
     }
-    const uint32_t origin = Take(kStringSize + 8);
-    std::memcpy(place + kStringSize, &origin, sizeof origin);
-    return place + kStringBeforeOrigin;
+    char* const characters = place + sizeof(DeferredString);
+    size_t done = 0;
+    do {
+      std::memcpy(characters + done, text + done, kPadding);
+      done += kPadding;
+    } while (done < size);
+    return TakeDeferred(size);
   }
 
   // Makes room in `array` for `extra` more elements.
   void Reserve(Array& array, uint64_t extra, size_t width);
+  // Gives storage to an array that has none. `count * width` is at most kLargestArray.
+  static constexpr size_t kLargestArray = 256;
+  ONNX_LIGHT_ALWAYS_INLINE void StartArray(Array& array, size_t count, size_t width) {
+    const size_t bytes = sizeof(ArrayHeader) + Rounded(count * width);
+    MakeRoom(bytes);
+    auto* const header = reinterpret_cast<ArrayHeader*>(next_);
+    Take(bytes);
+    const uint32_t capacity = static_cast<uint32_t>(count) << ArrayHeader::kOriginBits;
+    *header = {0, ArrayHeader::kInBlock | capacity | OriginOf(header)};
+    array.header = header;
+  }
 
   static constexpr size_t kStringSize = (sizeof(std::string) + 7) / 8 * 8;
 
  private:
-  static constexpr size_t kLargestArray = 256;
+  static constexpr size_t Rounded(size_t size) { return (size + 7) / 8 * 8; }
+
+  ONNX_LIGHT_FLATTEN static void MakeShortString(char* place, const char* padded, size_t size) {
+    (new (place) std::string(padded, DeferredString::kShortest - 1))->erase(size);
+  }
 
   void MakeRoom(size_t size) {
-    if (static_cast<size_t>(end_ - next_) < size) StartBlock(size);
+    if (static_cast<size_t>(end_ - next_) < size) [[unlikely]]
+      StartBlock(size);
   }
-  // Claims the room at next_, and returns its origin.
-  uint32_t Take(size_t size) {
-    const auto origin = static_cast<uint32_t>((next_ - block_) / 8);
+  uint32_t OriginOf(const void* object) const {
+    return static_cast<uint32_t>(static_cast<const char*>(object) - block_) / 8;
+  }
+  // These claim the room at next_. The last two return a slot.
+  void Take(size_t size) {
     next_ += size;
     ++objects_;
-    return origin;
+  }
+  ONNX_LIGHT_ALWAYS_INLINE void* TakeString() {
+    char* const place = next_;
+    if (huge_) {
+      Take(kStringSize);
+      return place + kStringInHugeBlock;
+    }
+    Take(kStringSize + 8);
+    Access<uint32_t>::Set(place + kStringSize, OriginOf(place));
+    return place + kStringBeforeOrigin;
+  }
+  ONNX_LIGHT_ALWAYS_INLINE void* TakeDeferred(size_t size) {
+    char* const place = next_;
+    Take(Rounded(sizeof(DeferredString) + size));
+    const auto origin = static_cast<uint16_t>(huge_ ? 0 : OriginOf(place));
+    auto* const deferred = new (place) DeferredString;
+    deferred->size = static_cast<uint8_t>(size);
+    deferred->origin = origin;
+    return place + kStringDeferred;
   }
   void StartBlock(size_t least);
   void PrepareHeap();
-  // From the size that malloc maps on its own, a copy costs less than its page faults.
-  static constexpr size_t kLargeString = size_t{128} << 10;
-  void* NewLargeString(std::string_view text);
   void Retire() noexcept;
 
   char* next_ = nullptr;
@@ -140,7 +179,6 @@ class Releaser {
   }
   void FreeString(void* slot);
   void FreeArray(ArrayHeader* header);
-  void FreeMessage(Message* message, const MessageTable& table);
   // Leaves the slot dangling.
   void FreeField(Message& message, const FieldEntry& field);
   void FreeFields(Message& message, const MessageTable& table);
@@ -148,12 +186,19 @@ class Releaser {
   void FreeElements(void* const* slots, size_t count, const MessageTable* type);
 
  private:
+  // Whether an object lies in the current block, as nearly all do.
+  bool Holds(const void* object) const {
+    return reinterpret_cast<uintptr_t>(object) - reinterpret_cast<uintptr_t>(block_) < size_;
+  }
   void FreeStringInline(void* slot);
-  // The first 32, which for most messages are all.
-  void FreeFirstFields(Message& message, const MessageTable& table);
+  void FreeMessageInline(Message* message, const MessageTable& table);
+  // `chosen` has a bit for each of the first 32 fields.
+  void FreeChosenFields(Message& message, const FieldEntry* fields, uint32_t chosen);
+  void FreeEmptied(Message* message);
   void MoveTo(Block* block) noexcept;
 
   Block* block_ = nullptr;
+  uintptr_t size_ = 0;
   int32_t objects_ = 0;
 };
 

@@ -33,13 +33,7 @@ namespace ONNX_LIGHT_NAMESPACE::utils {
 namespace {
 
 using wire::ByteBlock;
-
-std::string StringOf(std::string_view bytes) {
-  std::string text;
-  wire::ReserveToFill(text, bytes.size());
-  text.append(bytes);
-  return text;
-}
+using wire::CopyToFill;
 
 bool IsWritableString(const ByteBlock* block) {
   return block != nullptr && block->kind == ByteBlock::kString && block->IsWritable();
@@ -78,7 +72,7 @@ ByteSpan ByteSpan::Borrow(const void* data, size_t size, std::shared_ptr<const v
 }
 
 ByteSpan::ByteSpan(const ByteSpan& other)
-    : ByteSpan(other.block_ != nullptr && other.block_->exposed ? ByteSpan(StringOf(other.view()))
+    : ByteSpan(other.block_ != nullptr && other.block_->exposed ? ByteSpan(CopyToFill(other.view()))
                                                                 : other.Share()) {}
 
 ByteSpan ByteSpan::Share() const noexcept {
@@ -105,7 +99,7 @@ const std::string& ByteSpan::str() const {
   if (block_ == nullptr) return kEmpty;
   std::string* text = block_->text.load(std::memory_order_acquire);
   if (text != nullptr) return *text;
-  auto copy = std::make_unique<std::string>(StringOf(block_->range));
+  auto copy = std::make_unique<std::string>(CopyToFill(block_->range));
   return block_->text.compare_exchange_strong(text, copy.get()) ? *copy.release() : *text;
 }
 
@@ -135,7 +129,7 @@ char* ByteSpan::mutable_data() {
 }
 
 std::string* ByteSpan::mutable_string() {
-  if (!IsWritableString(block_)) *this = ByteSpan(StringOf(view()));
+  if (!IsWritableString(block_)) *this = ByteSpan(CopyToFill(view()));
   block_->exposed = true;
   return block_->text.load(std::memory_order_relaxed);
 }
@@ -143,7 +137,7 @@ std::string* ByteSpan::mutable_string() {
 ByteSpan::Editing ByteSpan::Edit() {
   std::shared_ptr<ByteSpan> before;
   if (!IsWritableString(block_)) {
-    before = std::make_shared<ByteSpan>(StringOf(view()));
+    before = std::make_shared<ByteSpan>(CopyToFill(view()));
     swap(*before);
   }
   return {block_->text.load(std::memory_order_relaxed), std::move(before)};
@@ -159,7 +153,7 @@ void ByteSpan::assign(std::string bytes) {
 }
 
 void ByteSpan::assign(const void* data, size_t size) {
-  assign(StringOf({static_cast<const char*>(data), size}));
+  assign(CopyToFill({static_cast<const char*>(data), size}));
 }
 
 void ByteSpan::clear() noexcept {

@@ -21,8 +21,10 @@ bool EqualFields(const Message& a, const Message& b, const FieldEntry& field,
     });
     return equal;
   }
+  const bool is_text = field.type == Type::kString || field.type == Type::kBytes;
   for (int i = 0; equal && i < count; ++i) {
-    equal = EqualValues(field, ValueAt(a, field, i), ValueAt(b, field, i));
+    equal = is_text ? BytesAt(a, field, i) == BytesAt(b, field, i)
+                    : EqualValues(field, ValueAt(a, field, i), ValueAt(b, field, i));
   }
   return equal;
 }

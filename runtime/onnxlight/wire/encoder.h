@@ -1,16 +1,24 @@
-// The walk over a message that both passes of serializing share, so that they cannot disagree.
+// The walk over a message that all passes of serializing share, so that they cannot disagree.
 // A Pass measures or writes; its Position is a count or a pointer, and travels in a register.
+// A pass that has given up no longer Accepts repeated fields, which ends the walk soon.
 #pragma once
 
-#include <span>
-
+#include "onnxlight/wire/byte_writer.h"
+#include "onnxlight/wire/deferred_string.h"
 #include "onnxlight/wire/reflection.h"
 #include "onnxlight/wire/substitutes.h"
 #include "onnxlight/wire/varint.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
-inline constexpr size_t kVarintBatch = 32;
+inline bool IsAlignedPayload(size_t size, const SerializeOptions& options) {
+  return options.inline_alignment > 1 && size != 0 && options.Reaches(size) &&
+         !options.skip_raw_data;
+}
+
+// Whether there is such a payload at any depth.
+bool HoldsAlignedPayload(const Message& message, const SerializeOptions& options,
+                         const Substitutes* substitutes);
 
 template <class Pass>
 class Encoder {
@@ -42,50 +50,82 @@ class Encoder {
     }
     for (; bits != 0; bits &= bits - 1) {
       const FieldEntry& field = fields[LowestBit(bits)];
-      const void* slot = SlotOf(message, field);
-      const auto array = [&]() -> const Array& { return *static_cast<const Array*>(slot); };
-      if (field.is_repeated() && array().header == nullptr) continue;
-      switch (field.route) {
-        case Route::kString:
-          at = ShortText(at, field, *static_cast<void* const*>(slot));
-          break;
-        case Route::kChild:
-          at = ShortChild(at, field, *static_cast<void* const*>(slot));
-          break;
-        case Route::kInt32:
-          at = pass_.Varint(ShortTag(at, field),
-                            static_cast<uint64_t>(int64_t{Access<int32_t>::Get(slot)}));
-          break;
-        case Route::kInt64:
-          at = pass_.Varint(ShortTag(at, field), Access<uint64_t>::Get(slot));
-          break;
-        case Route::kStrings:
-          for (void* element : ElementsOf(array())) at = ShortText(at, field, element);
-          break;
-        case Route::kChildren:
-          for (void* element : ElementsOf(array())) at = ShortChild(at, field, element);
-          break;
-        case Route::kOther:
+      const void* const slot = SlotOf(message, field);
+      const Route route = field.route;
+      // Comparisons, of which most fields need few, are faster here than a table of jumps.
+      if (field.is_repeated()) {
+        const ArrayHeader* const header = static_cast<const Array*>(slot)->header;
+        if (header == nullptr) continue;
+        if (route == Route::kChildren && pass_.Accepts(header->size)) {
+          for (void* element : ElementsOf(*header)) at = ShortChild(at, field, element);
+        } else if (route == Route::kStrings && pass_.Accepts(header->size)) {
+          for (void* element : ElementsOf(*header)) at = ShortText(at, field, element);
+        } else if (route == Route::kInt64s && pass_.Accepts(header->size)) {
+          const auto* const values = reinterpret_cast<const uint64_t*>(header + 1);
+          for (size_t i = 0; i < header->size; ++i)
+            at = pass_.Varint(ShortTag(at, field), values[i]);
+        } else {
           at = AnyField(at, message, field);
-          break;
-        default:
-          ONNX_LIGHT_UNREACHABLE();
+        }
+      } else if (Pass::kNeedsOrder && route == Route::kString) {
+        at = ShortText(at, field, *static_cast<void* const*>(slot));
+      } else if (route == Route::kChild) {
+        at = ShortChild(at, field, *static_cast<void* const*>(slot));
+      } else if (route == Route::kInt64) {
+        at = pass_.Varint(ShortTag(at, field), Access<uint64_t>::Get(slot));
+      } else if (route != Route::kOther) {
+        const auto value = static_cast<uint64_t>(int64_t{Access<int32_t>::Get(slot)});
+        at = pass_.Varint(Tag(at, field.tag), value);
+      } else {
+        at = AnyField(at, message, field);
       }
     }
     return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
   }
 
- private:
-  static std::span<void* const> ElementsOf(const Array& array) {
-    return {reinterpret_cast<void* const*>(array.header + 1), array.header->size};
+  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position UnknownFields(Position at, const Message& message) {
+    return Bytes(pass_.Checkpoint(at), message.unknown_fields());
   }
 
+  ONNX_LIGHT_NOINLINE Position AnyField(Position at, const Message& message,
+                                        const FieldEntry& field) {
+    const void* slot = SlotOf(message, field);
+    if (field.Is(kImplicit) && CountValues(message, field) == 0) return at;
+    switch (field.storage) {
+      case Storage::kScalar:
+        return Scalar(at, field, slot);
+      case Storage::kString:
+        return Text(at, field, TextAt(*static_cast<void* const*>(slot)));
+      case Storage::kBlob:
+        return Blob(at, field, Access<utils::ByteSpan>::Get(slot).view());
+      case Storage::kMessage:
+        return Child(at, field, Access<Message>::Get(slot));
+      case Storage::kMap:
+        return MapEntries(at, field, slot);
+      default:
+        break;
+    }
+    const Array& array = *static_cast<const Array*>(slot);
+    if (array.header == nullptr) return at;
+    if (field.storage == Storage::kRepeatedScalar) {
+      return Scalars(at, field, array.data<char>(), static_cast<size_t>(array.size()));
+    }
+    if (!pass_.Accepts(array.header->size)) return at;
+    for (void* element : ElementsOf(*array.header)) {
+      at = field.storage == Storage::kRepeatedString
+               ? Text(at, field, TextAt(element))
+               : Child(at, field, *static_cast<Message*>(element));
+    }
+    return at;
+  }
+
+ private:
   ONNX_LIGHT_ALWAYS_INLINE Position ShortTag(Position at, const FieldEntry& field) {
     return pass_.Varint(pass_.Checkpoint(at), field.tag & 0x7F);
   }
 
   ONNX_LIGHT_ALWAYS_INLINE Position ShortText(Position at, const FieldEntry& field, void* slot) {
-    const std::string_view text = *StringAt(slot);
+    const std::string_view text = TextAt(slot);
     return pass_.Bytes(pass_.Varint(ShortTag(at, field), text.size()), text);
   }
 
@@ -104,53 +144,25 @@ class Encoder {
     return Internals::HasUnknown(message) ? UnknownFields(at, message) : at;
   }
 
-  ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position UnknownFields(Position at, const Message& message) {
-    return pass_.Bytes(pass_.Checkpoint(at), message.unknown_fields());
+  ONNX_LIGHT_ALWAYS_INLINE Position Tag(Position at, uint32_t tag) {
+    return pass_.Varint(pass_.Checkpoint(at), tag);
   }
 
-  ONNX_LIGHT_NOINLINE Position AnyField(Position at, const Message& message,
-                                        const FieldEntry& field) {
-    const void* slot = SlotOf(message, field);
-    if (field.Is(kImplicit) && CountValues(message, field) == 0) return at;
-    switch (field.storage) {
-      case Storage::kScalar:
-        return Scalar(at, field, slot);
-      case Storage::kString:
-        return Text(at, field, Access<std::string>::Get(slot));
-      case Storage::kBlob:
-        return Blob(at, field, Access<utils::ByteSpan>::Get(slot).view());
-      case Storage::kMessage:
-        return Child(at, field, Access<Message>::Get(slot));
-      case Storage::kMap:
-        return MapEntries(at, field, slot);
-      default:
-        break;
-    }
-    const Array& array = *static_cast<const Array*>(slot);
-    if (array.header == nullptr) return at;
-    if (field.storage == Storage::kRepeatedScalar) {
-      return Scalars(at, field, array.data<char>(), static_cast<size_t>(array.size()));
-    }
-    for (void* element : ElementsOf(array)) {
-      at = field.storage == Storage::kRepeatedString
-               ? Text(at, field, *StringAt(element))
-               : Child(at, field, *static_cast<Message*>(element));
-    }
-    return at;
+  // One copy for all but the short ways, which keeps programs small.
+  ONNX_LIGHT_NOINLINE Position Bytes(Position at, std::string_view bytes) {
+    return pass_.Bytes(at, bytes);
   }
-
-  Position Tag(Position at, uint32_t tag) { return pass_.Varint(pass_.Checkpoint(at), tag); }
 
   ONNX_LIGHT_NOINLINE Position Scalar(Position at, const FieldEntry& field, const void* value) {
     at = Tag(at, field.tag);
     if ((field.tag & 7) != kVarint) {
-      return pass_.Bytes(at, {static_cast<const char*>(value), field.width});
+      return Bytes(at, {static_cast<const char*>(value), field.width});
     }
     return pass_.Varint(at, EncodeVarint(field.type, LoadBits(value, field.width)));
   }
 
   ONNX_LIGHT_NOINLINE Position Text(Position at, const FieldEntry& field, std::string_view text) {
-    return pass_.Bytes(pass_.Varint(Tag(at, field.tag), text.size()), text);
+    return Bytes(pass_.Varint(Tag(at, field.tag), text.size()), text);
   }
 
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position Child(Position at, const FieldEntry& field,
@@ -159,12 +171,13 @@ class Encoder {
     if (field.type == Type::kGroup) [[unlikely]] {
       return Tag(Fields(at, child, field.message()), field.tag + 1);
     }
-    const auto scope = pass_.Open(at, options_ != nullptr && HoldsAligned(child, field.message()));
+    const auto scope = pass_.Open(at, IsStretched(child));
     return pass_.Close(Fields(at, child, field.message()), scope);
   }
 
   ONNX_LIGHT_NOINLINE Position Scalars(Position at, const FieldEntry& field, const char* values,
                                        size_t count) {
+    if (!pass_.Accepts(count / kVarintBatch)) return at;
     if (!field.Is(kPacked) || count == 0) {
       for (size_t i = 0; i < count; ++i) at = Scalar(at, field, values + i * field.width);
       return at;
@@ -196,6 +209,7 @@ class Encoder {
 
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position MapEntries(Position at, const FieldEntry& field,
                                                           const void* map) {
+    if (!pass_.Accepts(field.map().size(map))) return at;
     const FieldEntry* parts = field.map().entry->fields;
     const auto part = [&](const FieldEntry& entry, const void* value) {
       if (entry.storage == Storage::kScalar) return Scalar(at, entry, value);
@@ -204,9 +218,8 @@ class Encoder {
     };
     field.map().for_each(map, [&](const void* key, void* value) {
       at = Tag(at, field.tag);
-      const auto scope =
-          pass_.Open(at, options_ != nullptr && parts[1].storage == Storage::kMessage &&
-                             HoldsAligned(*static_cast<const Message*>(value), parts[1].message()));
+      const auto scope = pass_.Open(at, parts[1].storage == Storage::kMessage &&
+                                            IsStretched(*static_cast<const Message*>(value)));
       at = part(parts[0], key);
       at = part(parts[1], value);
       at = pass_.Close(at, scope);
@@ -215,8 +228,12 @@ class Encoder {
   }
 
   ONNX_LIGHT_NOINLINE Position Blob(Position at, const FieldEntry& field, std::string_view bytes) {
-    if (options_ != nullptr && options_->Skips(bytes.size())) return at;
-    if (IsAligned(bytes.size())) at = Pad(at, field, bytes.size());
+    if constexpr (Pass::kHonoursOptions) {
+      if (options_ != nullptr && options_->Skips(bytes.size())) return at;
+      if (options_ != nullptr && IsAlignedPayload(bytes.size(), *options_)) {
+        at = Pad(at, field, bytes.size());
+      }
+    }
     return Text(at, field, bytes);
   }
 
@@ -233,24 +250,11 @@ class Encoder {
     return pass_.Zeros(pass_.StretchedVarint(Tag(at, field.tag), zeros, width), zeros);
   }
 
-  bool IsAligned(size_t payload_size) const {
-    return options_ != nullptr && options_->inline_alignment > 1 && payload_size != 0 &&
-           options_->Reaches(payload_size) && !options_->skip_raw_data;
-  }
-
-  // The length of such a message gets a fixed width, so that the offsets in it are known at once.
-  ONNX_LIGHT_COLD bool HoldsAligned(const Message& message, const MessageTable& table) const {
-    if (options_->inline_alignment <= 1 || !table.Is(kHoldsBlob)) return false;
-    const Message& shown = substitutes_ != nullptr ? substitutes_->Resolve(message) : message;
-    bool found = false;
-    ForEachField(shown, table, kRepeatedFields, [&](const FieldEntry& field) {
-      found = found || (field.storage == Storage::kBlob &&
-                        IsAligned(SlotAs<utils::ByteSpan>(shown, field).size()));
-    });
-    ForEachChild(shown, kHoldsBlob, [&](Message& child, const FieldEntry&, int) {
-      found = found || HoldsAligned(child, child._type());
-    });
-    return found;
+  // The length of a message with an aligned payload gets a fixed width, so that the offsets in it
+  // are known at once.
+  bool IsStretched(const Message& child) const {
+    return Pass::kHonoursOptions && options_ != nullptr &&
+           HoldsAlignedPayload(child, *options_, substitutes_);
   }
 
   Pass pass_;

@@ -38,7 +38,7 @@ class Merger {
     void* const* from = source.data<void*>();
     for (int i = 0; i < count; ++i) {
       void* element =
-          type != nullptr ? arena_.NewMessage(*type) : arena_.NewString(*StringAt(from[i]));
+          type != nullptr ? arena_.NewMessage(*type) : arena_.NewString(TextAt(from[i]));
       target.data<void*>()[target.header->size++] = element;
       if (type != nullptr) {
         Merge(*static_cast<Message*>(element), *static_cast<const Message*>(from[i]), *type);
@@ -60,9 +60,9 @@ class Merger {
     void* from = SlotAs<void*>(source, field);
     if (field.storage == Storage::kString) {
       if (to == nullptr) {
-        to = arena_.NewString(*StringAt(from));
+        to = arena_.NewString(TextAt(from));
       } else {
-        *StringAt(to) = *StringAt(from);
+        StringArg(TextAt(from)).AssignTo(*StringAt(to));
       }
       return SetBit(target, table.IndexOf(field));
     }
@@ -91,14 +91,14 @@ class Merger {
     target.set_size(target.size() + count);
   }
 
-  void MergeMap(Message& target, const Message& source, const FieldEntry& field) {
+  ONNX_LIGHT_COLD void MergeMap(Message& target, const Message& source, const FieldEntry& field) {
     const FieldEntry& part = field.map().entry->fields[1];
     field.map().for_each(SlotOf(source, field), [&](const void* key, void* from) {
       void* to = field.map().reset(SlotOf(target, field), key);
       if (part.storage == Storage::kMessage) {
         Merge(*static_cast<Message*>(to), *static_cast<Message*>(from), part.message());
       } else if (part.storage == Storage::kString) {
-        *static_cast<std::string*>(to) = *static_cast<std::string*>(from);
+        StringArg(*static_cast<std::string*>(from)).AssignTo(*static_cast<std::string*>(to));
       } else {
         std::memcpy(to, from, part.width);
       }

@@ -103,7 +103,7 @@ void MessageLite::_clear_field(uint32_t index) noexcept {
   if (pointer == nullptr) return;
   switch (field.storage) {
     case Storage::kString:
-      return wire::StringAt(pointer)->clear();
+      return wire::ClearString(pointer);
     case Storage::kBlob:
       return SlotAs<utils::ByteSpan>(*this, field).clear();
     case Storage::kMessage:
@@ -160,7 +160,7 @@ void MessageLite::_drop_unknown_fields() noexcept {
   delete unknown;
 }
 
-void MessageLite::DiscardUnknownFields() {
+ONNX_LIGHT_COLD void MessageLite::DiscardUnknownFields() {
   wire::UnknownBytes* unknown = wire::Internals::Unknown(*this);
   if (unknown != nullptr && unknown->mirror.get() != nullptr) {
     unknown->Clear();  // The caller may still hold its UnknownFieldSet.
@@ -178,7 +178,7 @@ bool MessageLite::IsInitialized() const {
   return !_type().Is(wire::kHoldsRequired) || InitializationErrorString().empty();
 }
 
-std::string MessageLite::InitializationErrorString() const {
+ONNX_LIGHT_COLD std::string MessageLite::InitializationErrorString() const {
   std::string missing;
   ListMissing(*this, "", missing);
   return missing;

@@ -30,6 +30,7 @@ utils::MemoryRange LoadAll(utils::BinaryStream& stream, ParseJob& job) {
   const auto bytes = std::make_shared<utils::ByteSpan>(
       utils::ByteSpan::Allocate(total, static_cast<size_t>(job.options.alignment)));
   char* target = bytes->mutable_data();
+  PrepareToFill(target, total);
   for (size_t done = 0, count = 0; done < total; done += count) {
     count = stream.Read(target + done, total - done);
     if (count == 0) ThrowFault(done, {"truncated: the input ends early"});

@@ -10,32 +10,47 @@ namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
 
 constexpr ptrdiff_t kShortestParallelRun = 128 << 10;
+// Numbers that are not packed are mostly shapes.
+constexpr size_t kUsualRank = 4;
 
-ONNX_LIGHT_ALWAYS_INLINE Cursor ReadVarint(Cursor p, Cursor end, uint64_t& value) {
-  if (p != end && *p < 0x80) [[likely]] {
-    value = *p;
-    return p + 1;
-  }
-  return ReadLongVarint(p, end, value);
+// A member of a oneof takes a short way only while there is no other to free.
+ONNX_LIGHT_ALWAYS_INLINE bool MayHaveRival(const Message& message, const FieldEntry& field) {
+  return field.Is(kInOneof) && *Internals::Bits(message) != 0;
 }
 
-// Moves `p` past a length and returns the end of what it counts, or null if that is not there.
-ONNX_LIGHT_ALWAYS_INLINE Cursor ReadBody(Cursor& p, Cursor end) {
-  uint64_t length = 0;
-  if (p != end && *p < 0x80) [[likely]] {
-    length = *p++;
-  } else if (p = ReadLength(p, end, length); p == nullptr) {
-    return nullptr;
+// For a field at `start` with a tag of one byte, and at least one byte more: finds what its length
+// counts. Returns false if that is not there, or if the length has over two bytes.
+ONNX_LIGHT_ALWAYS_INLINE bool FindShortBody(Cursor start, Cursor end, Cursor& body, size_t& size) {
+  size = start[1];
+  body = start + 2;
+  if (size >= 0x80) [[unlikely]] {
+    if (body == end) return false;
+    const size_t high = *body++;
+    if (high >= 0x80) return false;
+    size += (high << 7) - 0x80;
   }
-  return length <= static_cast<uint64_t>(end - p) ? p + length : nullptr;
+  return size <= static_cast<size_t>(end - body);
 }
 
-// `tag` is the first byte of one. A member of a oneof qualifies only while there is no other to
-// free.
-ONNX_LIGHT_ALWAYS_INLINE bool IsOnRoute(const Message& message, const FieldEntry& field,
-                                        uint32_t tag) {
-  return field.tag == tag && field.route != Route::kOther &&
-         (!field.Is(kInOneof) || *Internals::Bits(message) == 0);
+ONNX_LIGHT_ALWAYS_INLINE bool Continues(Cursor p, Cursor end, uint32_t tag) {
+  return end - p >= 2 && *p == tag;
+}
+
+// Counts the element that ends at `p`, and some of those that follow. Most repeated fields are
+// short, and an exact fit for them saves more than the look ahead costs.
+ONNX_LIGHT_ALWAYS_INLINE size_t CountRun(Cursor p, Cursor end, uint32_t tag) {
+  constexpr size_t kFarthest = 16;
+  size_t count = 1;
+  for (size_t size = 0; Continues(p, end, tag) && FindShortBody(p, end, p, size); p += size) {
+    if (++count == kFarthest) break;
+  }
+  return count;
+}
+
+template <class T>
+ONNX_LIGHT_ALWAYS_INLINE void AppendInRoom(Array& array, T element) {
+  ArrayHeader* const header = array.header;
+  reinterpret_cast<T*>(header + 1)[header->size++] = element;
 }
 
 std::string_view View(Cursor p, Cursor end) {
@@ -63,6 +78,7 @@ size_t Parser::Merge(Message& message, std::string_view bytes, uint64_t offset, 
   base_offset_ = offset;
   serial_until_ = base_;
   const Cursor end = base_ + bytes.size();
+  padded_until_ = end - std::min(bytes.size(), Arena::kPadding);
   input_end_ = ends_input ? end : nullptr;
   return static_cast<size_t>(ParseFields(message, message._type(), base_, end, depth) - base_);
 }
@@ -93,7 +109,7 @@ void Parser::StoreScalar(Message& message, const MessageTable& table, const Fiel
     return SetBit(message, table.IndexOf(field));
   }
   auto& array = SlotAs<Array>(message, field);
-  arena_.Reserve(array, array.header == nullptr ? 4 : 1, field.width);
+  arena_.Reserve(array, array.header == nullptr ? kUsualRank : 1, field.width);
   StoreBits(array.data<char>() + size_t{array.header->size++} * field.width, field.width, value);
 }
 
@@ -112,57 +128,140 @@ Cursor Parser::ParseChild(Message& child, const FieldEntry& field, int index, Cu
   }
 }
 
-ONNX_LIGHT_ALWAYS_INLINE Cursor Parser::ParseOnRoute(Message& message, const FieldEntry& field,
-                                                     uint32_t bit, Cursor p, Cursor end,
-                                                     int depth) {
-  const Cursor start = p - 1;
-  uint32_t& bits = *Internals::Bits(message);
+ONNX_LIGHT_ALWAYS_INLINE void* Parser::NewString(Cursor p, Cursor end) {
+  if (end > padded_until_) [[unlikely]]
+    return arena_.NewString(View(p, end));
+  return arena_.NewPaddedString(reinterpret_cast<const char*>(p), static_cast<size_t>(end - p));
+}
+
+template <Route kRoute>
+ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseSingle(Message& message, const FieldEntry& field,
+                                                  uint32_t bit, Cursor& p, Cursor end, int depth) {
+  if (MayHaveRival(message, field)) [[unlikely]]
+    return false;
   void* const slot = SlotOf(message, field);
-  const Route route = field.route;
-  if (route == Route::kInt32 || route == Route::kInt64) {
-    uint64_t value = 0;
-    p = ReadVarint(p, end, value);
-    if (p == nullptr) return nullptr;
-    StoreBits(slot, route == Route::kInt32 ? 4 : 8, value);
-    bits |= bit;
-    return p;
-  }
-  const Cursor stop = ReadBody(p, end);
-  if (stop == nullptr) return nullptr;
-
-  // Where the new string or message goes. It counts as there only once it has been made.
-  const bool is_singular = route == Route::kString || route == Route::kChild;
-  auto& array = *static_cast<Array*>(slot);
-  void** place = static_cast<void**>(slot);
-  if (is_singular) {
-    if (*place != nullptr) return nullptr;
-  } else {
-    if (may_fork_ && end - p >= kShortestParallelRun) return nullptr;
-    if (array.header == nullptr || array.header->size == array.header->capacity()) {
-      ReserveRun(array, stop, end, field.tag);
-    }
-    place = array.data<void*>() + array.header->size;
-  }
-  const auto keep = [&](void* made) {
-    *place = made;
-    if (is_singular) {
-      bits |= bit;
+  if constexpr (kRoute == Route::kString || kRoute == Route::kChild) {
+    void*& pointer = *static_cast<void**>(slot);
+    Cursor body = nullptr;
+    size_t size = 0;
+    if (pointer != nullptr || !FindShortBody(p, end, body, size)) [[unlikely]]
+      return false;
+    if constexpr (kRoute == Route::kString) {
+      pointer = NewString(body, body + size);
+      *Internals::Bits(message) |= bit;
+      p = body + size;
     } else {
-      ++array.header->size;
+      if (depth >= max_depth_) [[unlikely]]
+        return false;
+      Message* const child = arena_.NewMessage(field.message());
+      pointer = child;
+      *Internals::Bits(message) |= bit;
+      try {
+        p = ParseFields(*child, field.message(), body, body + size, depth + 1);
+      } catch (...) {
+        RethrowInside(field, -1, OffsetOf(p));
+      }
     }
-  };
-
-  if (route == Route::kString || route == Route::kStrings) {
-    keep(arena_.NewString(View(p, stop)));
-    return stop;
+  } else {
+    Cursor next = p + 1;
+    // The tags of the numbers 16 to 31 end in this byte.
+    if (kRoute == Route::kEnum && field.tag >= 0x80 && *next++ != 1) return false;
+    uint64_t value = 0;
+    next = ReadVarint(next, end, value);
+    if (next == nullptr) [[unlikely]]
+      return false;
+    if constexpr (kRoute == Route::kEnum) {
+      // Most enums count from 0.
+      const EnumTable& listed = field.enumeration();
+      if (value >= listed.count || listed.values[value].number != static_cast<int>(value)) {
+        return false;
+      }
+    }
+    StoreBits(slot, kRoute == Route::kInt64 ? 8 : 4, value);
+    *Internals::Bits(message) |= bit;
+    p = next;
   }
-  if (depth >= max_depth_) return nullptr;
-  Message* child = arena_.NewMessage(field.message());
-  keep(child);
-  try {
-    return ParseFields(*child, field.message(), p, stop, depth + 1);
-  } catch (...) {
-    RethrowInside(field, is_singular ? -1 : array.size() - 1, OffsetOf(start));
+  return true;
+}
+
+template <Route kRoute>
+ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseRun(Array& array, const FieldEntry& field, Cursor& p,
+                                               Cursor end, int depth) {
+  if (kRoute == Route::kChildren &&
+      (depth >= max_depth_ || (may_fork_ && end - p >= kShortestParallelRun))) [[unlikely]] {
+    return false;
+  }
+  size_t room = 0;
+  do {
+    Cursor body = nullptr;
+    size_t size = 0;
+    if (!FindShortBody(p, end, body, size)) [[unlikely]]
+      return false;
+    const Cursor stop = body + size;
+    if (room == 0) {
+      if (array.header == nullptr) [[likely]] {
+        room = CountRun(stop, end, field.tag);
+        arena_.StartArray(array, room, sizeof(void*));
+      } else {
+        arena_.Reserve(array, 1, sizeof(void*));
+        room = array.header->capacity() - array.header->size;
+      }
+    }
+    --room;
+    if constexpr (kRoute == Route::kStrings) {
+      AppendInRoom<void*>(array, NewString(body, stop));
+      p = stop;
+    } else {
+      Message* const child = arena_.NewMessage(field.message());
+      AppendInRoom(array, child);
+      try {
+        p = ParseFields(*child, field.message(), body, stop, depth + 1);
+      } catch (...) {
+        RethrowInside(field, array.size() - 1, OffsetOf(p));
+      }
+    }
+  } while (Continues(p, end, field.tag));
+  return true;
+}
+
+ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseInt64Run(Array& array, uint32_t tag, Cursor& p,
+                                                    Cursor end) {
+  do {
+    uint64_t value = 0;
+    const Cursor next = ReadVarint(p + 1, end, value);
+    if (next == nullptr) return false;
+    if (array.size() == array.capacity()) {
+      arena_.Reserve(array, array.header == nullptr ? kUsualRank : 1, sizeof value);
+    }
+    AppendInRoom(array, value);
+    p = next;
+  } while (Continues(p, end, tag));
+  return true;
+}
+
+ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseOnRoute(Message& message, const FieldEntry& field,
+                                                   uint32_t bit, Cursor& p, Cursor end, int depth) {
+  switch (field.route) {
+    case Route::kEnum:
+      return ParseSingle<Route::kEnum>(message, field, bit, p, end, depth);
+    case Route::kString:
+      return ParseSingle<Route::kString>(message, field, bit, p, end, depth);
+    case Route::kChild:
+      return ParseSingle<Route::kChild>(message, field, bit, p, end, depth);
+    case Route::kInt32:
+      return ParseSingle<Route::kInt32>(message, field, bit, p, end, depth);
+    case Route::kInt64:
+      return ParseSingle<Route::kInt64>(message, field, bit, p, end, depth);
+    case Route::kStrings:
+      return ParseRun<Route::kStrings>(SlotAs<Array>(message, field), field, p, end, depth);
+    case Route::kChildren:
+      return ParseRun<Route::kChildren>(SlotAs<Array>(message, field), field, p, end, depth);
+    case Route::kInt64s:
+      return ParseInt64Run(SlotAs<Array>(message, field), field.tag, p, end);
+    case Route::kOther:
+      return false;
+    default:
+      ONNX_LIGHT_UNREACHABLE();
   }
 }
 
@@ -171,25 +270,16 @@ Cursor Parser::ParseFields(Message& message, const MessageTable& table, Cursor p
   while (p != end) {
     const uint32_t tag = *p;
     const uint32_t place = table.by_number[tag >> 3];  // The field's index plus one.
-    Cursor next = nullptr;
-    if (place != 0 && IsOnRoute(message, table.fields[place - 1], tag)) [[likely]] {
-      next = ParseOnRoute(message, table.fields[place - 1], 1U << (place - 1), p + 1, end, depth);
+    if (place != 0 && p + 1 != end) [[likely]] {
+      const FieldEntry& field = table.fields[place - 1];
+      if (field.tag == tag && ParseOnRoute(message, field, 1U << (place - 1), p, end, depth))
+          [[likely]]
+        continue;
     }
-    if (next == nullptr) [[unlikely]] {
-      next = ParseField(message, table, p, end, depth, 0);
-      if (next == nullptr) return group_end_;
-    }
-    p = next;
+    p = ParseField(message, table, p, end, depth, 0);
+    if (p == nullptr) return group_end_;
   }
   return p;
-}
-
-// Makes room for the element that ends at `p`. Most repeated fields are short, and an exact fit for
-// them saves more than the look ahead costs.
-void Parser::ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag) {
-  size_t count = 1;
-  for (; count < 16 && p != nullptr && p != end && *p == tag; ++count) p = ReadBody(++p, end);
-  arena_.Reserve(array, count, sizeof(void*));
 }
 
 ONNX_LIGHT_NOINLINE Cursor Parser::ParseField(Message& message, const MessageTable& table,
@@ -258,59 +348,6 @@ ONNX_LIGHT_NOINLINE Cursor Parser::ParseField(Message& message, const MessageTab
       ParsePacked(message, *field, p, stop);
   }
   return stop;
-}
-
-ONNX_LIGHT_COLD bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start,
-                                                Cursor end, int depth, Cursor& run_end) {
-  // A batch is the elements from `first` in the array, whose records start at `start`.
-  struct Batch {
-    Cursor start;
-    uint32_t first;
-  };
-  constexpr ptrdiff_t kBatchSize = 64 << 10;
-  const auto old_size = static_cast<uint32_t>(array.size());
-  std::vector<Batch> batches{{start, old_size}};
-  uint64_t size = old_size;
-  for (run_end = start; run_end != end && size < INT32_MAX; ++size) {
-    const Record record = ReadRecord(run_end, end);
-    if (record.status != Record::kWhole || record.tag != field.tag) break;
-    if (run_end - batches.back().start >= kBatchSize) {
-      batches.push_back({run_end, static_cast<uint32_t>(size)});
-    }
-    run_end = record.end;
-  }
-  if (batches.size() < 2 || !job_.options.AllowsWorkers(static_cast<uint64_t>(run_end - start))) {
-    return false;
-  }
-  batches.push_back({run_end, static_cast<uint32_t>(size)});
-
-  arena_.Reserve(array, size - old_size, sizeof(void*));
-  Message** const elements = array.data<Message*>();
-  std::fill(elements + old_size, elements + size, nullptr);
-  helpers_.resize(static_cast<size_t>(job_.transfer.threads()));
-  const auto parse_batch = [&](size_t index, int thread) {
-    std::unique_ptr<Parser>& helper = helpers_[static_cast<size_t>(thread)];
-    if (!helper) helper = std::make_unique<Parser>(job_, kBatchSize);
-    helper->may_fork_ = false;
-    helper->base_ = base_;
-    helper->base_offset_ = base_offset_;
-    Cursor p = batches[index].start;
-    for (uint32_t i = batches[index].first; i < batches[index + 1].first; ++i) {
-      const Record record = ReadRecord(p, end);
-      elements[i] = helper->arena_.NewMessage(field.message());
-      p = helper->ParseChild(*elements[i], field, static_cast<int>(i), record.body, record.end,
-                             depth);
-    }
-  };
-  try {
-    job_.transfer.ParallelFor(batches.size() - 1, parse_batch);
-  } catch (...) {
-    array.set_size(
-        static_cast<int>(std::remove(elements + old_size, elements + size, nullptr) - elements));
-    throw;
-  }
-  array.set_size(static_cast<int>(size));
-  return true;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

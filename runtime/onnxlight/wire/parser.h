@@ -88,11 +88,18 @@ class Parser {
                                    int depth) const;
 
   Cursor ParseFields(Message& message, const MessageTable& table, Cursor p, Cursor end, int depth);
-  // The short way for a field that has a Route, whose tag is the byte before `p` and whose presence
-  // is `bit`. Returns its end, or null to leave anything unusual to ParseField.
-  Cursor ParseOnRoute(Message& message, const FieldEntry& field, uint32_t bit, Cursor p, Cursor end,
-                      int depth);
-  void ReserveRun(Array& array, Cursor p, Cursor end, uint32_t tag);
+  // The short ways, for a field that has a Route and whose tag is at `p`, with a byte after it.
+  // They move `p` past what they took, and return false to leave what is there to ParseField.
+  // `bit` is the field's presence.
+  bool ParseOnRoute(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p, Cursor end,
+                    int depth);
+  template <Route kRoute>
+  bool ParseSingle(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p, Cursor end,
+                   int depth);
+  template <Route kRoute>
+  bool ParseRun(Array& array, const FieldEntry& field, Cursor& p, Cursor end, int depth);
+  bool ParseInt64Run(Array& array, uint32_t tag, Cursor& p, Cursor end);
+  void* NewString(Cursor p, Cursor end);
   Cursor ParseChild(Message& child, const FieldEntry& field, int index, Cursor p, Cursor end,
                     int depth);
   // Parses one field of any kind. Returns null at the tag that ends the message, and sets
@@ -109,8 +116,8 @@ class Parser {
   void ParsePacked(Message& message, const FieldEntry& field, Cursor p, Cursor end);
   void ParseBlob(Message& message, const FieldEntry& field, Cursor p, Cursor end);
   void ParseMapEntry(Message& message, const FieldEntry& field, Cursor p, Cursor end, int depth);
-  // Finds the end of a run of one repeated message field, and parses the run on the pool. Returns
-  // false, with nothing parsed, where it is too short for that.
+  // Parses the start of a run of one repeated message field on the pool, up to `run_end`. Returns
+  // false, with nothing parsed, where the run is too short for that.
   bool ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start, Cursor end,
                           int depth, Cursor& run_end);
 
@@ -119,6 +126,8 @@ class Parser {
   Cursor base_ = nullptr;
   uint64_t base_offset_ = 0;
   Cursor input_end_ = nullptr;
+  // A string that ends by here has Arena::kPadding bytes of input after it.
+  Cursor padded_until_ = nullptr;
   Cursor group_end_ = nullptr;
   // The end of the last run that was measured for threads.
   Cursor serial_until_ = nullptr;

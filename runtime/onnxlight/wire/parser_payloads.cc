@@ -136,7 +136,7 @@ void Parser::ParsePacked(Message& message, const FieldEntry& field, Cursor p, Cu
 utils::ByteSpan* Parser::OpenBlob(Message& message, const FieldEntry& field, uint64_t size,
                                   uint64_t offset) {
   CheckPayloadSize(job_.options, field, size, offset);
-  arena_.Charge(sizeof(ByteBlock) + sizeof(ByteBlock::Extras));
+  arena_.ChargeHeap(sizeof(ByteBlock) + sizeof(ByteBlock::Extras));
   const uint32_t index = message._type().IndexOf(field);
   Internals::FreeField(message, index);
   auto& blob = SlotAs<utils::ByteSpan>(message, field);
@@ -178,7 +178,8 @@ void Parser::ParseBlob(Message& message, const FieldEntry& field, Cursor p, Curs
       std::memcpy(target, p, size);
       return;
     }
-    job_.transfer.Add(size, [keep = *blob, target, p](size_t start, size_t count) {
+    job_.transfer.Add(size, [keep = *blob, target, p, size](size_t start, size_t count) {
+      PrepareToFill(target, size, start, count);
       std::memcpy(target + start, p + start, count);
     });
   }

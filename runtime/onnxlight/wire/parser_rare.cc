@@ -1,5 +1,6 @@
 // The parser's slow paths: unknown fields, groups, maps, and the wording of faults.
 #include "onnxlight/wire/parser.h"
+#include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
@@ -126,8 +127,9 @@ void Parser::ParseMapEntry(Message& message, const FieldEntry& field, Cursor p, 
   entry->DiscardUnknownFields();
   std::string& unknown = *message.mutable_unknown_fields();
   AppendVarint(unknown, field.tag);
-  AppendVarint(unknown, entry->ByteSizeLong());
-  entry->AppendToString(&unknown);
+  const Serializer serializer(*entry);
+  AppendVarint(unknown, serializer.size());
+  serializer.AppendTo(unknown);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

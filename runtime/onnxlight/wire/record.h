@@ -7,6 +7,26 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
+ONNX_LIGHT_ALWAYS_INLINE Cursor ReadVarint(Cursor p, Cursor end, uint64_t& value,
+                                           int longest = kLongestVarint) {
+  if (p != end && *p < 0x80) [[likely]] {
+    value = *p;
+    return p + 1;
+  }
+  return ReadLongVarint(p, end, value, longest);
+}
+
+// Moves `p` past a length and returns the end of what it counts, or null if that is not there.
+ONNX_LIGHT_ALWAYS_INLINE Cursor ReadBody(Cursor& p, Cursor end) {
+  uint64_t length = 0;
+  if (p != end && *p < 0x80) [[likely]] {
+    length = *p++;
+  } else if (p = ReadLength(p, end, length); p == nullptr) {
+    return nullptr;
+  }
+  return length <= static_cast<uint64_t>(end - p) ? p + length : nullptr;
+}
+
 struct Record {
   enum Status : uint8_t {
     kWhole,

@@ -1,5 +1,7 @@
 #include "onnxlight/wire/reflection.h"
 
+#include "onnxlight/wire/deferred_string.h"
+
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
 int CountValues(const Message& message, const FieldEntry& field) {
@@ -9,10 +11,16 @@ int CountValues(const Message& message, const FieldEntry& field) {
   if (field.is_repeated()) return SlotAs<Array>(message, field).size();
   if (!HasBit(message, message._type().IndexOf(field))) return 0;
   if (!field.Is(kImplicit)) return 1;
-  const void* value = ValueAt(message, field);
-  const bool zero = field.storage == Storage::kScalar ? LoadBits(value, field.width) == 0
-                                                      : BytesOf(field, value).empty();
+  const bool zero = field.storage == Storage::kScalar
+                        ? LoadBits(SlotOf(message, field), field.width) == 0
+                        : BytesAt(message, field).empty();
   return zero ? 0 : 1;
+}
+
+std::string_view BytesAt(const Message& message, const FieldEntry& field, int index) {
+  if (field.storage == Storage::kBlob) return SlotAs<utils::ByteSpan>(message, field).view();
+  return TextAt(field.is_repeated() ? SlotAs<Array>(message, field).data<void*>()[index]
+                                    : SlotAs<void*>(message, field));
 }
 
 const void* ValueAt(const Message& message, const FieldEntry& field, int index) {
@@ -55,7 +63,7 @@ void* MutableValue(Message& message, const FieldEntry& field) {
   return const_cast<void*>(ValueAt(message, field, index));
 }
 
-void InsertMapEntry(Message& message, const FieldEntry& field, Message& entry) {
+ONNX_LIGHT_COLD void InsertMapEntry(Message& message, const FieldEntry& field, Message& entry) {
   const FieldEntry* parts = field.map().entry->fields;
   void* target = field.map().reset(SlotOf(message, field), MutableValue(entry, parts[0]));
   void* value = MutableValue(entry, parts[1]);

@@ -96,8 +96,22 @@ ONNX_LIGHT_ALWAYS_INLINE void ForEachField(const Message& message, const Message
 }
 
 // What was parsed or copied together lies together, in the order in which a walk meets it.
-inline void PrefetchNeighbours(const void* object) {
-  for (int line = 16; line < 18; ++line) PrefetchNear(static_cast<const char*>(object) + 64 * line);
+// Unless this is inlined early, g++ drops its calls as having no effect.
+ONNX_LIGHT_ALWAYS_INLINE void PrefetchNeighbours(const void* object) {
+  PrefetchNear(static_cast<const char*>(object) + 2048);
+  PrefetchNear(static_cast<const char*>(object) + 2048 + 64);
+}
+
+// The slots of an array of strings or messages.
+struct Slots {
+  void* const* begin() const { return first; }
+  void* const* end() const { return first + count; }
+
+  void* const* first;
+  size_t count;
+};
+inline Slots ElementsOf(const ArrayHeader& header) {
+  return {reinterpret_cast<void* const*>(&header + 1), header.size};
 }
 
 inline const MessageTable* ElementTypeOf(const FieldEntry& field) {
@@ -128,6 +142,9 @@ inline std::string_view BytesOf(const FieldEntry& field, const void* value) {
   if (field.storage == Storage::kBlob) return static_cast<const utils::ByteSpan*>(value)->view();
   return *static_cast<const std::string*>(value);
 }
+// The characters of a string or bytes field. Unlike ValueAt, this makes no std::string.
+ONNX_LIGHT_PROTO_API std::string_view BytesAt(const Message& message, const FieldEntry& field,
+                                              int index = 0);
 ONNX_LIGHT_PROTO_API bool EqualValues(const FieldEntry& field, const void* a, const void* b);
 // Moves the key and value of a map entry message into the map.
 void InsertMapEntry(Message& message, const FieldEntry& field, Message& entry);

@@ -3,6 +3,7 @@
 
 #include "onnxlight/wire/file_hooks.h"
 #include "onnxlight/wire/format_codec.h"
+#include "onnxlight/wire/one_pass.h"
 #include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -23,6 +24,10 @@ bool Serialize(const Message& message, const SerializeOptions& options,
   if (options.format != SerializeFormat::kOnnx) {
     return wire::WriteWithCodec(message, substitutes, options, "", open);
   }
+  const bool is_plain = substitutes.empty() && !options.skip_raw_data &&
+                        options.inline_alignment <= 1 && options.max_serialized_size_bytes <= 0 &&
+                        !options.progress_callback;
+  if (text != nullptr && is_plain && wire::AppendInOnePass(message, *text)) return true;
   const Serializer serializer(message, &options, &substitutes);
   if (!EnforceMaxSerializedSize({static_cast<int64_t>(serializer.size()), 0}, options,
                                 "serialize")) {
@@ -68,6 +73,14 @@ bool MessageLite::SerializeToFile(const utils::PathRef& path,
   const bool fits = Serialize(*this, options, open);
   if (stream) stream->Close();
   return fits;
+}
+
+bool MessageLite::AppendToString(std::string* out) const {
+  if (wire::AppendInOnePass(*this, *out)) return true;
+  const Serializer serializer(*this);
+  if (serializer.size() > out->max_size() - out->size()) return false;
+  serializer.AppendTo(*out);
+  return true;
 }
 
 bool MessageLite::SerializeToString(std::string* out) const {

@@ -5,6 +5,7 @@
 
 #include "onnxlight/system/error.h"
 #include "onnxlight/system/memory.h"
+#include "onnxlight/wire/byte_writer.h"
 #include "onnxlight/wire/encoder.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
@@ -13,26 +14,11 @@ namespace {
 // The most that libprotobuf reads.
 constexpr size_t kStretchedWidth = 5;
 
-// Compares and adds 32-bit lanes, which the compiler does with vector instructions.
-template <class T>
-void MeasureBatch(const T* __restrict values, uint8_t* __restrict sizes) {
-  T high_bits = 0;
-  for (size_t i = 0; i < kVarintBatch; ++i) {
-    const auto low = static_cast<int32_t>(values[i]);
-    if constexpr (sizeof(T) == 8) high_bits |= values[i];
-    sizes[i] = static_cast<uint8_t>(1 + (low >= 1 << 7) + (low >= 1 << 14) + (low >= 1 << 21) +
-                                    (low >= 1 << 28) + (low >> 31 & 9));
-  }
-  if (high_bits >> 31 == 0) return;
-  for (size_t i = 0; i < kVarintBatch; ++i) {
-    sizes[i] = static_cast<uint8_t>(VarintSize(static_cast<uint64_t>(values[i])));
-  }
-}
-
 class Sizer {
  public:
   using Position = uint64_t;
   static constexpr bool kNeedsOrder = false;
+  static constexpr bool kHonoursOptions = true;
   struct Scope {
     uint64_t start;
     uint64_t ordinal;
@@ -41,6 +27,7 @@ class Sizer {
 
   explicit Sizer(std::vector<LongLength>& lengths) : lengths_(lengths) {}
 
+  static bool Accepts(size_t /*count*/) { return true; }
   static Position Checkpoint(Position at) { return at; }
   static uint64_t Offset(Position at) { return at; }
   static Position Varint(Position at, uint64_t value) {
@@ -92,15 +79,10 @@ class Sizer {
 
 // Writes into a buffer, which goes to the stream whenever it is full. Without a stream, the buffer
 // is the whole output.
-class Writer {
+class Writer : public ByteWriter {
  public:
-  using Position = uint8_t*;
-  static constexpr bool kNeedsOrder = true;
+  static constexpr bool kHonoursOptions = true;
   using Scope = uint8_t*;  // Where a one-byte length is still to be filled in, or null.
-
-  // What may be written between two checkpoints, or inside a field with a one-byte length.
-  static constexpr size_t kShortBytes = 256;
-  static constexpr size_t kSlack = kShortBytes + kVarintBatch * kLongestVarint;
 
   Writer(const std::vector<LongLength>& lengths, uint8_t* buffer, size_t capacity,
          utils::BinaryWriteStream* stream, Transfer* transfer)
@@ -113,41 +95,9 @@ class Writer {
     LoadNextOrdinal();
   }
 
+  static bool Accepts(size_t /*count*/) { return true; }
   Position Checkpoint(Position at) { return at > full_ && open_short_ == 0 ? Flush(at) : at; }
   uint64_t Offset(Position at) const { return flushed_ + static_cast<uint64_t>(at - buffer_); }
-  static Position Varint(Position at, uint64_t value) {
-    if (value >= 0x80) [[unlikely]]
-      return WriteVarint(at, value);
-    *at = static_cast<uint8_t>(value);
-    return at + 1;
-  }
-  static Position StretchedVarint(Position at, uint64_t value, size_t width) {
-    return WriteStretchedVarint(at, value, width);
-  }
-
-  // Has no branch on the size of a varint, and stores 10 bytes whatever it is.
-  template <class T>
-  static Position Batch(Position at, const T* values) {
-    uint8_t sizes[kVarintBatch];
-    MeasureBatch(values, sizes);
-    uint64_t spread[kVarintBatch];
-    for (size_t i = 0; i < kVarintBatch; ++i) {
-      const auto value = static_cast<uint64_t>(int64_t{values[i]});
-      uint64_t bits = (value & 0x000000000FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
-      bits = (bits & 0x00003FFF00003FFF) | (bits & 0x0FFFC0000FFFC000) << 2;
-      spread[i] = bits + (bits & 0x3F803F803F803F80);
-    }
-    for (size_t i = 0; i < kVarintBatch; ++i) {
-      const size_t size = sizes[i];
-      const auto last =
-          static_cast<uint16_t>(static_cast<uint64_t>(int64_t{values[i]}) >> 56 | 0x100);
-      Access<uint64_t>::Set(at, spread[i] | kContinuations[size]);
-      Access<uint16_t>::Set(at + 8, last);
-      at += size;
-    }
-    return at;
-  }
-
   Position Bytes(Position at, std::string_view bytes) {
     if (bytes.size() > kShortBytes) [[unlikely]]
       return LongBytes(at, bytes);
@@ -191,37 +141,6 @@ class Writer {
 
  private:
   static constexpr size_t kWorthOwnWrite = 32 << 10;
-  // The continuation bits in the first 8 bytes of a varint of each size.
-  static constexpr uint64_t kContinuations[] = {0,
-                                                0,
-                                                0x80,
-                                                0x8080,
-                                                0x808080,
-                                                0x80808080,
-                                                0x8080808080,
-                                                0x808080808080,
-                                                0x80808080808080,
-                                                0x8080808080808080,
-                                                0x8080808080808080};
-
-  // Names are short, and a call of memcpy costs more than their bytes do.
-  static void CopyShort(uint8_t* to, const char* from, size_t size) {
-    if (size >= 16) {
-      for (size_t i = 0; i + 16 < size; i += 16) std::memcpy(to + i, from + i, 16);
-      std::memcpy(to + size - 16, from + size - 16, 16);
-    } else if (size >= 8) {
-      std::memcpy(to, from, 8);
-      std::memcpy(to + size - 8, from + size - 8, 8);
-    } else if (size >= 4) {
-      std::memcpy(to, from, 4);
-      std::memcpy(to + size - 4, from + size - 4, 4);
-    } else if (size != 0) {
-      to[0] = static_cast<uint8_t>(from[0]);
-      to[size / 2] = static_cast<uint8_t>(from[size / 2]);
-      to[size - 1] = static_cast<uint8_t>(from[size - 1]);
-    }
-  }
-
   void LoadNextOrdinal() { next_ordinal_ = next_ != last_ ? next_->ordinal : UINT64_MAX; }
 
   ONNX_LIGHT_NOINLINE Position LongBytes(Position at, std::string_view bytes) {
@@ -257,6 +176,21 @@ class Writer {
 constexpr size_t kBufferSize = 256 << 10;
 
 }  // namespace
+
+ONNX_LIGHT_COLD bool HoldsAlignedPayload(const Message& message, const SerializeOptions& options,
+                                         const Substitutes* substitutes) {
+  if (options.inline_alignment <= 1 || !message._type().Is(kHoldsBlob)) return false;
+  const Message& shown = substitutes != nullptr ? substitutes->Resolve(message) : message;
+  bool found = false;
+  ForEachField(shown, message._type(), kRepeatedFields, [&](const FieldEntry& field) {
+    found = found || (field.storage == Storage::kBlob &&
+                      IsAlignedPayload(SlotAs<utils::ByteSpan>(shown, field).size(), options));
+  });
+  ForEachChild(shown, kHoldsBlob, [&](Message& child, const FieldEntry&, int) {
+    found = found || HoldsAlignedPayload(child, options, substitutes);
+  });
+  return found;
+}
 
 Serializer::Serializer(const Message& message, const SerializeOptions* options,
                        const Substitutes* substitutes)
@@ -321,16 +255,9 @@ void CheckSerializeOptions(const SerializeOptions& options) {
 
 namespace ONNX_LIGHT_NAMESPACE {
 
-// The runtime itself needs these two. The other methods are in serialize.cc.
+// The runtime itself needs this one. The other methods are in serialize.cc.
 size_t MessageLite::ByteSizeLong() const {
   return static_cast<size_t>(std::min<uint64_t>(wire::Serializer(*this).size(), SIZE_MAX));
-}
-
-bool MessageLite::AppendToString(std::string* out) const {
-  const wire::Serializer serializer(*this);
-  if (serializer.size() > out->max_size() - out->size()) return false;
-  serializer.AppendTo(*out);
-  return true;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE

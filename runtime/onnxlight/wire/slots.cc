@@ -17,12 +17,14 @@ void StringArg::AssignTo(std::string& target) const {
   }
 }
 
-void Array::Grow(uint64_t wanted, size_t width) {
+void Array::Grow(uint64_t wanted, size_t width, bool fills) {
   const uint64_t most = std::min<uint64_t>(INT32_MAX, kLargestBuffer / width);
   if (wanted > most) Fail({"a repeated field cannot hold ", wanted, " elements"});
   const auto count = static_cast<size_t>(
       std::clamp<uint64_t>(std::max<uint64_t>(uint64_t{2} * capacity(), 16 / width), wanted, most));
-  auto* grown = static_cast<ArrayHeader*>(AllocateBuffer(sizeof(ArrayHeader) + count * width));
+  const size_t bytes = sizeof(ArrayHeader) + count * width;
+  auto* grown = static_cast<ArrayHeader*>(AllocateBuffer(bytes));
+  if (fills) PrepareToFill(grown, bytes, 0, static_cast<size_t>(wanted) * width);
   *grown = {static_cast<uint32_t>(size()), static_cast<uint32_t>(count)};
   if (header != nullptr) {
     std::memcpy(grown + 1, header + 1, header->size * width);

@@ -13,12 +13,27 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
-// The low bits of a string's pointer tell where it lives. With none set, new made it.
+// The low bits of a string's slot tell where it lives.
+enum StringPlace : uint8_t {
+  kStringOnHeap,        // new made it.
+  kStringBeforeOrigin,  // In a block; its origin follows it.
+  kStringInHugeBlock,   // Such a block is aligned to its size, which spares the origin.
+  kStringDeferred,      // See deferred_string.h.
+};
 inline constexpr uintptr_t kStringPlaceBits = 3;
 
-inline std::string* StringAt(void* slot) {
+// Where the string of a slot is, or will be.
+inline std::string* AddressOfString(void* slot) {
   return reinterpret_cast<std::string*>(static_cast<char*>(slot) -
                                         (reinterpret_cast<uintptr_t>(slot) & kStringPlaceBits));
+}
+
+// Makes the string on the first call, which may throw std::bad_alloc. Threads may call it at once.
+ONNX_LIGHT_PROTO_API std::string* DeferredStringAt(void* slot);
+
+inline std::string* StringAt(void* slot) {
+  const bool deferred = (reinterpret_cast<uintptr_t>(slot) & kStringPlaceBits) == kStringDeferred;
+  return deferred ? DeferredStringAt(slot) : AddressOfString(slot);
 }
 
 // Turns the string of a slot into one that delete can free.
@@ -79,7 +94,8 @@ struct ONNX_LIGHT_PROTO_API Array {
   }
 
   // Grows at least twofold. Throws past 2^31 - 1 elements.
-  void Grow(uint64_t wanted, size_t width);
+  // `fills` says that the elements up to `wanted` are about to be written.
+  void Grow(uint64_t wanted, size_t width, bool fills = false);
   void Reserve(int64_t wanted, size_t width) {
     if (wanted > capacity()) Grow(static_cast<uint64_t>(wanted), width);
   }

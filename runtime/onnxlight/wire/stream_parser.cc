@@ -183,6 +183,7 @@ std::string StreamParser::ReadString(uint64_t size) {
       job_.budget.Spend(extra);
       ReserveToFill(bytes, extra);
     }
+    PrepareToFill(bytes, step);
     bytes.resize(done + step);
     ReadExactly(bytes.data() + done, step);
   }
@@ -208,15 +209,19 @@ void StreamParser::ReadBlob(Message& message, const FieldEntry& field, uint64_t 
   }
   *blob = parser_.AllocateBlob(size);
   char* target = blob->mutable_data();
-  if (!stream_.can_read_at() || buffered == total) return ReadExactly(target, total);
+  if (!stream_.can_read_at() || buffered == total) {
+    PrepareToFill(target, total);
+    return ReadExactly(target, total);
+  }
   // The buffered bytes are read again, so that pieces start on huge pages.
   const uint64_t position = stream_.position() - buffered;
   Consume(buffered);
   SkipUnread(size - buffered);
-  job_.transfer.Add(
-      total, [keep = *blob, target, position, &stream = stream_](size_t start, size_t count) {
-        stream.ReadAt(position + start, target + start, count);
-      });
+  job_.transfer.Add(total, [keep = *blob, target, total, position, &stream = stream_](
+                               size_t start, size_t count) {
+    PrepareToFill(target, total, start, count);
+    stream.ReadAt(position + start, target + start, count);
+  });
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

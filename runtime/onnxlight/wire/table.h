@@ -86,18 +86,30 @@ constexpr uint8_t WidthOf(Type type) {
 }
 
 // The kinds of field that make up nearly all of a model, which the hot loops have a short way for.
-// All but the first have a tag of one byte.
-enum class Route : uint8_t { kOther, kString, kChild, kInt32, kInt64, kStrings, kChildren };
+// From kString on they have a tag of one byte. That of a kEnum, which is closed, may have two.
+enum class Route : uint8_t {
+  kOther,
+  kEnum,
+  kString,
+  kChild,
+  kInt32,
+  kInt64,
+  kStrings,
+  kChildren,
+  kInt64s,
+};
 
 constexpr Route RouteOf(uint32_t number, Type type, Storage storage, int flags) {
-  if (number < 16 && (flags & (kImplicit | kUtf8)) == 0 && type != Type::kGroup) {
-    if (storage == Storage::kString) return Route::kString;
-    if (storage == Storage::kMessage) return Route::kChild;
-    if (storage == Storage::kScalar && type == Type::kInt32) return Route::kInt32;
-    if (storage == Storage::kScalar && type == Type::kInt64) return Route::kInt64;
-    if (storage == Storage::kRepeatedString) return Route::kStrings;
-    if (storage == Storage::kRepeatedMessage) return Route::kChildren;
-  }
+  if ((flags & (kImplicit | kUtf8 | kPacked)) != 0 || type == Type::kGroup) return Route::kOther;
+  if (number < 32 && storage == Storage::kScalar && (flags & kClosedEnum) != 0) return Route::kEnum;
+  if (number >= 16) return Route::kOther;
+  if (storage == Storage::kString) return Route::kString;
+  if (storage == Storage::kMessage) return Route::kChild;
+  if (storage == Storage::kScalar && type == Type::kInt32) return Route::kInt32;
+  if (storage == Storage::kScalar && type == Type::kInt64) return Route::kInt64;
+  if (storage == Storage::kRepeatedString) return Route::kStrings;
+  if (storage == Storage::kRepeatedMessage) return Route::kChildren;
+  if (storage == Storage::kRepeatedScalar && type == Type::kInt64) return Route::kInt64s;
   return Route::kOther;
 }
 

@@ -16,7 +16,9 @@ void BinaryWriteStream::WriteAt(uint64_t /*position*/, const void* /*data*/, siz
 }
 
 void StringWriteStream::Write(const void* data, size_t size) {
-  target_->append(static_cast<const char*>(data), size);
+  const std::string_view bytes(static_cast<const char*>(data), size);
+  if (size <= target_->capacity() - target_->size()) return wire::AppendToFill(*target_, bytes);
+  target_->append(bytes);
 }
 
 void StringWriteStream::Reserve(uint64_t size) {

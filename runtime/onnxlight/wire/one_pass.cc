@@ -1,0 +1,231 @@
+// Each length gets one byte at first, and what it counts is moved along if it needs more. A small
+// message is written on the stack. For a larger one, a sample of its parts tells how much room the
+// string needs.
+#include "onnxlight/wire/one_pass.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "onnxlight/system/memory.h"
+#include "onnxlight/wire/encoder.h"
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+namespace {
+
+constexpr size_t kTrialBytes = 16 << 10;
+// A trial would hardly have room for more.
+constexpr size_t kTrialElements = 256;
+
+// Writes into a buffer, or into the capacity of a string. When it runs out of room it gives up, and
+// what little is still written then goes to the start.
+class OnePassWriter : public ByteWriter {
+ public:
+  using Scope = uint8_t*;  // Where the length goes.
+  static constexpr bool kHonoursOptions = false;
+
+  // For a buffer of kTrialBytes and kSlack.
+  explicit OnePassWriter(uint8_t* buffer)
+      : start_(buffer), full_(buffer + kTrialBytes), most_elements_(kTrialElements) {}
+  // For a string with over kSlack bytes of capacity left.
+  explicit OnePassWriter(std::string& out) : out_(&out), most_elements_(out.capacity()) {
+    const size_t used = out.size();
+    out.resize(used + kSlack);
+    start_ = full_ = reinterpret_cast<uint8_t*>(out.data()) + used;
+  }
+
+  Position start() const { return start_; }
+  bool gave_up() const { return most_elements_ == 0; }
+
+  bool Accepts(size_t count) {
+    if (count < most_elements_) [[likely]]
+      return true;
+    GiveUp();
+    return false;
+  }
+  Position Checkpoint(Position at) {
+    if (at > full_) [[unlikely]]
+      return Extend(at, 0);
+    return at;
+  }
+  ONNX_LIGHT_ALWAYS_INLINE Position Bytes(Position at, std::string_view bytes) {
+    if (bytes.size() > kShortBytes) [[unlikely]]
+      return LongBytes(at, bytes);
+    CopyShort(at, bytes.data(), bytes.size());
+    return at + bytes.size();
+  }
+
+  static Scope Open(Position& at, bool /*stretched*/) { return at++; }
+  Position Close(Position at, Scope length) {
+    const auto size = static_cast<size_t>(at - length - 1);
+    if (size >= 0x80) [[unlikely]]
+      return CloseAnyWidth(at, length, 1);
+    *length = static_cast<uint8_t>(size);
+    return at;
+  }
+  // For a length that was given `width` bytes.
+  ONNX_LIGHT_NOINLINE Position CloseAnyWidth(Position at, Scope length, size_t width) {
+    at = Checkpoint(at);
+    if (gave_up()) return at;
+    const size_t size = static_cast<size_t>(at - length) - width;
+    uint8_t* const body = length + VarintSize(size);
+    if (body != length + width) std::memmove(body, length + width, size);
+    WriteVarint(length, size);
+    return body + size;
+  }
+
+ private:
+  // A string grows only by zeros, which cost little if they are overwritten while in the cache.
+  static constexpr size_t kStep = 16 << 10;
+
+  Position GiveUp() {
+    most_elements_ = 0;
+    return start_;
+  }
+
+  // Makes room for `extra` bytes at `at`.
+  ONNX_LIGHT_NOINLINE Position Extend(Position at, size_t extra) {
+    if (out_ == nullptr || gave_up()) return GiveUp();
+    auto* const data = reinterpret_cast<uint8_t*>(out_->data());
+    const auto used = static_cast<size_t>(at - data);
+    const size_t capacity = out_->capacity();
+    if (extra + kSlack > capacity - used) return GiveUp();
+    const size_t size = std::min(used + extra + kSlack + kStep, capacity);
+    PrepareToFill(*out_, size - out_->size());
+    out_->resize(size);
+    full_ = data + size - kSlack;
+    return at;
+  }
+
+  ONNX_LIGHT_NOINLINE Position LongBytes(Position at, std::string_view bytes) {
+    if (static_cast<ptrdiff_t>(bytes.size()) > full_ - at) at = Extend(at, bytes.size());
+    if (gave_up()) return at;
+    std::memcpy(at, bytes.data(), bytes.size());
+    return at + bytes.size();
+  }
+
+  std::string* out_ = nullptr;
+  uint8_t* start_;
+  uint8_t* full_;  // kSlack bytes before the end of what may be written.
+  size_t most_elements_;
+};
+
+using OnePassEncoder = Encoder<OnePassWriter>;
+
+// Guesses a size by writing a sample of the parts into a buffer.
+class Estimator {
+ public:
+  explicit Estimator(uint8_t* buffer) : encoder_(OnePassWriter(buffer), nullptr, nullptr) {}
+
+  // Nothing if a part that was tried is large. The children of a root, such as a model's graph,
+  // count as their parts.
+  std::optional<uint64_t> Estimate(const Message& root) {
+    const uint64_t size = SizeOfParts(root, true);
+    return encoder_.pass().gave_up() ? std::nullopt : std::optional(size);
+  }
+
+ private:
+  uint64_t SizeOfParts(const Message& message, bool is_root) {
+    uint64_t size = message.unknown_fields().size();
+    ForEachField(message, message._type(), kRepeatedFields, [&](const FieldEntry& field) {
+      if (is_root && field.route == Route::kChild) {
+        size += SizeOfParts(*static_cast<const Message*>(SlotAs<void*>(message, field)), false);
+      } else if (field.storage == Storage::kRepeatedMessage) {
+        size += SizeOfElements(SlotAs<Array>(message, field), field.message());
+      } else {
+        size += Written(encoder_.AnyField(encoder_.pass().start(), message, field));
+      }
+    });
+    return size;
+  }
+
+  uint64_t SizeOfElements(const Array& array, const MessageTable& type) {
+    constexpr size_t kMostSamples = 256;
+    constexpr size_t kTagAndLength = 3;
+    const auto count = static_cast<size_t>(array.size());
+    // Every eighth of a long field, or fewer, and most of a short one.
+    const size_t stride = std::max(std::clamp<size_t>(count / 8, 1, 8), count / kMostSamples);
+    uint64_t size = 0;
+    for (size_t first = 0; first < count && !encoder_.pass().gave_up(); first += stride) {
+      const size_t span = std::min(stride, count - first);
+      // Layers repeat, so a fixed step could meet the same kind of node each time.
+      const size_t index = first + (static_cast<uint32_t>(first * 0x9E3779B9) >> 8) % span;
+      const Message& element = *array.data<Message*>()[index];
+      size +=
+          (Written(encoder_.Fields(encoder_.pass().start(), element, type)) + kTagAndLength) * span;
+    }
+    return size;
+  }
+
+  uint64_t Written(const uint8_t* at) {
+    return static_cast<uint64_t>(at - encoder_.pass().start());
+  }
+
+  OnePassEncoder encoder_;
+};
+
+// One child of the root tends to be nearly all of it, and should not have to move. So the children
+// get lengths as wide as the estimate.
+uint8_t* WriteRoot(OnePassEncoder& encoder, const Message& root, uint64_t estimate) {
+  OnePassWriter& writer = encoder.pass();
+  uint8_t* at = writer.start();
+  const size_t width = VarintSize(estimate);
+  ForEachField(root, root._type(), kRepeatedFields, [&](const FieldEntry& field) {
+    if (field.route != Route::kChild) {
+      at = encoder.AnyField(at, root, field);
+      return;
+    }
+    uint8_t* const length = OnePassWriter::Varint(writer.Checkpoint(at), field.tag);
+    const auto& child = *static_cast<const Message*>(SlotAs<void*>(root, field));
+    at =
+        writer.CloseAnyWidth(encoder.Fields(length + width, child, field.message()), length, width);
+  });
+  return encoder.UnknownFields(at, root);
+}
+
+bool AppendEstimated(const Message& message, uint64_t estimate, std::string& out) {
+  // A few samples can be far off. Capacity that is never written costs only addresses.
+  const uint64_t margin = std::max(estimate / 4, std::min<uint64_t>(estimate, 64 << 10));
+  const uint64_t room = estimate + margin + 2 * OnePassWriter::kSlack;
+  const size_t old_size = out.size();
+  if (room > out.max_size() - old_size) return false;
+  const bool grows = room > out.capacity() - old_size;
+  if (grows) {
+    try {
+      ReserveToFill(out, static_cast<size_t>(room));
+    } catch (const std::bad_alloc&) {
+      return false;  // The exact size may still fit.
+    }
+  }
+  OnePassEncoder encoder(OnePassWriter{out}, nullptr, nullptr);
+  size_t written = 0;
+  try {
+    written = static_cast<size_t>(WriteRoot(encoder, message, estimate) - encoder.pass().start());
+  } catch (...) {
+    out.resize(old_size);
+    throw;
+  }
+  if (encoder.pass().gave_up()) {
+    out.resize(old_size);
+    // Or these pages would count beside those of the next attempt.
+    if (grows && old_size == 0) out.shrink_to_fit();
+    return false;
+  }
+  out.resize(old_size + written);
+  return true;
+}
+
+}  // namespace
+
+bool AppendInOnePass(const Message& message, std::string& out) {
+  uint8_t buffer[kTrialBytes + OnePassWriter::kSlack];
+  OnePassEncoder trial(OnePassWriter{buffer}, nullptr, nullptr);
+  const uint8_t* const end = trial.Fields(buffer, message, message._type());
+  if (!trial.pass().gave_up()) {
+    out.append(reinterpret_cast<const char*>(buffer), static_cast<size_t>(end - buffer));
+    return true;
+  }
+  const std::optional<uint64_t> estimate = Estimator(buffer).Estimate(message);
+  return estimate && AppendEstimated(message, *estimate, out);
+}
+
+}  // namespace ONNX_LIGHT_NAMESPACE::wire

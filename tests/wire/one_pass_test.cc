@@ -1,0 +1,69 @@
+// Writing in one pass gives the bytes of measuring first, or leaves the string as it was.
+#include "onnxlight/wire/one_pass.h"
+
+#include "tests/support/models.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace {
+
+// Returns whether one pass served.
+bool WritesAlikeInOnePass(const Message& message) {
+  std::string measured(message.ByteSizeLong(), '\0');
+  EXPECT_TRUE(message.SerializeToArray(measured.data(), static_cast<int64_t>(measured.size())));
+  std::string out = "before";
+  const bool served = wire::AppendInOnePass(message, out);
+  EXPECT_TRUE(out == (served ? "before" + measured : "before")) << measured.size();
+  EXPECT_TRUE(message.SerializeAsString() == measured) << measured.size();
+  return served;
+}
+
+TEST(OnePass, ServesGraphsOfAnyLength) {
+  // The graph's length takes one to four bytes.
+  for (const int nodes : {0, 1, 2, 160, 170, 180, 255, 256, 257, 3000, 22000}) {
+    ModelProto model = test::LongGraph(nodes);
+    *model.mutable_unknown_fields() = "\xF8\x7F\x01";
+    EXPECT_TRUE(WritesAlikeInOnePass(model)) << nodes;
+    EXPECT_TRUE(WritesAlikeInOnePass(model.graph())) << nodes;
+  }
+}
+
+TEST(OnePass, ALengthMayNeedMoreOrFewerBytesThanItWasGiven) {
+  ModelProto model = test::LongGraph(1);
+  std::string& text = *model.mutable_graph()->mutable_node(0)->mutable_attribute(0)->mutable_s();
+  for (; text.size() < 300; text += 'x') ASSERT_TRUE(WritesAlikeInOnePass(model));
+  for (int i = 0; i < 3000; ++i) model.add_metadata_props()->set_key("a key of some length");
+  EXPECT_TRUE(WritesAlikeInOnePass(model));  // A short graph in a long model.
+}
+
+TEST(OnePass, EachSizeAroundTheEndOfItsBufferIsRight) {
+  ModelProto model = test::ModelWith({16000});
+  AttributeProto& last = *model.add_functions()->add_node()->add_attribute();
+  last.set_s(std::string(250, 's'));
+  for (int i = 0; i < 50; ++i) last.mutable_t()->add_int64_data(-i);
+  for (size_t size = 15000; size < 16600 && !HasFailure(); size += 3) {
+    test::Weight(model, 0).mutable_raw_data()->resize(size, 'w');
+    WritesAlikeInOnePass(model);
+  }
+}
+
+TEST(OnePass, LeavesLargePartsToTheSerializerWhereverTheyHide) {
+  EXPECT_FALSE(WritesAlikeInOnePass(test::ModelWith({100000})));
+  ModelProto model = test::LongGraph(400);
+  int served = 0;
+  for (int i = 96; i < 112; ++i) {
+    AttributeProto& attribute = *model.mutable_graph()->mutable_node(i)->mutable_attribute(0);
+    // Unless the sample meets it, this fits in the margin.
+    attribute.mutable_t()->set_raw_data(test::Pattern(20000, 0));
+    served += WritesAlikeInOnePass(model) ? 1 : 0;
+    attribute.mutable_t()->set_raw_data(test::Pattern(300000, 0));
+    EXPECT_FALSE(WritesAlikeInOnePass(model));
+    attribute.mutable_t()->clear_raw_data();
+    attribute.mutable_t()->mutable_int64_data()->Resize(20000, -1);
+    EXPECT_FALSE(WritesAlikeInOnePass(model));
+    attribute.clear_t();
+  }
+  EXPECT_EQ(served, 14);  // One node in eight is sampled.
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE
