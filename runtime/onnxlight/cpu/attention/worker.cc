@@ -132,7 +132,7 @@ void AttentionWorker::StartUnit(int64_t unit) {
                         .result = const_cast<float*>(plan_.result.At<float>(matrix)),
                         .mask = a_.mask.exists() ? a_.mask.At<bool>(matrix) : nullptr,
                         .biases = {floats_at(a_.biases[0]), floats_at(a_.biases[1])},
-                        .sink = a_.sinks.exists() ? *floats_at(a_.sinks) : kMinusInfinity});
+                        .sink = floats_at(a_.sinks)});
   }
   keys_ = {0, a_.keys};
   keys_ = KeysOfQueries(0, a_.queries);
@@ -249,7 +249,7 @@ void AttentionWorker::SetFactors() {
     ScoreRow& row = rows_[i];
     float total = row.total;
     if (a_.sinks.exists()) {
-      total += std::exp(members_[(first_row_ + i) % plan_.group].sink - row.peak);
+      total += std::exp(*members_[(first_row_ + i) % plan_.group].sink - row.peak);
     }
     row.factor = 1 / total;
   }

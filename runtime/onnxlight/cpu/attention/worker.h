@@ -51,7 +51,7 @@ class AttentionWorker {
     float* result;
     const bool* mask;
     const float* biases[2];
-    float sink;
+    const float* sink;
   };
 
   void StartUnit(int64_t unit);
