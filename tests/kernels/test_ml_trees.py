@@ -23,7 +23,7 @@ def samples(rows=140, dtype=np.float32):
     return x
 
 
-def forest_by_ids(prefix, targets_of_tree, trees=11, low=-1.0, high=1.0):
+def forest_by_ids(prefix, targets_of_tree, trees=11, low=-1.0, high=1.0, modes=6, deepest=5):
     rng = np.random.default_rng(trees)
     columns = collections.defaultdict(list)
 
@@ -35,11 +35,11 @@ def forest_by_ids(prefix, targets_of_tree, trees=11, low=-1.0, high=1.0):
         waiting = [1]
         while waiting:
             node = waiting.pop()
-            is_leaf = node >= 32 or rng.random() < 0.2
+            is_leaf = node >= 2**deepest or rng.random() < 0.2
             add(
                 nodes_treeids=tree,
                 nodes_nodeids=node - 1,
-                nodes_modes="LEAF" if is_leaf else MODES[rng.integers(6)],
+                nodes_modes="LEAF" if is_leaf else MODES[rng.integers(modes)],
                 nodes_featureids=int(rng.integers(5)),
                 nodes_values=float(rng.integers(-3, 4)),
                 nodes_missing_value_tracks_true=int(rng.integers(2)),
@@ -111,6 +111,18 @@ def test_regressor(aggregate, targets, transform):
     attrs |= forest_by_ids("target", lambda tree: [tree % targets])
     attrs["base_values"] = [0.5, 1.0, 2.0][:targets]
     check("TreeEnsembleRegressor", samples(), attrs, 3, oracle)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 300])
+@pytest.mark.parametrize(("trees", "deepest"), [(600, 2), (41, 9)])
+@pytest.mark.parametrize("modes", [1, 4])
+def test_forests_that_only_order_have_a_compact_form(rows, trees, deepest, modes):
+    attrs = forest_by_ids("target", lambda t: range(t % 3), trees, modes=modes, deepest=deepest)
+    if modes == 1:
+        del attrs["nodes_missing_value_tracks_true"]
+    x = samples(rows)
+    x[x == 3], x[x == -3] = np.inf, -np.inf
+    check("TreeEnsembleRegressor", x, attrs | {"n_targets": 2})
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
@@ -199,6 +211,21 @@ def test_unusual_thresholds(mode, threshold):
         nodes_missing_value_tracks_true=[1, 0, 0],
     )
     check("TreeEnsembleRegressor", np.array([[np.nan, np.inf, -np.inf, 0, 1, 1 + 1e-12]]).T, attrs)
+
+
+@pytest.mark.parametrize("mode", MODES[:4])
+@pytest.mark.parametrize("threshold", [np.inf, -np.inf, 1e300, -1e300, 1, 1 + 1e-12, 1 - 1e-12])
+def test_a_float_meets_a_threshold_of_double_as_a_double_would(mode, threshold):
+    attrs = stump(
+        nodes_modes=[mode, "LEAF", "LEAF"],
+        nodes_values=None,
+        nodes_values_as_tensor=numpy_helper.from_array(np.array([threshold, 0.0, 0.0])),
+    )
+    x = np.float32([[np.nan, np.inf, -np.inf, 3e38, -3e38, 1, 1 + 1e-7, 1 - 1e-7]]).T
+    narrow, wide = (
+        run_ours(*tree_model("TreeEnsembleRegressor", rows, attrs)) for rows in (x, np.float64(x))
+    )
+    assert_same(narrow, wide, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

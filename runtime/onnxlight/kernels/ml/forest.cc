@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "onnxlight/kernels/ml/float_forest.h"
 #include "onnxlight/kernels/ml/scores.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::ml {
@@ -23,7 +24,7 @@ constexpr uint32_t kTrueOutcomes[] = {kBelow | kEqual, kBelow,   kAbove | kEqual
 
 constexpr int64_t kMaxCount = (int64_t{1} << 28) - 1;
 // These rows stay in the cache while a few trees at a time are run on them.
-constexpr int64_t kBlockRows = 128;
+constexpr int64_t kBlockRows = FloatForest::kMostRows;
 
 }  // namespace
 
@@ -49,7 +50,11 @@ Forest::Forest(ForestDescription description)
           {"membership_values has ", sets_.size(), " sets for ", sets, " nodes that need one"});
   RequireNoCycle();
 
-  std::ranges::stable_sort(description.votes, {}, &ForestDescription::Vote::leaf);
+  const auto leaf_of = &ForestDescription::Vote::leaf;
+  if (!std::ranges::is_sorted(description.votes, {}, leaf_of)) {
+    std::ranges::stable_sort(description.votes, {}, leaf_of);
+  }
+  votes_.reserve(description.votes.size());
   first_vote_.resize(leaves_ + 1);
   for (const auto& [leaf, target, weight] : description.votes) {
     Require(target >= 0 && target < targets_,
@@ -58,6 +63,7 @@ Forest::Forest(ForestDescription description)
     ++first_vote_[leaf + 1];
   }
   std::partial_sum(first_vote_.begin(), first_vote_.end(), first_vote_.begin());
+  for_floats_ = FloatForest::Of(description, first_vote_, features_);
 }
 
 void Forest::AddBranch(const ForestDescription::Branch& branch, uint32_t set) {
@@ -123,10 +129,9 @@ void Forest::Descend(const T* row, Lanes& lanes) const {
 
 // Weights add up in T and in the order of the trees, as in onnxruntime: ties depend on it.
 template <class T>
-void Forest::ScoreRows(const T* rows, int64_t count, int64_t features, Aggregate aggregate,
-                       T* out) const {
+void Forest::CountVotes(const T* rows, int64_t count, int64_t features, Aggregate aggregate,
+                        T* out) const {
   const bool sums = aggregate == Aggregate::kSum || aggregate == Aggregate::kAverage;
-  std::fill_n(out, count * targets_, sums ? 0 : std::numeric_limits<T>::quiet_NaN());
   for (size_t first = 0; first < roots_.size(); first += kLanes) {
     const size_t trees = std::min<size_t>(kLanes, roots_.size() - first);
     Lanes roots{};
@@ -149,6 +154,18 @@ void Forest::ScoreRows(const T* rows, int64_t count, int64_t features, Aggregate
       }
     }
   }
+}
+
+template <class T>
+void Forest::ScoreRows(RuntimeContext& rt, const T* rows, int64_t count, int64_t features,
+                       Aggregate aggregate, T* out) const {
+  const bool sums = aggregate == Aggregate::kSum || aggregate == Aggregate::kAverage;
+  std::fill_n(out, count * targets_, sums ? 0 : std::numeric_limits<T>::quiet_NaN());
+  const bool is_usual = std::is_same_v<T, float> && sums && for_floats_ != nullptr;
+  if (!is_usual) CountVotes(rows, count, features, aggregate, out);
+  if constexpr (std::is_same_v<T, float>) {
+    if (is_usual) for_floats_->AddVotes(rt, rows, count, features, out);
+  }
   if (aggregate == Aggregate::kSum || (sums && roots_.empty())) return;
   for (T& score : std::span(out, static_cast<size_t>(count * targets_))) {
     if (sums) {
@@ -166,11 +183,11 @@ Tensor Forest::Score(RuntimeContext& rt, const Tensor& x, Aggregate aggregate) c
   Tensor scores = rt.Allocate(x.type() == kDouble ? kDouble : kFloat, {batch.rows, targets_});
   const Tensor wide = Convert(rt, x, scores.type());
   Dispatch(Reals(), scores.type(), [&]<class T>() {
-    const double cost = 50 * static_cast<double>(roots_.size());
+    const double cost = 30 * static_cast<double>(roots_.size());
     rt.ParallelFor(batch.rows, cost, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; row += kBlockRows) {
         rt.ThrowIfCancelled();
-        ScoreRows(wide.Data<T>() + row * batch.features, std::min(kBlockRows, end - row),
+        ScoreRows(rt, wide.Data<T>() + row * batch.features, std::min(kBlockRows, end - row),
                   batch.features, aggregate, scores.MutableData<T>() + row * targets_);
       }
     });

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "onnxlight/kernels/toolkit/toolkit.h"
@@ -37,6 +38,8 @@ struct ForestDescription {
   std::vector<Vote> votes;
 };
 
+class FloatForest;
+
 class Forest {
  public:
   // The caller has checked the node numbers. Throws for a cycle, and for a bad feature or target.
@@ -68,7 +71,11 @@ class Forest {
   template <bool kHasSets, class T>
   void Descend(const T* row, Lanes& lanes) const;
   template <class T>
-  void ScoreRows(const T* rows, int64_t count, int64_t features, Aggregate aggregate, T* out) const;
+  void CountVotes(const T* rows, int64_t count, int64_t features, Aggregate aggregate,
+                  T* out) const;
+  template <class T>
+  void ScoreRows(RuntimeContext& rt, const T* rows, int64_t count, int64_t features,
+                 Aggregate aggregate, T* out) const;
 
   int64_t targets_;
   int64_t features_ = 0;
@@ -77,7 +84,8 @@ class Forest {
   std::vector<uint32_t> roots_;
   std::vector<std::vector<double>> sets_;
   std::vector<Vote> votes_;
-  std::vector<uint32_t> first_vote_;  // For each leaf, and for the end.
+  std::vector<uint32_t> first_vote_;               // For each leaf, and for the end.
+  std::shared_ptr<const FloatForest> for_floats_;  // Null where it does not serve.
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::ml

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels::ml {
 namespace {
@@ -62,6 +61,49 @@ Comparison ComparisonNamed(const std::string& mode) {
   if (found == std::end(kNames)) Fail({"nodes_modes has the unknown entry ", utils::Quoted(mode)});
   return static_cast<Comparison>(found - kNames);
 }
+
+// Finds a node in the lists by its tree and its id. Converters mostly count a tree's nodes up from
+// 0, and only the others need a table.
+class NodePlaces {
+ public:
+  NodePlaces(const std::vector<int64_t>& trees, const std::vector<int64_t>& ids)
+      : trees_(trees), ids_(ids) {}
+
+  // For each place in turn. Returns whether it is the first of its tree.
+  bool Add(size_t place) {
+    const int64_t tree = trees_[place];
+    const int64_t id = ids_[place];
+    const bool is_first = firsts_.try_emplace(tree, place).second;
+    const std::optional<size_t> counted = CountedPlace(tree, id);
+    const bool is_new = counted == place ? !others_.contains({tree, id})
+                                         : !(counted && counted < place) &&
+                                               others_.try_emplace({tree, id}, place).second;
+    Require(is_new, {"tree ", tree, " has two nodes with the id ", id});
+    return is_first;
+  }
+
+  size_t Find(int64_t tree, int64_t id) const {
+    if (const std::optional<size_t> counted = CountedPlace(tree, id)) return *counted;
+    const auto found = others_.find({tree, id});
+    if (found == others_.end()) Fail({"tree ", tree, " has no node ", id});
+    return found->second;
+  }
+
+ private:
+  std::optional<size_t> CountedPlace(int64_t tree, int64_t id) const {
+    const auto first = firsts_.find(tree);
+    if (first == firsts_.end() || static_cast<uint64_t>(id) >= ids_.size() - first->second) {
+      return std::nullopt;
+    }
+    const size_t place = first->second + static_cast<size_t>(id);
+    return trees_[place] == tree && ids_[place] == id ? std::optional(place) : std::nullopt;
+  }
+
+  const std::vector<int64_t>& trees_;
+  const std::vector<int64_t>& ids_;
+  absl::flat_hash_map<int64_t, size_t> firsts_;
+  absl::flat_hash_map<std::pair<int64_t, int64_t>, size_t> others_;
+};
 
 }  // namespace
 
@@ -130,26 +172,21 @@ ForestDescription ReadForestByIds(Attributes& attrs, const std::string& prefix, 
 
   ForestDescription forest;
   forest.targets = targets;
-  forest.leaves = std::ranges::count(modes, "LEAF");
-  absl::flat_hash_map<std::pair<int64_t, int64_t>, int64_t> numbers;
-  absl::flat_hash_set<int64_t> rooted;
-  numbers.reserve(count);
+  constexpr std::string_view kLeaf = "LEAF";
+  forest.leaves = std::ranges::count(modes, kLeaf);
+  std::vector<int64_t> numbers(count);
+  NodePlaces places(trees, ids);
   int64_t next_leaf = 0;
   int64_t next_branch = forest.leaves;
   for (size_t i = 0; i < count; ++i) {
-    const int64_t number = modes[i] == "LEAF" ? next_leaf++ : next_branch++;
-    const bool is_new = numbers.try_emplace({trees[i], ids[i]}, number).second;
-    Require(is_new, {"tree ", trees[i], " has two nodes with the id ", ids[i]});
+    numbers[i] = modes[i] == kLeaf ? next_leaf++ : next_branch++;
     // The first node that is listed for a tree is its root.
-    if (rooted.insert(trees[i]).second) forest.roots.push_back(number);
+    if (places.Add(i)) forest.roots.push_back(numbers[i]);
   }
-  const auto number_of = [&](int64_t tree, int64_t id) {
-    const auto found = numbers.find({tree, id});
-    if (found == numbers.end()) Fail({"tree ", tree, " has no node ", id});
-    return found->second;
-  };
+  const auto number_of = [&](int64_t tree, int64_t id) { return numbers[places.Find(tree, id)]; };
+  forest.branches.reserve(count - static_cast<size_t>(forest.leaves));
   for (size_t i = 0; i < count; ++i) {
-    if (modes[i] == "LEAF") continue;
+    if (modes[i] == kLeaf) continue;
     forest.branches.push_back({ComparisonNamed(modes[i]), missing[i] != 0, features[i],
                                thresholds[i], number_of(trees[i], false_ids[i]),
                                number_of(trees[i], true_ids[i])});
@@ -159,6 +196,7 @@ ForestDescription ReadForestByIds(Attributes& attrs, const std::string& prefix, 
   const auto vote_trees = ReadColumn(attrs, prefix + "_treeids", weights.size());
   const auto vote_nodes = ReadColumn(attrs, prefix + "_nodeids", weights.size());
   const auto vote_targets = ReadColumn(attrs, prefix + "_ids", weights.size());
+  forest.votes.reserve(weights.size());
   for (size_t i = 0; i < weights.size(); ++i) {
     const int64_t node = number_of(vote_trees[i], vote_nodes[i]);
     // A weight on a branch has no effect, as in onnxruntime.
