@@ -169,9 +169,14 @@ def test_the_fused_convolutions_of_onnxruntime(seed):
     g = Graph(seed, opset=10 if seed % 3 == 0 else 21)
     x = convolve(g, g.input(g.random(1, 3, 9, 9)), 3, 8)
     name, parameters = g.pick(
-        ("Relu", []), ("Clip", [0.0, 1.5]), ("LeakyRelu", [0.3]), ("HardSigmoid", [0.1, 0.4])
+        ("Relu", []),
+        ("Clip", [0.0, 1.5]),
+        ("LeakyRelu", [0.3]),
+        ("HardSigmoid", [0.1, 0.4]),
+        ("HardSwish", []),
+        ("", []),
     )
     attrs = {"activation": name} | ({"activation_params": parameters} if parameters else {})
     terms = [g.pick(None, g.random(8)), g.pick(None, x)]
     y = g.FusedConv(x, g.random(8, 8, 1, 1), *terms, domain="com.microsoft", **attrs)
-    g.check(y, runs="Convolution Transpose")
+    g.check(convolve(g, y, 8, 4, 1), runs="Convolution Transpose")

@@ -1,9 +1,12 @@
 """The operators that onnxruntime saves run as the same fused nodes as their originals."""
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 
 from backend import Graph, seeds
+from sessions import assert_same, run_ours, run_reported
 
 MICROSOFT = {"domain": "com.microsoft"}
 
@@ -70,3 +73,33 @@ def test_other_spellings_after_a_convolution(seed):
         lambda: g.Selu(y),
     ][seed]()
     g.check(y, runs="Convolution Transpose")
+
+
+@pytest.mark.parametrize("opset", [9, 10, 13])
+def test_a_network_that_onnxruntime_has_put_in_blocks(opset, tmp_path):
+    g = Graph(opset=opset, declares_inputs=True)
+
+    def convolve(x, inputs, outputs, kernel=3, group=1):
+        weights = g.random(outputs, inputs // group, kernel, kernel) / 8
+        return g.Conv(x, weights, g.random(outputs), pads=[kernel // 2] * 4, group=group)
+
+    x = g.Relu(convolve(g.input(g.random(2, 3, 8, 8)), 3, 32))
+    x = g.Add(convolve(x, 32, 32, group=32), convolve(g.input(g.random(2, 20, 8, 8)), 20, 32))
+    x = g.Mul(x, g.Sigmoid(convolve(g.GlobalAveragePool(x), 32, 32, 1)))
+    small, scales = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2]), np.float32([1, 1, 2, 2])
+    if opset < 11:
+        large = (g.Upsample if opset == 9 else g.Resize)(small, scales)
+    else:
+        large = g.Resize(small, None, scales, mode="linear")
+    model = g.model(convolve(g.Concat(x, large, axis=1), 64, 5))
+    model.graph.output[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "saved.onnx"), 3
+    onnxruntime.InferenceSession(model.SerializeToString(), options)
+    saved = onnx.load(tmp_path / "saved.onnx")
+    if not any(node.domain == "com.microsoft.nchwc" for node in saved.graph.node):
+        pytest.skip("onnxruntime has no blocks for this processor")
+    got, report = run_reported(saved, g.feeds, "cpu")
+    assert_same(got, run_ours(model, g.feeds), rtol=0, atol=1e-4)
+    assert {node.domain for node in report.nodes} <= {"", "onnxlight.cpu"}
+    assert sum(node.op_type == "Convolution" for node in report.nodes) == 5

@@ -2,6 +2,7 @@
 #include "onnxlight/cpu/fusion/channels_last.h"
 #include "onnxlight/cpu/fusion/convolution.h"
 #include "onnxlight/cpu/fusion/fusions.h"
+#include "onnxlight/cpu/fusion/moves.h"
 #include "onnxlight/model/tensor_values.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
@@ -12,7 +13,7 @@ bool HasKnownActivation(const ir::Node& node) {
   const size_t parameters = node.Floats("activation_params").size();
   if (op == "LeakyRelu") return parameters == 1;
   if (op == "Clip" || op == "HardSigmoid") return parameters == 2;
-  return op.empty() || op == "Relu" || op == "Sigmoid" || op == "Tanh";
+  return op.empty() || op == "Relu" || op == "Sigmoid" || op == "Tanh" || op == "HardSwish";
 }
 
 Pattern FusedConv() {
@@ -38,6 +39,7 @@ void ExpandFusedConv(Rewriter& rewriter, const Match& match) {
     inputs = {graph.InsertNode(&node, "Add", {conv.output(), match["residual"]})->output()};
   }
   const std::string op(node.String("activation"));
+  if (op.empty()) return ReplaceByValue(node, inputs[0]);
   const std::vector<float> parameters = node.Floats("activation_params");
   std::vector<ir::Attribute> attributes;
   if (op == "LeakyRelu") attributes = {{"alpha", parameters[0]}};
@@ -49,7 +51,7 @@ void ExpandFusedConv(Rewriter& rewriter, const Match& match) {
       inputs.push_back(graph.AddInitializer(tensors::MakeTensor<float>("bound", {}, {bound})));
     }
   }
-  graph.ReplaceNode(&node, op.empty() ? "Identity" : op.c_str(), inputs, std::move(attributes));
+  graph.ReplaceNode(&node, op, inputs, std::move(attributes));
 }
 
 Pattern ChannelsLastQLinearConv() {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "onnxlight/analysis/shapes.h"
+#include "onnxlight/cpu/fusion/blocked_images.h"
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 #include "onnxlight/cpu/fusion/half_precision.h"
@@ -154,6 +155,7 @@ std::unique_ptr<ModelProto> RewriteModel(const ModelProto& source, RuntimeContex
   NoteCount(rt, "function calls inlined", passes::InlineFunctions(model, kMostInlinedNodes));
   if (const std::string cause = ObstacleIn(model, rt); !cause.empty()) return Skip(rt, cause);
   model.graph().SortTopologically();
+  NoteCount(rt, "nodes taken out of onnxruntime's blocks", UnblockImages(model, source, rt));
   Simplify(model, rt);
   Fuse(model, rt);
   return std::make_unique<ModelProto>(ir::encode_model_proto(std::move(model)));

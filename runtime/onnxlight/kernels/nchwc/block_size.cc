@@ -86,26 +86,29 @@ int64_t BlockSizeOfThisCpu() {
   return is_narrow ? kNarrowBlock : kWideBlock;
 }
 
-int64_t ChooseBlockSize(RuntimeContext& rt, const ModelProto* model) {
+}  // namespace
+
+BlockSize BlockSizeOf(const ModelProto* model) {
   if (model != nullptr) {
-    if (const auto size = BlockSizeSearch().InGraph(model->graph())) return *size;
+    if (const auto size = BlockSizeSearch().InGraph(model->graph())) return {*size, false};
   }
   if (const char* setting = std::getenv("ONNXLIGHT_NCHWC_BLOCK")) {
-    if (std::string_view(setting) == "8") return kNarrowBlock;
-    if (std::string_view(setting) == "16") return kWideBlock;
+    if (std::string_view(setting) == "8") return {kNarrowBlock, false};
+    if (std::string_view(setting) == "16") return {kWideBlock, false};
     Fail(wire::kBadInput,
          {"ONNXLIGHT_NCHWC_BLOCK is ", utils::Quoted(setting), ", and must be 8 or 16"});
   }
-  const int64_t size = BlockSizeOfThisCpu();
-  AddWarning(rt, wire::Concat({"the model does not show for which CPU onnxruntime laid out its "
-                               "com.microsoft.nchwc nodes, so they get this CPU's blocks of ",
-                               size,
-                               " channels; if it was saved elsewhere, set "
-                               "ONNXLIGHT_NCHWC_BLOCK to 16 for AVX-512 and Arm, or else to 8"}));
-  return size;
+  return {BlockSizeOfThisCpu(), true};
 }
 
-}  // namespace
+void WarnIfGuessed(RuntimeContext& rt, const BlockSize& size) {
+  if (!size.is_guessed) return;
+  AddWarning(rt, wire::Concat({"the model does not show for which CPU onnxruntime laid out its "
+                               "com.microsoft.nchwc nodes, so they get this CPU's blocks of ",
+                               size.channels,
+                               " channels; if it was saved elsewhere, set "
+                               "ONNXLIGHT_NCHWC_BLOCK to 16 for AVX-512 and Arm, or else to 8"}));
+}
 
 std::shared_ptr<const int64_t> FindBlockSize(RuntimeContext& rt) {
   // A model outlives its kernels, so while one holds the size, no other model has that address.
@@ -114,7 +117,9 @@ std::shared_ptr<const int64_t> FindBlockSize(RuntimeContext& rt) {
   const ModelProto* model = PlannedModel(rt);
   std::shared_ptr<const int64_t> size = last_size.lock();
   if (size == nullptr || model != last_model) {
-    size = std::make_shared<const int64_t>(ChooseBlockSize(rt, model));
+    const BlockSize found = BlockSizeOf(model);
+    WarnIfGuessed(rt, found);
+    size = std::make_shared<const int64_t>(found.channels);
     last_model = model;
     last_size = size;
   }
