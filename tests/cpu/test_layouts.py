@@ -242,3 +242,12 @@ def test_other_element_types(dtype):
     y = g.Pad(g.Concat(x, x, axis=1), ints(0, 0, 1, 0, 0, 0, 1, 2))
     y = g.DepthToSpace(y, blocksize=2, mode="CRD")
     g.check(y, image(g, 1, 1, 1), runs="Concat Pad Rearrange Convolution Transpose")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_wide_rows_are_joined_as_numpy_joins_them(dtype):
+    g = Graph()
+    parts = [sample((3, 700, width), dtype, width) for width in (100, 0, 1, 37)]
+    model = g.model(g.Concat(*map(g.input, parts), axis=-1))
+    (got,), _ = run_reported(model, g.feeds, "cpu", 3)
+    np.testing.assert_array_equal(got, np.concatenate(parts, axis=-1))

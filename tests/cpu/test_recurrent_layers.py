@@ -11,6 +11,8 @@ def test_recurrent_layer(seed):
     op, gates, outputs = g.pick(("LSTM", 4, 3), ("GRU", 3, 2))
     direction, count = g.pick(("forward", 1), ("reverse", 1), ("bidirectional", 2))
     steps, batch, depth, size = g.size(9), g.size(9), g.size(), g.size(100)
+    if seed % 16 == 2:  # Weights that are walked back and forth.
+        batch, size = g.size(3), 227
     x = g.random(steps, batch, depth)
     if seed % 8 == 1:
         x.flat[g.rng.integers(x.size)] = np.nan

@@ -206,6 +206,9 @@ int32_t TypeOfTwin(const ir::Value* twin) {
 void NormalizeByConvolution(Rewriter& rewriter, const Match& match) {
   ir::Node& node = match.root();
   const Twin x(node.input(0));
+  // Where the type and the channels are known, a Formula is faster.
+  const analysis::Type& known = rewriter.TypeOf(node.input(0));
+  if (known.element_type == kFloat && known.size(1).is_number()) return;
   const int32_t type = TypeOfTwin(x.value);
   const std::optional<Affine> affine = type != 0 ? passes::AffineOf(match) : std::nullopt;
   if (!affine) return;

@@ -58,6 +58,29 @@ class Gates {
            .addend_stride = stride});
   }
 
+  // Whether the weights are too many for a core's own cache, and are each used only a few times.
+  bool PressOnCache(int64_t batch) const { return batch <= 4 && count_ * depth_ >= 96 * 1024; }
+  // AddTo on this thread, by parts of the weights. Going back and forth over them, each step starts
+  // with those that the cache still holds.
+  void AddInParts(int64_t direction, const float* state, int64_t batch, float* sums, int64_t stride,
+                  bool goes_back) const {
+    const int64_t width = 4 * PanelWidth();
+    const int64_t parts = CeilDiv(count_, width);
+    for (int64_t i = 0; i < parts; ++i) {
+      const int64_t first = (goes_back ? parts - 1 - i : i) * width;
+      Multiply({.m = batch,
+                .n = std::min(width, count_ - first),
+                .k = depth_,
+                .a = state,
+                .a_stride = depth_,
+                .b = {Of(direction) + first * depth_},
+                .c = sums + first,
+                .c_stride = stride,
+                .addend = sums + first,
+                .addend_stride = stride});
+    }
+  }
+
  private:
   static size_t BytesFor(const Tensor& weights, int64_t count) {
     return static_cast<size_t>(weights.dim(0) * PackedSize(weights.dim(2), count)) * sizeof(float);
@@ -171,11 +194,17 @@ class Recurrent final : public TunedKernel {
                           .c_stride = width_,
                           .bias = bias});
     const int64_t state = step.batch * size_;
+    const bool has_one_thread = rt.num_threads() <= directions_;
     for (int64_t i = 0; i < steps; ++i) {
       rt.ThrowIfCancelled();
       const int64_t time = index == 1 || is_reversed_ ? steps - 1 - i : i;
       step.gates = gates.MutableData<float>() + time * step.batch * width_;
-      weights.recurrent->AddTo(rt, index, step.hidden, step.batch, step.gates, width_);
+      if (has_one_thread && weights.recurrent->PressOnCache(step.batch)) {
+        weights.recurrent->AddInParts(index, step.hidden, step.batch, step.gates, width_,
+                                      i % 2 != 0);
+      } else {
+        weights.recurrent->AddTo(rt, index, step.hidden, step.batch, step.gates, width_);
+      }
       is_lstm_ ? FinishLstm(step) : FinishGru(rt, *weights.candidate, step);
       std::copy_n(step.hidden, state, y + (time * directions_ + index) * state);
     }

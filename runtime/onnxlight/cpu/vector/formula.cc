@@ -16,7 +16,9 @@ namespace {
 constexpr int kMostValues = 2 * kMostFormulaSteps + 1;
 // A step joins two values at most, so no more are ever waiting.
 constexpr int kScratchBlocks = kMostFormulaSteps / 2 + 1;
-constexpr int64_t kBlockSize = 512;
+// The blocks in use share it, so most are larger.
+constexpr int64_t kScratchSize = int64_t{512} * kScratchBlocks;
+constexpr int64_t kLargestBlock = 2048;
 
 struct FormulaStep {
   bool is_function;
@@ -54,13 +56,14 @@ class BlockWalk {
     while (count_ < 2) axes_[count_++] = {1, present_};
   }
 
-  // The block that starts at element `begin` of the result, and its place in each leaf.
+  // The block that starts at element `begin` of the result and does not pass `end`, and its place
+  // in each leaf.
   Broadcast::Block At(int64_t begin, int64_t end, Places& places) const {
     int64_t position[kMostAxes];
     int64_t outer = begin;
     for (int i = 0; i < count_; outer /= axes_[i++].size) position[i] = outer % axes_[i].size;
     const int64_t along = axes_[0].size;
-    const int64_t room = std::min(end - begin, kBlockSize);
+    const int64_t room = end - begin;
     Broadcast::Block block{{}, {}, 0, 1, std::min(along - position[0], room)};
     if (block.length == along) block.rows = std::min(axes_[1].size - position[1], room / along);
     for (uint64_t rest = present_; rest != 0; rest &= rest - 1) {
@@ -130,6 +133,7 @@ class Formula final : public TunedKernel {
       Require(free != busy_until.end(), {"too many values are waiting"});
       *free = last_reader[inputs_ + i];
       steps_[i].scratch = static_cast<int>(free - busy_until.begin());
+      block_size_ = std::min(block_size_, kScratchSize / (steps_[i].scratch + 1) / 64 * 64);
     }
   }
 
@@ -181,14 +185,14 @@ class Formula final : public TunedKernel {
 
   void RunBlocks(const BlockWalk& walk, const Leaves& leaves, int64_t begin, int64_t end,
                  float* y) const {
-    alignas(64) float scratch[kScratchBlocks][kBlockSize];
+    alignas(64) float scratch[kScratchSize];
     OperationLoop loops[kMostFormulaSteps];
     for (int i = 0; i < step_count(); ++i) {
       loops[i] = steps_[i].is_function ? nullptr : LoopOf(steps_[i].operation);
     }
     BlockWalk::Places places;
     while (begin < end) {
-      const Broadcast::Block block = walk.At(begin, end, places);
+      const Broadcast::Block block = walk.At(begin, std::min(end, begin + block_size_), places);
       const int64_t count = block.rows * block.length;
       const auto is_compact = [&](const Broadcast::Operand& operand) {
         return operand.moves && operand.row_stride == block.length;
@@ -201,7 +205,7 @@ class Formula final : public TunedKernel {
         const FormulaStep& step = steps_[i];
         const BlockWalk::Place& a = places[step.a];
         const BlockWalk::Place& b = places[step.b];
-        float* out = i + 1 == step_count() ? y + begin : scratch[step.scratch];
+        float* out = i + 1 == step_count() ? y + begin : scratch + step.scratch * block_size_;
         if (step.is_function) {
           Activate(step.function, a.data, out, count);
         } else if ((is_compact(a.operand) || is_single(a.operand)) &&
@@ -218,6 +222,7 @@ class Formula final : public TunedKernel {
 
   int inputs_;
   bool needs_axes_;
+  int64_t block_size_ = kLargestBlock;
   std::vector<FormulaStep> steps_;
 };
 

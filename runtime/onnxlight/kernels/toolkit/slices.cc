@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <vector>
 
 #include "onnxlight/kernels/toolkit/convert.h"
 #include "onnxlight/kernels/toolkit/strided.h"
@@ -44,6 +45,40 @@ Shape JoinedShape(int64_t count, utils::FunctionRef<const Tensor&(int64_t)> part
   if (stack) shape.insert(axis, 0);
   shape[axis] = length;
   return shape;
+}
+
+// A band of rows at a time, so that each line of the result is fetched once. Returns false, having
+// done nothing, where parts are too narrow for that to pay.
+bool JoinInBands(RuntimeContext& rt, int64_t count, utils::FunctionRef<const Tensor&(int64_t)> part,
+                 int64_t rows, Tensor& y) {
+  constexpr int64_t kLeastWidth = 32;
+  constexpr int64_t kBandBytes = 8192;
+  const auto row_bytes = static_cast<int64_t>(y.byte_size()) / rows;
+  if (rows == 1 || y.type() == kString || BitsOf(part(0).type()) < 8 ||
+      row_bytes < kLeastWidth * count) {
+    return false;
+  }
+  std::vector<std::span<const char>> first_rows;
+  for (int64_t i = 0; i < count; ++i) {
+    const Tensor& x = part(i);
+    if (!x.empty())
+      first_rows.emplace_back(static_cast<const char*>(x.bytes()), x.byte_size() / rows);
+  }
+  const int64_t band = std::max<int64_t>(kBandBytes / row_bytes, 1);
+  char* const result = static_cast<char*>(y.mutable_bytes());
+  rt.ParallelFor(rows, static_cast<double>(row_bytes) / 16, [&](int64_t begin, int64_t end) {
+    for (; begin < end; begin += band) {
+      char* column = result;
+      for (const std::span<const char> first : first_rows) {
+        for (int64_t row = begin; row < std::min(end, begin + band); ++row) {
+          std::copy_n(first.data() + row * std::ssize(first), first.size(),
+                      column + row * row_bytes);
+        }
+        column += first.size();
+      }
+    }
+  });
+  return true;
 }
 
 }  // namespace
@@ -132,6 +167,7 @@ Tensor Joined(RuntimeContext& rt, int64_t count, utils::FunctionRef<const Tensor
 
   Tensor y = rt.Allocate(BitsOf(model->type()) < 8 ? kUint8 : model->type(), shape);
   const int64_t rows = shape.Product(0, along);
+  if (JoinInBands(rt, count, part, rows, y)) return y;
   const int64_t row_size = y.size() / rows;
   int64_t column = 0;
   for (int64_t i = 0; i < count; ++i) {
