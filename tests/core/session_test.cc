@@ -169,6 +169,15 @@ TEST_F(Session, ParallelForCoversEachItemOnceAndPassesErrorsOn) {
   }
 }
 
+TEST_F(Session, TheFirstTaskThatFailsGivesTheError) {
+  rt_.set_num_threads(3);
+  // The last thread starts on tasks that fail, long before the first has come to one.
+  const auto task = [](int64_t index, int /*thread*/) {
+    if (index >= 3000) throw std::runtime_error("at " + std::to_string(index) + ".");
+  };
+  for (int run = 0; run < 20; ++run) EXPECT_ERROR(rt_.ParallelTasks(9999, task), "at 3000.");
+}
+
 TEST_F(Session, FourThreadsShareOne) {
   const RuntimeSession session(Model(Chain("Next", 100)));
   std::vector<std::thread> threads(4);

@@ -24,6 +24,7 @@ onnxlight_add_library(core
   plan/resolution.cc
   plan/scan.cc
   plan/selection.cc
+  plan/shared_tasks.cc
   plan/slot_sharing.cc
   plan/trial.cc
   registry.cc

@@ -4,6 +4,7 @@
 
 #include "onnxlight/core/plan/context_state.h"
 #include "onnxlight/core/plan/output_buffers.h"
+#include "onnxlight/core/plan/shared_tasks.h"
 #include "onnxlight/ops/domains.h"
 #include "onnxlight/wire/error.h"
 
@@ -281,7 +282,7 @@ void RuntimeContext::ParallelTasks(int64_t count, utils::FunctionRef<void(int64_
     task(static_cast<int64_t>(index), thread);
   };
   if (state_->threads && count > 1) {
-    state_->threads->ParallelFor(static_cast<size_t>(count), checked_task);
+    RunSharedTasks(*state_->threads, static_cast<size_t>(count), checked_task);
   } else {
     for (int64_t index = 0; index < count; ++index) checked_task(static_cast<size_t>(index), 0);
   }

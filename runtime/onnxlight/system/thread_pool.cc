@@ -15,6 +15,8 @@ namespace {
 
 constexpr int kMostThreads = 256;
 constexpr int kSpins = 1 << 16;
+// Some tens of microseconds, which outlast most gaps between the loops of a run.
+constexpr int kSpinsBeforeYielding = 1 << 11;
 
 // A count that threads wait on. Raising it takes no lock unless one of them sleeps.
 struct Signal {
@@ -60,7 +62,8 @@ struct ThreadPool::Workers {
     for (int spin = 1; spin < kSpins && awake != 0; ++spin) {
       if (signal.count != seen) return;
       // Yielding lets the thread that we wait for run, should it be on this CPU.
-      spin % 256 == 0 ? std::this_thread::yield() : wire::PauseInSpin();
+      const bool yields = spin >= kSpinsBeforeYielding && spin % 256 == 0;
+      yields ? std::this_thread::yield() : wire::PauseInSpin();
     }
     if (signal.count == seen) signal.SleepWhile(seen);
   }
