@@ -194,6 +194,16 @@ def test_the_report_tells_how_nodes_run(tmp_path):
     assert handlings("--reference") == ["plain"] * 3
 
 
+def test_bfloat16_rounds_the_factors_or_says_that_it_cannot(tmp_path):
+    weights = "<float[1, 2] w = {257, 259}>"
+    model = save_model(tmp_path, f"(float[1, 1] x) => (y) {weights} {{ y = MatMul(x, w) }}")
+    np.save(tmp_path / "x.npy", np.ones((1, 1), "f4"))
+    words = ["run", model, "--input", f"x={tmp_path}/x.npy", "--output-dir", tmp_path, "--report"]
+    is_rounded = "to bfloat16" in onnxlight(*words, "--precision", "bf16")
+    assert np.load(tmp_path / "y.npy").tolist() == [[256, 260] if is_rounded else [257, 259]]
+    assert "float,bf16" in onnxlight(*words, "--precision", "half", status=2)
+
+
 def test_warnings_of_the_session_go_to_standard_error(tmp_path):
     model = onnx.load(save_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }"))
     model.opset_import[0].version = 99

@@ -68,6 +68,15 @@ def test_convolutions(seed):
     check_rounded(make, seed)
 
 
+@pytest.mark.parametrize("width", [9, 10, 45])
+def test_first_layers(width):
+    def make(g, factor):
+        x = g.input(factor(g.spoiled(g.random(1, 3, 9, width))))
+        return g.Conv(x, factor(g.random(16, 3, 3, 3)), strides=[2, 2], pads=[1] * 4)
+
+    check_rounded(make, 0)
+
+
 @pytest.mark.parametrize("group", [1, 96], ids=["Winograd", "depthwise"])
 def test_what_is_faster_in_float_stays_there(group):
     def make(g, _):

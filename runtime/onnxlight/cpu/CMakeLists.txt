@@ -9,7 +9,7 @@ onnxlight_add_library(cpu cpu.cc ${sources})
 onnxlight_gnu_options(onnxlight_cpu -fno-math-errno
   $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # On Arm, g++ would start the loads of a tile so early that it spills the sums.
-set_source_files_properties(gemm/block_tiles.cc PROPERTIES
+set_source_files_properties(convolution/panel_product.cc gemm/block_tiles.cc gemm/gemm.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 # Under the sanitizers even -O1 takes minutes for a file of unrolled vector code.
 onnxlight_gnu_options(onnxlight_cpu $<$<CONFIG:Debug>:-O0>)

@@ -43,7 +43,26 @@ HWY_INLINE void PairRun(const float* from, int64_t length, float* to) {
   const Floats high = length > kLanes ? LoadFirst(from + kLanes, length - kLanes) : Zeros();
   StoreFirst(PairsOf(LoadUpTo(from, length), high), to, PairCount(length));
 }
+
+// Eight pixels of three colours at a time. Returns how many it has done.
+int64_t PairColours(const float* from, int64_t pixels, float* to) {
+  constexpr hn::RebindToSigned<FloatTag> kIndices;
+  const auto lanes = hn::Iota(kIndices, 0);
+  const auto spread = hn::IndicesFromVec(kFloats, lanes - hn::ShiftRight<2>(lanes));
+  const auto three = hn::Set(kIndices, 3);
+  const auto is_gap = hn::RebindMask(kFloats, hn::Eq(hn::And(lanes, three), three));
+  int64_t i = 0;
+  // The second load reaches into the tenth pixel.
+  for (; i + 10 <= pixels; i += 8) {
+    const Floats low = hn::TableLookupLanes(Load(from + 3 * i), spread);
+    const Floats high = hn::TableLookupLanes(Load(from + 3 * i + 12), spread);
+    Store(PairsOf(hn::IfThenZeroElse(is_gap, low), hn::IfThenZeroElse(is_gap, high)), to + 2 * i);
+  }
+  return i;
+}
 #else
+int64_t PairColours(const float* /*from*/, int64_t /*pixels*/, float* /*to*/) { return 0; }
+
 HWY_INLINE void PairRun(const float* __restrict from, int64_t length, float* __restrict to) {
   for (int64_t i = 0; i < length / 2; ++i) StorePair(from[2 * i], from[2 * i + 1], to + i);
   if (length % 2 != 0) StorePair(from[length - 1], 0, to + length / 2);
@@ -52,7 +71,8 @@ HWY_INLINE void PairRun(const float* __restrict from, int64_t length, float* __r
 
 void PairRuns(const float* from, int64_t stride, int64_t length, int64_t runs, float* pairs) {
   if (length == stride && length % 2 == 0) return PairRun(from, length * runs, pairs);
-  for (int64_t i = 0; i < runs; ++i) {
+  const int64_t done = length == 3 && stride == 3 ? PairColours(from, runs, pairs) : 0;
+  for (int64_t i = done; i < runs; ++i) {
     PairRun(from + i * stride, length, pairs + i * PairCount(length));
   }
 }

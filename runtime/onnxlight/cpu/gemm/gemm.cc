@@ -99,7 +99,8 @@ void MultiplyPanel(Tile tile, int64_t rows, int64_t a_stride) {
   const int64_t height = rows / tiles;
   const int64_t taller = rows % tiles;
   if (tile.ahead.step != 0) tile.ahead.step = (tile.ahead.step + tiles - 1) / tiles;
-  auto* const tile_for = tile.has_pairs ? TileFor<float_tile::kHasPairs> : TileFor<false>;
+  auto* tile_for = &TileFor<false>;
+  if (tile.has_pairs) tile_for = &TileFor<float_tile::kHasPairs>;
   for (int64_t i = 0;;) {
     const int64_t count = height + (i < taller ? 1 : 0);
     tile_for(count, tile.columns)(tile);

@@ -7,7 +7,7 @@
 #define ONNXLIGHT_CPU_TILE_H_
 #endif
 
-#include "onnxlight/cpu/support/simd-inl.h"
+#include "onnxlight/cpu/support/dot-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ONNX_LIGHT_NAMESPACE::cpu::HWY_NAMESPACE::float_tile {
@@ -18,7 +18,7 @@ inline constexpr bool kMultipliesByLane = (HWY_TARGET & ONNXLIGHT_NEON_TARGETS) 
 inline constexpr int kMostRows = kMultipliesByLane ? 5 : 6;
 inline constexpr int kMostVectors = kRegisters / 8;
 // Whether factors may be pairs of bfloat16, each in the place of one float.
-inline constexpr bool kHasPairs = HWY_TARGET == HWY_AVX3;
+inline constexpr bool kHasPairs = HWY_TARGET == HWY_AVX3 || ONNXLIGHT_ARM_DOT_PRODUCTS != 0;
 
 // The rows of the right factor. A row of more than kMostVectors goes on in the next panel.
 struct RightRows {
@@ -42,8 +42,24 @@ HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
     sum.raw = raw;
     return;
   }
+#elif ONNXLIGHT_ARM_DOT_PRODUCTS
+  if constexpr (kPairs) return AddPairDotsByLane<0>(b, a, sum);
 #endif
   sum = hn::MulAdd(a, b, sum);
+}
+
+// With lane kLane of `a` in the place of each of its lanes.
+template <bool kPairs, int kLane>
+HWY_INLINE void AddProductByLane(Floats a, Floats b, Floats& sum) {
+#if ONNXLIGHT_ARM_DOT_PRODUCTS
+  if constexpr (kPairs) return AddPairDotsByLane<kLane>(b, a, sum);
+  // Left to itself, g++ moves sums from register to register.
+  auto raw = sum.raw;
+  asm("fmla %0.4s, %1.4s, %2.s[%c3]" : "+w"(raw) : "w"(b.raw), "w"(a.raw), "i"(kLane));
+  sum.raw = raw;
+#else
+  sum = hn::MulAdd(hn::Broadcast<kLane>(a), b, sum);
+#endif
 }
 
 template <int kVectors>
@@ -78,7 +94,7 @@ HWY_INLINE void AddStepsByLane(const Floats (&a)[kRows], RightRows& b,
   for (int j = 0; j < kVectors; ++j) {
     ONNXLIGHT_UNROLLED
     for (int i = 0; i < kRows; ++i) {
-      AddProduct<kPairs>(row[j], hn::Broadcast<kLane>(a[i]), sums[i][j]);
+      AddProductByLane<kPairs, kLane>(a[i], row[j], sums[i][j]);
     }
   }
   if constexpr (kLane + 1 < kLanes) AddStepsByLane<kPairs, kLane + 1>(a, b, sums);

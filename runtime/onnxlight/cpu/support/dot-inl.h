@@ -64,6 +64,14 @@ HWY_INLINE void AddSignedBlocks(Ints rows, Ints columns, Ints& sum) {
 HWY_INLINE void AddUnsignedBlocks(Ints rows, Ints columns, Ints& sum) {
   ONNXLIGHT_ARM_INSTRUCTION(0x4e80ac00, sum, rows, columns);
 }
+
+// For HasBfloat16Products: bfdot. Each lane of `sum` gains the two products of the pair in that
+// lane of `a` with the pair in lane kLane of `b`.
+template <int kLane>
+HWY_INLINE void AddPairDotsByLane(Floats a, Floats b, Floats& sum) {
+  constexpr int32_t kBits = 0x4f40f000 | (kLane & 1) << 21 | (kLane >> 1) << 11;
+  ONNXLIGHT_ARM_INSTRUCTION(kBits, sum, a, b);
+}
 #undef ONNXLIGHT_ARM_INSTRUCTION
 #endif
 

@@ -68,7 +68,9 @@ InstructionSet CurrentInstructionSet() {
 }
 
 bool HasBfloat16Products() {
-  static const bool has = CurrentInstructionSet() == kAvx512Vnni && wire::DetectAvx512Bfloat16();
+  static const bool has =
+      (CurrentInstructionSet() == kAvx512Vnni && wire::DetectAvx512Bfloat16()) ||
+      (CurrentInstructionSet() == kNeonI8mm && wire::DetectArmFeatures().bfloat16);
   return has;
 }
 
