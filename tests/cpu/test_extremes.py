@@ -21,9 +21,10 @@ def check_convolution(x, weights, *, fallback):
     """Each result may be off by 3e-5 of the sizes of its own terms."""
     g = Graph()
     pads = [size // 2 for size in weights.shape[2:]] * 2
-    y = g.Conv(g.input(x), weights, pads=pads)
+    attrs = {"pads": pads, "group": x.shape[1] // weights.shape[1]}
+    y = g.Conv(g.input(x), weights, **attrs)
     sizes = Graph()
-    scale = sizes.Conv(sizes.input(np.abs(x)), np.abs(weights), pads=pads)
+    scale = sizes.Conv(sizes.input(np.abs(x)), np.abs(weights), **attrs)
     (bound,) = run_ours(sizes.model(scale), sizes.feeds)
     for (got,), (plain,), report in each_instruction_set(g, y):
         finite = np.isfinite(bound)
@@ -39,6 +40,7 @@ FILTERS = pytest.mark.parametrize(
     [
         pytest.param((1, 40, 14, 15), (24, 40, 3, 3), id="squares"),
         pytest.param((1, 200, 14, 15), (176, 200, 3, 3), id="large squares"),
+        pytest.param((1, 64, 14, 15), (64, 32, 3, 3), id="groups"),
         pytest.param((1, 32, 3, 12, 11), (32, 32, 3, 3, 3), id="volume"),
         pytest.param((1, 80, 120), (64, 80, 3), id="lines of 6"),
         pytest.param((1, 48, 120), (48, 48, 7), id="lines of 5"),

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "onnxlight/cpu/convolution/filters.h"
-#include "onnxlight/cpu/vector/quantization.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
@@ -30,16 +29,8 @@ void ConvolveBlock(core::runtime::RuntimeContext& rt, const Filters& filters,
 void ActivateBlock(const Filters& filters, const ConvolutionJob& job,
                    const ConvolutionBlock& block);
 
-// Bytes that stand in for the floats of a job. The filters hold the scale of x.
-struct ByteImages {
-  const uint8_t* x = nullptr;
-  ByteScheme x_scheme = {};
-  uint8_t* y = nullptr;  // Null if the result is float.
-  ByteScheme y_scheme = {};
-};
-
 // Its addend may not be y, and it has no `before`.
 void ConvolveDepthwise(core::runtime::RuntimeContext& rt, const Filters& filters,
-                       ConvolutionJob job, const ByteImages& bytes = {});
+                       ConvolutionJob job);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -21,8 +21,7 @@ DataType TypeBeside(const Tensor& weights, bool widens) { return widens ? kFloat
 
 bool AreCovered(const ConvolutionSpec& spec, const Tensor& weights, const Tensor* bias,
                 bool widens = false) {
-  return IsFloatOrHalf(weights.type()) &&
-         spec.Covers(weights.shape(), ConvolutionSpec::kMostFloatAxes) &&
+  return IsFloatOrHalf(weights.type()) && spec.Covers(weights.shape()) &&
          (bias == nullptr || (bias->type() == TypeBeside(weights, widens) &&
                               bias->shape() == Shape{spec.Outputs(weights.shape())}));
 }

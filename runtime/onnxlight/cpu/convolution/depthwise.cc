@@ -1,6 +1,5 @@
 // Convolution of each channel, or each small group, alone. This part cuts the work into strips.
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "onnxlight/cpu/convolution/algorithms.h"
@@ -41,14 +40,9 @@ struct Reading {
 // the spacing.
 class SegmentFilter {
  public:
-  SegmentFilter(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
-                const ByteImages& bytes)
-      : filters_(filters), job_(job), bytes_(bytes), spacing_(SpacingOf(job.columns)) {
+  SegmentFilter(const Filters& filters, const ConvolutionJob& job)
+      : filters_(filters), job_(job), spacing_(SpacingOf(job.columns)) {
     for (const std::vector<Tap>& taps : filters.column_phases) phases_.push_back(PhaseOf(taps));
-    if (bytes.y != nullptr) {
-      floats_ =
-          rt.Allocate(kFloat, {Strip::kLength * spacing_ * job.columns.phases, filters.outputs});
-    }
   }
 
   // The rows are numbered through all planes of all images.
@@ -78,8 +72,6 @@ class SegmentFilter {
     Strip strip{};
     strip.width = columns.input;
     strip.channels = filters_.outputs;
-    strip.byte_mask = std::bit_cast<uint32_t>(Strip::kByteBias) | bytes_.x_scheme.flip;
-    strip.byte_origin = Strip::kByteBias + static_cast<float>(bytes_.x_scheme.zero);
     strip.stride = columns.stride * spacing_;
     strip.dilation = (second.place - first.place) * columns.dilation;
     strip.taps = std::ssize(taps);
@@ -91,8 +83,7 @@ class SegmentFilter {
     strip.y_step = spacing_ * columns.phases * filters_.outputs;
     strip.low = clamp.alpha;
     strip.high = clamp.beta;
-    return {strip, FilterFor(strip, bytes_.x != nullptr),
-            columns.origin + first.place * columns.dilation};
+    return {strip, FilterFor(strip), columns.origin + first.place * columns.dilation};
   }
 
   void ListLines(int64_t row) {
@@ -106,11 +97,9 @@ class SegmentFilter {
       for (const Tap& down : rows.taps) {
         const int64_t z = planes.Pixel(deep);
         const int64_t y = rows.Pixel(down);
-        const void* pixels = nullptr;
+        const float* pixels = nullptr;
         if (z >= 0 && y >= 0) {
-          const int64_t start = ((image * job_.planes.input + z) * job_.rows.input + y) * line_size;
-          pixels =
-              bytes_.x != nullptr ? static_cast<const void*>(bytes_.x + start) : job_.x + start;
+          pixels = job_.x + ((image * job_.planes.input + z) * job_.rows.input + y) * line_size;
         } else if (job_.has_finite_weights) {
           continue;
         }
@@ -126,7 +115,7 @@ class SegmentFilter {
     const int64_t channels = filters_.outputs;
     const IndexRange written = columns.Written(positions);
     const int64_t start = (row * columns.output + written.begin) * channels;
-    float* const y = bytes_.y != nullptr ? floats_.MutableData<float>() : job_.y + start;
+    float* const y = job_.y + start;
     for (int64_t index = 0; index < columns.phases; ++index) {
       auto& [strip, filter, origin] = phases_[index];
       const auto [begin, end] = columns.Writing(positions, index);
@@ -139,18 +128,15 @@ class SegmentFilter {
         filter(strip);
       }
     }
-    const int64_t count = written.size() * channels;
-    if (job_.after.kind != Activation::kClamp) Activate(job_.after, y, y, count);
-    if (bytes_.y != nullptr) bytes_.y_scheme.Quantize(y, bytes_.y + start, count);
+    if (job_.after.kind != Activation::kClamp)
+      Activate(job_.after, y, y, written.size() * channels);
   }
 
   const Filters& filters_;
   const ConvolutionJob& job_;
-  const ByteImages& bytes_;
   int64_t spacing_;
   std::vector<Phase> phases_;
   std::vector<Strip::Line> lines_;
-  Tensor floats_;  // The results of a segment, before they become bytes.
 };
 
 // Gives each channel of the result its own copy of the channel that it reads.
@@ -172,8 +158,7 @@ Tensor RepeatedChannels(RuntimeContext& rt, const Filters& filters, const Convol
 
 }  // namespace
 
-void ConvolveDepthwise(RuntimeContext& rt, const Filters& filters, ConvolutionJob job,
-                       const ByteImages& bytes) {
+void ConvolveDepthwise(RuntimeContext& rt, const Filters& filters, ConvolutionJob job) {
   Tensor repeated;
   if (filters.outputs != filters.inputs) {
     repeated = RepeatedChannels(rt, filters, job);
@@ -184,10 +169,11 @@ void ConvolveDepthwise(RuntimeContext& rt, const Filters& filters, ConvolutionJo
   const int64_t rows = job.batch * job.planes.output * job.rows.output;
   const int64_t taps = filters.taps / job.planes.phases / job.rows.phases;
   const int64_t steps = taps * filters.group_inputs + 8 * job.columns.phases;
+  // A step takes a vector of channels, and about three cycles with its loads.
   const double cost =
-      static_cast<double>(length * filters.outputs) * static_cast<double>(steps) / 16;
+      static_cast<double>(length * filters.outputs) * static_cast<double>(steps) / 5;
   rt.ParallelFor(rows * per_row, cost, [&](int64_t begin, int64_t end) {
-    SegmentFilter filter(rt, filters, job, bytes);
+    SegmentFilter filter(filters, job);
     for (int64_t row = begin / per_row; row * per_row < end; ++row) {
       const int64_t first = row * per_row;
       filter.FilterRow(row, {std::max<int64_t>(begin - first, 0), std::min(per_row, end - first)});

@@ -17,20 +17,6 @@ HWY_INLINE bool IsBelow(int64_t index, int64_t limit) {
   return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit);
 }
 
-HWY_INLINE Floats LoadPixel(const Strip& /*s*/, const float* from, int64_t lanes) {
-  return LoadUpTo(from, lanes);
-}
-
-// Less the zero point.
-HWY_INLINE Floats LoadPixel(const Strip& s, const uint8_t* from, int64_t lanes) {
-  constexpr hn::RebindToUnsigned<FloatTag> kWords;
-  uint8_t rest[kLanes] = {};
-  if (lanes < kLanes) std::copy_n(from, lanes, rest);
-  const auto codes = hn::LoadU(hn::Rebind<uint8_t, FloatTag>(), lanes < kLanes ? rest : from);
-  const auto bits = hn::Xor(hn::PromoteTo(kWords, codes), hn::Set(kWords, s.byte_mask));
-  return hn::BitCast(kFloats, bits) - Splat(s.byte_origin);
-}
-
 HWY_INLINE void Finish(const Strip& s, const Floats (&sums)[kStrip], int64_t channel,
                        int64_t lanes) {
   ONNXLIGHT_UNROLLED
@@ -53,27 +39,24 @@ HWY_INLINE void Turn(Floats (&sums)[kStrip], int64_t turns) {
   for (Floats& sum : sums) sum = hn::TableLookupLanes(sum, indices);
 }
 
-template <class Pixel>
 HWY_INLINE void AddAnyLine(const Strip& s, const Strip::Line& line, const float* weights,
                            int64_t channel, Floats (&sums)[kStrip]) {
-  const auto* pixels = static_cast<const Pixel*>(line.pixels);
+  const float* const pixels = line.pixels;
   const int64_t width = pixels != nullptr ? s.width : 0;
   for (int64_t tap = 0; tap < s.taps; ++tap) {
     const Floats weight = Load(weights + tap * s.tap_step);
     int64_t column = s.left + tap * s.dilation;
     ONNXLIGHT_UNROLLED
     for (Floats& sum : sums) {
-      const Floats x =
-          HWY_LIKELY(IsBelow(column, width))
-              ? LoadPixel(s, pixels + column * s.channels + channel, s.channels - channel)
-              : Zeros();
+      const Floats x = HWY_LIKELY(IsBelow(column, width))
+                           ? LoadUpTo(pixels + column * s.channels + channel, s.channels - channel)
+                           : Zeros();
       sum = hn::MulAdd(x, weight, sum);
       column += s.stride;
     }
   }
 }
 
-template <class Pixel>
 void FilterAnyStrip(const Strip& strip) {
   const Strip s = strip;  // The compiler sees that no store changes a copy.
   for (int64_t channel = 0; channel < s.channels; channel += kLanes) {
@@ -84,7 +67,7 @@ void FilterAnyStrip(const Strip& strip) {
       if (s.turns > 1) Turn(sums, s.turns);
       const float* weights = s.weights + turn * s.turn_step + channel;
       for (const Strip::Line& line : s.lines)
-        AddAnyLine<Pixel>(s, line, weights + line.weights, channel, sums);
+        AddAnyLine(s, line, weights + line.weights, channel, sums);
     }
     Finish(s, sums, channel, s.channels - channel);
   }
@@ -92,16 +75,15 @@ void FilterAnyStrip(const Strip& strip) {
 
 // Loads each pixel once for all the windows that hold it. Bit j of `present` is set if pixel j is
 // no padding; it lies at pixels[offset + j * step].
-template <int kTaps, int kStride, class Pixel>
-HWY_INLINE void AddLine(const Strip& s, const Pixel* pixels, int64_t offset, int64_t step,
+template <int kTaps, int kStride>
+HWY_INLINE void AddLine(const Strip& s, const float* pixels, int64_t offset, int64_t step,
                         uint32_t present, const float* weights, Floats (&sums)[kStrip]) {
   Floats taps[kTaps];
   ONNXLIGHT_UNROLLED
   for (int tap = 0; tap < kTaps; ++tap) taps[tap] = Load(weights + tap * s.tap_step);
   ONNX_LIGHT_UNROLL(32)
   for (int j = 0; j < (kStrip - 1) * kStride + kTaps; ++j, offset += step) {
-    const Floats x =
-        HWY_LIKELY((present >> j & 1) != 0) ? LoadPixel(s, pixels + offset, kLanes) : Zeros();
+    const Floats x = HWY_LIKELY((present >> j & 1) != 0) ? Load(pixels + offset) : Zeros();
     ONNXLIGHT_UNROLLED
     for (int k = 0; k < kStrip; ++k) {
       const int tap = j - k * kStride;
@@ -111,7 +93,7 @@ HWY_INLINE void AddLine(const Strip& s, const Pixel* pixels, int64_t offset, int
 }
 
 // The stride counts steps of the dilation.
-template <class Pixel, int kTaps, int kStride>
+template <int kTaps, int kStride>
 void FilterStrip(const Strip& strip) {
   constexpr int kSpan = (kStrip - 1) * kStride + kTaps;
   const Strip s = strip;
@@ -130,8 +112,8 @@ void FilterStrip(const Strip& strip) {
       if (s.turns > 1) Turn(sums, s.turns);
       const float* weights = s.weights + turn * s.turn_step + channel;
       for (const Strip::Line& line : s.lines) {
-        const auto* pixels = static_cast<const Pixel*>(line.pixels);
-        if (sizeof(Pixel) > 1 && line.is_new && turn == 0) {
+        const float* const pixels = line.pixels;
+        if (line.is_new && turn == 0) {
           uintptr_t ahead = reinterpret_cast<uintptr_t>(pixels) +
                             (first + channel + kSpan * step) * sizeof(float);
           ONNXLIGHT_UNROLLED
@@ -145,20 +127,18 @@ void FilterStrip(const Strip& strip) {
   }
 }
 
-template <class Pixel>
-StripFilter FilterOfPixels(const Strip& s) {
+StripFilter FilterOf(const Strip& s) {
   const auto is = [&](int taps, int stride) {
     return s.channels >= kLanes && s.taps == taps && s.stride == stride * s.dilation;
   };
-  if (is(3, 1)) return FilterStrip<Pixel, 3, 1>;
-  if (is(3, 2)) return FilterStrip<Pixel, 3, 2>;
-  if (is(5, 1)) return FilterStrip<Pixel, 5, 1>;
-  if (is(5, 2)) return FilterStrip<Pixel, 5, 2>;
-  return is(7, 1) ? FilterStrip<Pixel, 7, 1> : FilterAnyStrip<Pixel>;
-}
-
-StripFilter FilterOf(const Strip& strip, bool reads_bytes) {
-  return reads_bytes ? FilterOfPixels<uint8_t>(strip) : FilterOfPixels<float>(strip);
+  if (is(3, 1)) return FilterStrip<3, 1>;
+  if (is(3, 2)) return FilterStrip<3, 2>;
+  if (is(5, 1)) return FilterStrip<5, 1>;
+  if (is(5, 2)) return FilterStrip<5, 2>;
+  if (is(7, 2)) return FilterStrip<7, 2>;
+  if (is(9, 1)) return FilterStrip<9, 1>;
+  if (is(2, 1)) return FilterStrip<2, 1>;
+  return is(7, 1) ? FilterStrip<7, 1> : FilterAnyStrip;
 }
 
 }  // namespace
@@ -168,13 +148,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-StripFilter FilterFor(const Strip& strip, bool reads_bytes) {
+StripFilter FilterFor(const Strip& strip) {
   // Channels that do not fill a vector of AVX-512 may fill one of half the width.
   if (strip.channels < 16) {
     return ChooseFunction<decltype(&FilterFor)>(nullptr, HWY_CHOOSE_AVX2(FilterOf),
-                                                &HWY_STATIC_DISPATCH(FilterOf))(strip, reads_bytes);
+                                                &HWY_STATIC_DISPATCH(FilterOf))(strip);
   }
-  return ONNXLIGHT_DISPATCH(FilterOf)(strip, reads_bytes);
+  return ONNXLIGHT_DISPATCH(FilterOf)(strip);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -12,21 +12,17 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 struct Strip {
   // With the taps of a row, their sums fill 16 registers. Image sizes are often its multiples.
   static constexpr int kLength = 7;
-  // Under the exponent of 2^23 a byte is a float that much larger, so none is converted.
-  static constexpr float kByteBias = 0x1p23F;
 
   // A row of the image, and the row of the kernel that meets it.
   struct Line {
-    const void* pixels;  // Null in the padding.
-    int64_t weights;     // From those of the strip.
-    bool is_new;         // Whether the results before did not read it, so that the cache lacks it.
+    const float* pixels;  // Null in the padding.
+    int64_t weights;      // From those of the strip.
+    bool is_new;          // Whether the results before did not read it, so that the cache lacks it.
   };
 
   std::span<const Line> lines;
   int64_t width;  // Of a line, in pixels.
   int64_t channels;
-  uint32_t byte_mask;
-  float byte_origin;
 
   // Tap t of result i reads the pixel left + i * stride + t * dilation.
   int64_t left;
@@ -51,6 +47,6 @@ struct Strip {
 using StripFilter = void (*)(const Strip&);
 
 // For strips with the channels, stride, dilation and taps of this one.
-StripFilter FilterFor(const Strip& strip, bool reads_bytes);
+StripFilter FilterFor(const Strip& strip);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu

@@ -1,10 +1,11 @@
 // Convolution as a product of each panel of filters with blocks of pixels.
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "onnxlight/cpu/convolution/algorithms.h"
+#include "onnxlight/cpu/convolution/block_source.h"
 #include "onnxlight/cpu/convolution/panel_product.h"
-#include "onnxlight/cpu/gemm/bfloat16.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -17,128 +18,6 @@ constexpr int64_t kBlockFloats = 96 << 10;
 constexpr int64_t kLeastPixels = 64;
 constexpr int64_t kMostPixels = 512;
 
-// Where the pixels that a block reads lie, in floats.
-struct Source {
-  const float* origin;
-  IndexRange planes;  // The places of the kernel that are not skipped. The origin is at the first.
-  int64_t row_step;   // Between positions.
-  int64_t column_step;
-  int64_t plane_place;  // Between places of the kernel.
-  int64_t row_place;
-  int64_t column_place;
-};
-
-// The pixels that some positions read along one axis, as bands of neighbours. A dilation that is
-// wider than the block leaves a band for each place of the kernel, and otherwise there is one.
-struct Bands {
-  Bands(const Sweep& sweep, IndexRange positions)
-      : first(sweep.origin + positions.begin * sweep.stride),
-        dilation(std::min(sweep.dilation, sweep.Span(positions.size()))),
-        count(dilation < sweep.dilation ? sweep.reach : 1),
-        length(sweep.Span(positions.size()) + (count == 1 ? (sweep.reach - 1) * dilation : 0)) {}
-
-  int64_t first;
-  int64_t dilation;  // Once the bands lie side by side.
-  int64_t count;
-  int64_t length;
-};
-
-// The floats that so many channels take, once they are in the job's precision.
-int64_t FloatsOf(const ConvolutionJob& job, int64_t channels) {
-  return job.has_pairs ? PairCount(channels) : channels;
-}
-
-// Copies pixels of the image, through the leading activation and into the job's precision.
-class PixelCopier {
- public:
-  PixelCopier(RuntimeContext& rt, const ConvolutionJob& job, int64_t channels, int64_t length)
-      : job_(job), channels_(channels), length_(length) {
-    if (job.has_pairs && !job.before.is_identity())
-      activated_ = rt.Allocate(kFloat, {length, channels});
-  }
-
-  // From pixel `first` on, with zeros where the row has none. Returns the end of the copy.
-  float* CopyPadded(const float* row, int64_t first, float* to) {
-    const int64_t size = FloatsOf(job_, channels_);
-    const int64_t begin = std::clamp<int64_t>(-first, 0, length_);
-    const int64_t end =
-        row != nullptr ? std::clamp(job_.columns.input - first, begin, length_) : begin;
-    std::fill_n(to, begin * size, 0.0F);
-    if (begin != end) Copy(row + (first + begin) * channels_, end - begin, to + begin * size);
-    return std::fill_n(to + end * size, (length_ - end) * size, 0.0F);
-  }
-
- private:
-  void Copy(const float* from, int64_t count, float* to) {
-    if (!job_.before.is_identity()) {
-      float* activated = job_.has_pairs ? activated_.MutableData<float>() : to;
-      Activate(job_.before, from, activated, count * channels_);
-      from = activated;
-    }
-    if (job_.has_pairs) {
-      PairNeighbours(from, channels_, channels_, count, to);
-    } else if (from != to) {
-      std::copy_n(from, count * channels_, to);
-    }
-  }
-
-  const ConvolutionJob& job_;
-  int64_t channels_;
-  int64_t length_;
-  Tensor activated_;
-};
-
-// A block that reads padding, or needs an activation or rounding first, reads a copy in `buffer`.
-Source SourceOf(RuntimeContext& rt, const ConvolutionJob& job, const ConvolutionBlock& block,
-                int64_t channels, Tensor& buffer) {
-  const IndexRange inside = job.planes.PlacesInside(block.plane);
-  const IndexRange planes = job.has_finite_weights ? inside : IndexRange{0, job.planes.reach};
-  const Bands rows(job.rows, block.rows);
-  const Bands columns(job.columns, block.columns);
-  const int64_t row_size = job.columns.input * channels;
-  const int64_t plane_size = job.rows.input * row_size;
-  const auto plane_at = [&](int64_t place) {
-    const int64_t z =
-        job.planes.origin + block.plane * job.planes.stride + place * job.planes.dilation;
-    return job.x + (block.image * job.planes.input + z) * plane_size;
-  };
-  const bool reads_padding = inside.size() == 0 || inside.size() != planes.size() ||
-                             job.rows.ReadsPadding(block.rows) ||
-                             job.columns.ReadsPadding(block.columns);
-  if (!reads_padding && job.before.is_identity() && !job.has_pairs) {
-    return {.origin = plane_at(planes.begin) + rows.first * row_size + columns.first * channels,
-            .planes = planes,
-            .row_step = job.rows.stride * row_size,
-            .column_step = job.columns.stride * channels,
-            .plane_place = job.planes.dilation * plane_size,
-            .row_place = job.rows.dilation * row_size,
-            .column_place = job.columns.dilation * channels};
-  }
-  const int64_t pixel_size = FloatsOf(job, channels);
-  const int64_t copied_row = columns.count * columns.length * pixel_size;
-  buffer = rt.Allocate(kFloat,
-                       {std::max<int64_t>(planes.size(), 1), rows.count, rows.length, copied_row});
-  PixelCopier copier(rt, job, channels, columns.length);
-  auto* to = buffer.MutableData<float>();
-  for (int64_t place = planes.begin; place < planes.end; ++place) {
-    const int64_t height = place >= inside.begin && place < inside.end ? job.rows.input : 0;
-    for (int64_t i = 0; i < rows.count * rows.length; ++i) {
-      const int64_t y = rows.first + i / rows.length * job.rows.dilation + i % rows.length;
-      const float* row = y >= 0 && y < height ? plane_at(place) + y * row_size : nullptr;
-      for (int64_t j = 0; j < columns.count; ++j) {
-        to = copier.CopyPadded(row, columns.first + j * job.columns.dilation, to);
-      }
-    }
-  }
-  return {.origin = buffer.Data<float>(),
-          .planes = planes,
-          .row_step = job.rows.stride * copied_row,
-          .column_step = job.columns.stride * pixel_size,
-          .plane_place = rows.count * rows.length * copied_row,
-          .row_place = rows.dilation * copied_row,
-          .column_place = columns.dilation * pixel_size};
-}
-
 // One phase of each axis.
 struct PhaseIndex {
   int64_t plane;
@@ -148,7 +27,7 @@ struct PhaseIndex {
 
 // The pixels of a block that have a result in one phase.
 struct PixelList {
-  PixelList(const ConvolutionJob& job, const ConvolutionBlock& block, const Source& source,
+  PixelList(const ConvolutionJob& job, const ConvolutionBlock& block, const BlockSource& source,
             const PhaseIndex& phase, int64_t outputs) {
     if (job.planes.Writing({block.plane, block.plane + 1}, phase.plane).size() <= 0) return;
     const int64_t plane =
@@ -181,72 +60,94 @@ struct PixelList {
 
 // Where the taps of a phase read. Those of a row make one run if their inputs follow each other.
 struct RunList {
-  RunList(const Filters& filters, const PhaseIndex& phase, const Source& source,
+  // Runs whose weights follow each other, since no tap between them is skipped.
+  struct Stretch {
+    int64_t first_tap;
+    int64_t end_tap;
+    int64_t end_run;
+  };
+
+  RunList(const Filters& filters, const PhaseIndex& phase, const BlockSource& source,
           int64_t tap_depth) {
-    const std::vector<Tap>& rows = filters.row_phases[phase.row];
-    const std::vector<Tap>& columns = filters.column_phases[phase.column];
-    const bool are_joined = !columns.empty() && source.column_place == tap_depth &&
+    const std::vector<Tap>& all_columns = filters.column_phases[phase.column];
+    const auto is_read = [&](const Tap& tap) { return source.columns.Has(tap); };
+    const auto first = std::ranges::find_if(all_columns, is_read);
+    const std::span<const Tap> columns(first, std::find_if_not(first, all_columns.end(), is_read));
+    const bool are_joined = !columns.empty() && source.columns.step == tap_depth &&
                             columns.back().place - columns.front().place + 1 == std::ssize(columns);
     length = tap_depth * (are_joined ? std::ssize(columns) : 1);
-    const int64_t plane_taps = std::ssize(rows) * std::ssize(columns);
     for (const Tap& plane : filters.plane_phases[phase.plane]) {
-      taps += plane_taps;
-      if (plane.place < source.planes.begin) skipped_taps += plane_taps;
-      if (plane.place < source.planes.begin || plane.place >= source.planes.end) continue;
-      const int64_t first = (plane.place - source.planes.begin) * source.plane_place;
-      for (const Tap& row : rows) {
-        for (const Tap& column : columns) {
-          starts.push_back(first + row.place * source.row_place +
-                           column.place * source.column_place);
-          if (are_joined) break;
+      for (const Tap& row : filters.row_phases[phase.row]) {
+        const int64_t first_tap = taps + (first - all_columns.begin());
+        taps += std::ssize(all_columns);
+        if (!source.planes.Has(plane) || !source.rows.Has(row) || columns.empty()) continue;
+        const int64_t offset = source.planes.OffsetOf(plane) + source.rows.OffsetOf(row);
+        for (const Tap& column : are_joined ? columns.first(1) : columns) {
+          starts.push_back(offset + source.columns.OffsetOf(column));
         }
+        Extend({first_tap, first_tap + std::ssize(columns), starts.rank()});
       }
     }
+    if (stretches.empty()) stretches.push_back({});  // The results still get their bias.
+  }
+
+  void Extend(const Stretch& next) {
+    if (stretches.empty() || stretches.back().end_tap != next.first_tap)
+      return stretches.push_back(next);
+    stretches.back() = {stretches.back().first_tap, next.end_tap, next.end_run};
   }
 
   Shape starts;
+  std::vector<Stretch> stretches;
   int64_t length;
-  int64_t taps = 0;          // All of the phase.
-  int64_t skipped_taps = 0;  // Before the first run.
+  int64_t taps = 0;  // All of the phase.
 };
 
 // Returns how many taps the phase has. `first_tap` counts those of the phases before it.
 int64_t ConvolvePhase(const Filters& filters, const ConvolutionJob& job,
-                      const ConvolutionBlock& block, const Source& source, const PhaseIndex& phase,
-                      int64_t first_tap) {
+                      const ConvolutionBlock& block, const BlockSource& source,
+                      const PhaseIndex& phase, int64_t first_tap) {
   const int64_t tap_depth = FloatsOf(job, filters.group_inputs);
   const PixelList pixels(job, block, source, phase, filters.outputs);
   const RunList runs(filters, phase, source, tap_depth);
+  const std::span<const int64_t> starts = runs.starts;
   for (int64_t index = block.panels.begin; index < block.panels.end; ++index) {
     const Panel& panel = filters.panels[index];
-    const int64_t weights =
-        panel.first_column * filters.taps + (first_tap + runs.skipped_taps) * panel.width;
-    Multiply(
-        PanelProduct{.x = source.origin + FloatsOf(job, panel.first_input),
-                     .x_offsets = {pixels.x_offsets, pixels.count},
-                     .runs = runs.starts,
-                     .run_length = runs.length,
-                     .weights = job.weights + weights * tap_depth,
-                     .width = panel.width,
-                     .channels = panel.channels,
-                     .bias = filters.BiasOf(panel),
-                     .addend = job.addend != nullptr ? job.addend + panel.first_output : nullptr,
-                     .y = job.y + panel.first_output,
-                     .y_offsets = pixels.y_offsets,
-                     .clamp = job.after.kind == Activation::kClamp ? job.after : Activation(),
-                     .has_pairs = job.has_pairs});
+    PanelProduct product{
+        .x = source.origin + FloatsOf(job, panel.first_input),
+        .x_offsets = {pixels.x_offsets, pixels.count},
+        .run_length = runs.length,
+        .width = panel.width,
+        .channels = panel.channels,
+        .bias = filters.BiasOf(panel),
+        .addend = job.addend != nullptr ? job.addend + panel.first_output : nullptr,
+        .y = job.y + panel.first_output,
+        .y_offsets = pixels.y_offsets,
+        .has_pairs = job.has_pairs};
+    int64_t first_run = 0;
+    for (const RunList::Stretch& stretch : runs.stretches) {
+      const int64_t rows =
+          panel.first_column * filters.taps + (first_tap + stretch.first_tap) * panel.width;
+      product.weights = job.weights + rows * tap_depth;
+      product.runs = starts.subspan(first_run, stretch.end_run - first_run);
+      if (&stretch == &runs.stretches.back() && job.after.kind == Activation::kClamp)
+        product.clamp = job.after;
+      Multiply(product);
+      first_run = stretch.end_run;
+      product.bias = nullptr;
+      product.addend = product.y;
+    }
   }
   return runs.taps;
 }
 
-// How many parts each dimension of the work has.
+// How many parts each dimension of the work has, for an area of so many positions in each plane.
 struct Split {
-  Split(const Filters& filters, const ConvolutionJob& job, int64_t threads) {
+  Split(const Filters& filters, const ConvolutionJob& job, int64_t height, int64_t width,
+        int64_t threads) {
     const int64_t floats = filters.inputs * job.rows.stride * job.columns.stride +
                            filters.outputs * job.rows.phases * job.columns.phases;
     const int64_t most = std::clamp(kBlockFloats / floats, kLeastPixels, kMostPixels);
-    const int64_t height = job.rows.positions;
-    const int64_t width = job.columns.positions;
     // A block of one long row would copy each pixel for each row of the kernel.
     columns = CeilDiv(width, height >= 4 && width > most / 2 ? most / 4 : most);
     rows = CeilDiv(height, most / CeilDiv(width, columns));
@@ -279,6 +180,55 @@ struct Split {
   bool is_parallel;
 };
 
+void ConvolveArea(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
+                  IndexRange rows, IndexRange columns) {
+  const Split split(filters, job, rows.size(), columns.size(), rt.num_threads());
+  const auto part_of = [](IndexRange whole, int64_t parts, int64_t index) {
+    const auto [begin, end] = PartOf(whole.size(), parts, index);
+    return IndexRange{whole.begin + begin, whole.begin + end};
+  };
+  const auto run = [&](int64_t task, int /*thread*/) {
+    const int64_t area = task / split.panels;
+    const int64_t plane = area / split.columns / split.rows;
+    ConvolveBlock(
+        rt, filters, job,
+        {.image = plane / job.planes.positions,
+         .plane = plane % job.planes.positions,
+         .rows = part_of(rows, split.rows, area / split.columns % split.rows),
+         .columns = part_of(columns, split.columns, area % split.columns),
+         .panels = PartOf(std::ssize(filters.panels), split.panels, task % split.panels)});
+  };
+  if (split.is_parallel) return rt.ParallelTasks(split.Count(job), run);
+  for (int64_t task = 0; task < split.Count(job); ++task) {
+    rt.ThrowIfCancelled();
+    run(task, 0);
+  }
+}
+
+// Where a dilation is a good part of the image, many taps meet padding. So the positions are cut
+// where a tap enters or leaves the image, and no block has to multiply it.
+std::vector<IndexRange> StripesOf(const Sweep& sweep, bool may_skip_padding) {
+  // Narrower stripes have too few pixels to pay for fetching the weights.
+  constexpr int64_t kLeastWidth = 4;
+  constexpr int64_t kMostStripes = 10;
+  const int64_t width = sweep.dilation / sweep.stride;
+  if (!may_skip_padding || width < kLeastWidth || width * kMostStripes < sweep.positions) {
+    return {{0, sweep.positions}};
+  }
+  std::vector<IndexRange> stripes;
+  for (int64_t begin = 0; begin < sweep.positions; begin = stripes.back().end) {
+    const IndexRange places = sweep.PlacesInside(begin);
+    const auto reads_alike = [&](int64_t position) {
+      const IndexRange others = sweep.PlacesInside(position);
+      return others.begin == places.begin && others.end == places.end;
+    };
+    int64_t end = std::min(begin + kLeastWidth, sweep.positions);
+    while (end < sweep.positions && reads_alike(end)) ++end;
+    stripes.push_back({begin, end});
+  }
+  return stripes;
+}
+
 }  // namespace
 
 void ActivateBlock(const Filters& filters, const ConvolutionJob& job,
@@ -306,7 +256,7 @@ void ActivateBlock(const Filters& filters, const ConvolutionJob& job,
 void ConvolveBlock(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
                    const ConvolutionBlock& block) {
   Tensor buffer;
-  const Source source = SourceOf(rt, job, block, filters.inputs, buffer);
+  const BlockSource source = SourceOf(rt, job, block, filters.inputs, buffer);
   int64_t first_tap = 0;
   for (int64_t plane = 0; plane < job.planes.phases; ++plane) {
     for (int64_t row = 0; row < job.rows.phases; ++row) {
@@ -326,22 +276,9 @@ void ConvolveDirectly(RuntimeContext& rt, const Filters& filters, ConvolutionJob
     job.rows = {};
     job.columns = {.input = pixels, .output = pixels, .positions = pixels};
   }
-  const Split split(filters, job, rt.num_threads());
-  const auto run = [&](int64_t task, int /*thread*/) {
-    const int64_t area = task / split.panels;
-    const int64_t plane = area / split.columns / split.rows;
-    ConvolveBlock(
-        rt, filters, job,
-        {.image = plane / job.planes.positions,
-         .plane = plane % job.planes.positions,
-         .rows = PartOf(job.rows.positions, split.rows, area / split.columns % split.rows),
-         .columns = PartOf(job.columns.positions, split.columns, area % split.columns),
-         .panels = PartOf(std::ssize(filters.panels), split.panels, task % split.panels)});
-  };
-  if (split.is_parallel) return rt.ParallelTasks(split.Count(job), run);
-  for (int64_t task = 0; task < split.Count(job); ++task) {
-    rt.ThrowIfCancelled();
-    run(task, 0);
+  const std::vector<IndexRange> column_stripes = StripesOf(job.columns, job.has_finite_weights);
+  for (const IndexRange rows : StripesOf(job.rows, job.has_finite_weights)) {
+    for (const IndexRange columns : column_stripes) ConvolveArea(rt, filters, job, rows, columns);
   }
 }
 

@@ -172,7 +172,7 @@ ConvolutionSpec::ConvolutionSpec(Attributes& attrs, bool transposed)
       groups(attrs.Int("group", 1)),
       is_transposed(transposed) {}
 
-bool ConvolutionSpec::Covers(const Shape& weights, int most_axes) const {
+bool ConvolutionSpec::Covers(const Shape& weights) const {
   // Buffers and tables grow with the strides, and with the dilations of a transposed kernel.
   constexpr int64_t kMostStep = 1024;
   const auto is_modest = [&](const Shape& steps, int64_t most) {
@@ -181,7 +181,7 @@ bool ConvolutionSpec::Covers(const Shape& weights, int most_axes) const {
            (steps.rank() == weights.rank() - 2 && std::ranges::all_of(steps, fits) &&
             steps.Product(0, steps.rank()) <= most);
   };
-  return weights.rank() >= 3 && weights.rank() <= 2 + most_axes && std::ranges::min(weights) >= 1 &&
+  return weights.rank() >= 3 && weights.rank() <= 5 && std::ranges::min(weights) >= 1 &&
          groups >= 1 && weights[0] % groups == 0 && is_modest(window.strides, kMostStep) &&
          is_modest(window.dilations, is_transposed ? 64 : kMostStep * kMostStep);
 }

@@ -11,13 +11,11 @@ namespace ONNX_LIGHT_NAMESPACE::cpu {
 
 // What a Conv or ConvTranspose node says.
 struct ConvolutionSpec {
-  static constexpr int kMostFloatAxes = 3;
-
   ConvolutionSpec(core::runtime::Attributes& attrs, bool transposed);
 
-  // Whether a tuned kernel for images of so many axes takes weights of this shape. The rest, faulty
-  // nodes too, is for the plain kernel.
-  bool Covers(const core::runtime::Shape& weights, int most_axes = 2) const;
+  // Whether the tuned kernel takes weights of this shape. The rest, faulty nodes too, is for the
+  // plain kernel.
+  bool Covers(const core::runtime::Shape& weights) const;
   int64_t Outputs(const core::runtime::Shape& weights) const {
     return is_transposed ? weights[1] * groups : weights[0];
   }
@@ -57,6 +55,7 @@ struct Filters {
   bool MayHavePairs() const;
   core::runtime::Packing PackingOf(const ConvolutionSpec& spec, std::vector<int> sources,
                                    bool has_pairs = false) const;
+  int64_t groups() const { return inputs / group_inputs; }
   int64_t weight_count() const { return bias.size() * taps * group_inputs; }
 
   // A row for each tap and input of the group. Taps go by phase, then plane, row and column.

@@ -20,7 +20,7 @@ PackedFilters::PackedFilters(RuntimeContext& rt, const Filters& filters, Tensor 
                              Rounding rounding)
     : weights_(std::move(packed)) {
   if (rounding != kAlways) return;
-  if (filters.kernel[0] > 1) Squares();
+  if (filters.taps > 1) Squares();
   weights_ = filters.Paired(rt, weights_.Data<float>());
 }
 
@@ -47,9 +47,7 @@ void PackedFilters::Convolve(RuntimeContext& rt, const Filters& filters, Convolu
   constexpr double kSpeedOfPairs = 1.8;
   job.weights = weights_.Data<float>();
   job.has_pairs = rounding == kAlways;
-  // Only these skip padding.
-  if (filters.is_depthwise || filters.kernel[0] > 1)
-    job.has_finite_weights = std::isfinite(Squares());
+  job.has_finite_weights = filters.taps > 1 && std::isfinite(Squares());
   if (filters.is_depthwise) return ConvolveDepthwise(rt, filters, job);
 
   if (Winograd::Pays(filters, job, rounding == kNever ? 1 : kSpeedOfPairs)) {

@@ -85,7 +85,7 @@ class PointWeights {
     for (int64_t i = 0; i < count; ++i) {
       const int64_t tap = row * filters.kernel[2] + column + i;
       taps[i] = filters.WeightsOf(job_, panel) +
-                (tap * filters.inputs + piece.channels.begin) * panel.width;
+                (tap * filters.group_inputs + piece.channels.begin) * panel.width;
     }
     return taps;
   }
@@ -114,7 +114,7 @@ struct TileLayout {
 struct TaskLayout {
   TaskLayout(const WinogradPlan& plan, const PointWeights& weights, int64_t tiles)
       : products(tiles, plan.form.points(), plan.widest,
-                 WinogradPlan::Spread(plan.filters.inputs)) {
+                 WinogradPlan::Spread(plan.filters.group_inputs)) {
     int64_t deepest = 0;
     for (const SumPiece& piece : weights.pieces()) {
       const int64_t start = pixels.empty() ? products.end : pixels.back().end;
@@ -131,7 +131,7 @@ struct TaskLayout {
   int64_t size;
 };
 
-// Some tiles and some panels, on one thread.
+// Some tiles, and some panels of one group, on one thread.
 class TileTask {
  public:
   TileTask(const WinogradPlan& plan, const ConvolutionJob& job, const PointWeights& weights,
@@ -142,14 +142,20 @@ class TileTask {
         weights_(weights),
         layout_(layout),
         buffer_(buffer) {
-    std::fill_n(buffer, filters_.inputs, 0.0F);
+    std::fill_n(buffer, filters_.group_inputs, 0.0F);
   }
 
   // `kept` has the weights of these panels, or is null. Returns whether all tiles were even.
   bool Run(RuntimeContext& rt, IndexRange tiles, IndexRange panels, const float* kept) {
     even_.reserve(tiles.size());
-    for (int64_t index = tiles.begin; index < tiles.end; ++index) {
-      const ConvolutionBlock tile = TileAt(index, panels);
+    ConvolutionBlock tile = TileAt(tiles.begin, panels);
+    int64_t column = tiles.begin % plan_.columns.count;
+    for (int64_t index = tiles.begin; index < tiles.end; ++index, ++column) {
+      if (column == plan_.columns.count) {
+        column = 0;
+        tile = TileAt(index, panels);
+      }
+      tile.columns = plan_.columns.Results(column);
       if (IsEven(tile, TransformPixels(tile))) {
         even_.push_back(tile);
       } else {
@@ -181,6 +187,28 @@ class TileTask {
             .column_step = plan_.columns.step};
   }
 
+  int64_t FirstResultOf(const ConvolutionBlock& tile) const {
+    const int64_t row =
+        (tile.image * job_.planes.output + tile.plane) * job_.rows.output + tile.rows.begin;
+    return (row * job_.columns.output + tile.columns.begin) * filters_.outputs;
+  }
+
+  // A long signal waits for memory in its transforms, unless the products have fetched its results
+  // and the pixels of the next task. This is a line's share of those for one point.
+  std::span<const float> ShareOfSignal(int point) const {
+    constexpr int kShares = 4;
+    const ConvolutionBlock& last = even_.back();
+    const int64_t first = FirstResultOf(even_.front());
+    const int64_t results = FirstResultOf(last) + last.columns.size() * filters_.outputs - first;
+    std::span<const float> all(job_.y + first, results);
+    if (point >= kShares) {
+      const int64_t next = std::min(last.columns.end, job_.columns.input);
+      const int64_t pixels = std::min(results / filters_.outputs, job_.columns.input - next);
+      all = std::span(RowOf(last, 0, 0) + next * filters_.inputs, pixels * filters_.inputs);
+    }
+    return all.subspan(all.size() / kShares * (point % kShares), all.size() / kShares);
+  }
+
   PixelGrid EmptyGrid() const {
     PixelGrid grid;
     grid.zeros = buffer_;
@@ -189,10 +217,11 @@ class TileTask {
     return grid;
   }
 
-  const float* RowOf(int64_t image, int64_t plane, int64_t row) const {
+  const float* RowOf(const ConvolutionBlock& tile, int64_t plane, int64_t row) const {
     if (plane < 0 || row < 0) return nullptr;
-    const int64_t index = (image * job_.planes.input + plane) * job_.rows.input + row;
-    return job_.x + index * job_.columns.input * filters_.inputs;
+    const int64_t index = (tile.image * job_.planes.input + plane) * job_.rows.input + row;
+    const int64_t first_input = filters_.panels[tile.panels.begin].first_input;
+    return job_.x + index * job_.columns.input * filters_.inputs + first_input;
   }
 
   // Into the place of the next even tile. Returns the mean square of what it read.
@@ -210,8 +239,7 @@ class TileTask {
         const int64_t row_tap = slice < plan_.segments ? 0 : slice / plan_.segments;
         const int64_t column_tap = (slice - row_tap * plan_.segments) * plan_.form.column_taps;
         for (int i = 0; i < plan_.form.input_rows(); ++i) {
-          grid.rows[i] =
-              RowOf(tile.image, plane, PixelRead(job_.rows, tile.rows.begin, row_tap + i));
+          grid.rows[i] = RowOf(tile, plane, PixelRead(job_.rows, tile.rows.begin, row_tap + i));
         }
         for (int j = 0; j < plan_.form.input_columns(); ++j) {
           grid.columns[j] =
@@ -235,12 +263,12 @@ class TileTask {
     int64_t rows = 0;
     int64_t columns = 0;
     for (int64_t i = tile.rows.begin; i < tile.rows.end; i += tile.row_step) {
-      centres.rows[rows++] = RowOf(tile.image, plane, CentreOfWindow(job_.rows, i));
+      centres.rows[rows++] = RowOf(tile, plane, CentreOfWindow(job_.rows, i));
     }
     for (int64_t j = tile.columns.begin; j < tile.columns.end; j += tile.column_step) {
       centres.columns[columns++] = CentreOfWindow(job_.columns, j) * filters_.inputs;
     }
-    return weights_.transforms().all_reach(centres, rows, columns, filters_.inputs,
+    return weights_.transforms().all_reach(centres, rows, columns, filters_.group_inputs,
                                            mean_square / (16 * 16));
   }
 
@@ -274,6 +302,9 @@ class TileTask {
     const Panel& next_panel =
         filters_.panels[(panel_index + (is_last ? 1 : 0)) % std::ssize(filters_.panels)];
     const SumPiece& next_piece = pieces[is_last ? 0 : piece_index + 1];
+    const bool fetches_signal = kept != nullptr && !plan_.form.is_square &&
+                                job_.rows.input * job_.planes.input == 1 && panel_index == 0 &&
+                                piece_index == 0;
     PanelProduct product{.x = buffer_ + pixels.start,
                          .x_offsets = x_offsets_,
                          .runs = {&kRun, 1},
@@ -287,6 +318,7 @@ class TileTask {
     for (int point = 0; point < plan_.form.points(); ++point) {
       if (!starts_all_sums) product.addend = product.y;
       if (kept == nullptr) product.ahead = weights_.ShareOfTaps(next_panel, next_piece, point);
+      if (fetches_signal) product.ahead = ShareOfSignal(point);
       Multiply(product);
       product.x += pixels.point_step;
       product.y += products.point_step;
@@ -304,14 +336,11 @@ class TileTask {
     results.clamp = job_.after.kind == Activation::kClamp ? job_.after : Activation();
     Points products{buffer_ + layout_.products.start, layout_.products.point_step};
     for (const ConvolutionBlock& tile : even_) {
-      const int64_t row =
-          (tile.image * job_.planes.output + tile.plane) * job_.rows.output + tile.rows.begin;
-      const int64_t first =
-          row * row_size + tile.columns.begin * filters_.outputs + panel.first_output;
+      const int64_t first = FirstResultOf(tile) + panel.first_output;
       results.y = job_.y + first;
       results.addend = job_.addend != nullptr ? job_.addend + first : nullptr;
-      results.rows = CeilDiv(tile.rows.size(), tile.row_step);
-      results.columns = CeilDiv(tile.columns.size(), tile.column_step);
+      results.rows = plan_.rows.CountOf(tile.rows);
+      results.columns = plan_.columns.CountOf(tile.columns);
       weights_.transforms().of_products(plan_.form, products, results);
       products.data += layout_.products.tile_step;
     }
@@ -345,13 +374,13 @@ class TileTask {
 // How many parts the tiles and the panels have.
 struct TileSplit {
   TileSplit(const WinogradPlan& plan, int64_t threads)
-      : blocks(CeilDiv(plan.tiles, plan.most_tiles)) {
+      : blocks(CeilDiv(plan.tiles, plan.most_tiles)), panels(plan.filters.groups()) {
     // Fewer tiles leave the multipliers idle.
     constexpr int64_t kLeastTiles = 6;
     constexpr double kLeastCost = 3e5;
-    if (blocks % threads == 0 || plan.Cost() < 2 * kLeastCost) return;
+    if (blocks * panels % threads == 0 || plan.Cost() < 2 * kLeastCost) return;
     // Threads that split the panels all transform the pixels; those that split these, the weights.
-    const int64_t panel_count = std::ssize(plan.filters.panels);
+    const int64_t panel_count = panels > 1 ? panels : std::ssize(plan.filters.panels);
     if (plan.keeps_weights || blocks >= 4 * threads || panel_count == 1) {
       blocks =
           std::max(blocks, std::min(CeilDiv(blocks, threads) * threads, plan.tiles / kLeastTiles));
@@ -361,14 +390,14 @@ struct TileSplit {
   }
 
   int64_t blocks;
-  int64_t panels = 1;
+  int64_t panels;
 };
 
 }  // namespace
 
 bool Winograd::Suits(const Filters& filters) {
   return filters.is_contiguous && filters.kernel[2] >= 3 && filters.steps_by_one[2] &&
-         filters.group_inputs == filters.inputs && filters.inputs >= 16 && filters.outputs >= 16;
+         filters.group_inputs >= 16 && filters.outputs >= 16 * filters.groups();
 }
 
 bool Winograd::Pays(const Filters& filters, const ConvolutionJob& job, double speed) {

@@ -13,8 +13,9 @@ int64_t SlicesOfPlane(const Filters& filters, const TileForm& form) {
 
 }  // namespace
 
-AxisTiles::AxisTiles(const Sweep& sweep, int64_t side)
+AxisTiles::AxisTiles(const Sweep& sweep, int64_t tile_side)
     : results(sweep.positions),
+      side(tile_side),
       step(side == 1 ? 1 : sweep.dilation),
       span(side * step),
       count(results / span * step + std::min(results % span, step)) {}
@@ -38,6 +39,7 @@ bool WinogradPlan::MayKeepWeights(const Filters& filters) {
   // Small filters belong to early layers, whose large images reuse them most.
   constexpr int64_t kMostOfSquares = 128 * 256;
   constexpr int64_t kMostOfLines = 64 * 128;
+  if (filters.groups() > 1) return false;
   const TileForm form = FormOf(filters);
   const int64_t slices = filters.kernel[0] * SlicesOfPlane(filters, form);
   return filters.inputs * filters.outputs <=
@@ -50,7 +52,7 @@ WinogradPlan::WinogradPlan(const Filters& of, const ConvolutionJob& job, bool ke
       form(FormOf(filters)),
       segments(CeilDiv(filters.kernel[2], form.column_taps)),
       slices(SlicesOfPlane(filters, form)),
-      depth(filters.kernel[0] * slices * filters.inputs),
+      depth(filters.kernel[0] * slices * filters.group_inputs),
       widest(std::ranges::max(filters.panels, {}, &Panel::width).width),
       rows(job.rows, form.rows()),
       columns(job.columns, form.columns()),
@@ -75,7 +77,8 @@ double WinogradPlan::Cost() const {
   constexpr double kOfWeight = 5;
   const auto inputs = static_cast<double>(depth);
   const auto outputs = static_cast<double>(filters.bias.size());
-  const double of_tile = inputs * outputs + kOfPixel * inputs + kOfResult * outputs;
+  const auto groups = static_cast<double>(filters.groups());
+  const double of_tile = inputs * outputs + kOfPixel * inputs * groups + kOfResult * outputs;
   // Kept weights cost about as much to fetch, where few tiles share them.
   const int64_t transforms = keeps_weights ? 1 : CeilDiv(tiles, std::max<int64_t>(most_tiles, 1));
   const double of_weights = static_cast<double>(transforms) * kOfWeight * inputs * outputs;
@@ -89,7 +92,7 @@ std::vector<SumPiece> WinogradPlan::Pieces() const {
   constexpr int64_t kUnit = 16;
   const int64_t most =
       keeps_weights ? kMostDepth : std::min(kMostDepth, kPieceFloats / form.points() / widest);
-  const int64_t channels = filters.inputs;
+  const int64_t channels = filters.group_inputs;
   const int64_t units = channels / kUnit;
   const int64_t channel_parts = CeilDiv(units, std::max<int64_t>(most / kUnit, 1));
   const int64_t slice_parts = CeilDiv(slices, std::max<int64_t>(most / channels, 1));

@@ -19,12 +19,17 @@ struct SumPiece {
 
 // The results of a tile lie a dilation apart, so that they share their pixels.
 struct AxisTiles {
-  AxisTiles(const Sweep& sweep, int64_t side);
+  AxisTiles(const Sweep& sweep, int64_t tile_side);
 
   // From the first result of a tile, to past its last.
   onnx_kernels::IndexRange Results(int64_t tile) const;
+  // How many results that range has.
+  int64_t CountOf(onnx_kernels::IndexRange range) const {
+    return range.size() > span - step ? side : onnx_kernels::CeilDiv(range.size(), step);
+  }
 
   int64_t results;
+  int64_t side;
   int64_t step;  // Between the results of a tile.
   int64_t span;
   int64_t count;
@@ -37,7 +42,7 @@ struct WinogradPlan {
   // An odd number of cache lines, which spreads the points over the sets of the cache.
   static int64_t Spread(int64_t floats) { return (onnx_kernels::CeilDiv(floats, 16) | 1) * 16; }
 
-  WinogradPlan(const Filters& filters, const ConvolutionJob& job, bool keeps_weights);
+  WinogradPlan(const Filters& of, const ConvolutionJob& job, bool keeps);
 
   // In the time of a multiplication, as filters.weight_count() is for a pixel done directly.
   double Cost() const;

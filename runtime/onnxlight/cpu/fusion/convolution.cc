@@ -280,13 +280,13 @@ std::vector<ir::Attribute> WindowOf(const ir::Node& convolution) {
   return window;
 }
 
-std::optional<ConvolutionSpec> CoveredSpec(const ir::Node& convolution, const TensorProto& weights,
-                                           int most_axes) {
+std::optional<ConvolutionSpec> CoveredSpec(const ir::Node& convolution,
+                                           const TensorProto& weights) {
   const NodeProto proto = WithAttributes(convolution);
   Attributes attrs(proto);
   ConvolutionSpec spec(attrs, convolution.Is("ConvTranspose"));
   const Shape shape = DimsOf(weights);
-  if (!spec.Covers(shape, most_axes) || spec.groups > kMostChannels || shape[1] > kMostChannels ||
+  if (!spec.Covers(shape) || spec.groups > kMostChannels || shape[1] > kMostChannels ||
       spec.Outputs(shape) > kMostChannels) {
     return std::nullopt;
   }

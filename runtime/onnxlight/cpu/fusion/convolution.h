@@ -13,7 +13,6 @@ NodePattern Windowed(const NodePattern& convolution);
 // Those attributes of a node, and the two more of ConvTranspose.
 std::vector<ir::Attribute> WindowOf(const ir::Node& convolution);
 // Nothing unless the tuned kernel takes these weights with the node's attributes.
-std::optional<ConvolutionSpec> CoveredSpec(const ir::Node& convolution, const TensorProto& weights,
-                                           int most_axes = 2);
+std::optional<ConvolutionSpec> CoveredSpec(const ir::Node& convolution, const TensorProto& weights);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
