@@ -185,6 +185,15 @@ def test_threads_may_edit_a_message_that_is_being_parsed_into():
     assert graph.node[19999].name == "19999"
 
 
+def test_threads_may_edit_a_message_that_is_being_serialized():
+    graph = GraphProto(initializer=[{"raw_data": bytes(2**26)}])
+    size = graph.ByteSize()
+    editor = threading.Timer(0.002, graph.Clear)
+    editor.start()
+    assert len(graph.SerializeToString()) in (size, 0)
+    editor.join()
+
+
 def test_enums():
     kinds = TensorProto.DataType
     assert (kinds.Name(1), kinds.Value("INT64"), kinds.BOOL, TensorProto().STRING) == (

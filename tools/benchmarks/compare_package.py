@@ -10,8 +10,8 @@ from sample_package import RUNS
 from sampling import Result, compare
 
 SAMPLE = Path(__file__).resolve().parent / "sample_package.py"
-# onnx takes up to ten seconds for a sample on 1 GiB.
-MOST_ROUNDS = 3
+# onnx takes seconds for a sample on 1 GiB, and the group should take under a minute.
+MOST_ROUNDS = 2
 
 
 def one_node_model(bench: Bench) -> Path:

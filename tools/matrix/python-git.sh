@@ -3,7 +3,7 @@
 # shellcheck source=tools/scripts/wheels.sh
 source tools/scripts/wheels.sh
 need_python
-# With the folder and the flags of the release preset, the compiler cache has most of it.
-CCACHE_BASEDIR=${TMPDIR:-/tmp} try_package "git+file://$root@$(git rev-parse HEAD)" \
+# With the compiler, folder and flags of the release preset, the compiler cache has most of it.
+CXX=c++ CCACHE_BASEDIR=${TMPDIR:-/tmp} try_package "git+file://$root@$(git rev-parse HEAD)" \
   --config-settings build-dir=build/release \
   --config-settings cmake.define.ONNXLIGHT_WARNINGS_AS_ERRORS=ON

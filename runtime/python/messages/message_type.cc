@@ -16,6 +16,8 @@ namespace {
 constexpr int kParsedDepth = 100;
 // Parsing this much takes longer than handing the lock over.
 constexpr size_t kLongInput = size_t{256} << 10;
+// A message this large is mostly payloads, so the copy that frees the lock costs little.
+constexpr size_t kLongOutput = size_t{64} << 20;
 
 MessageObject& Self(PyObject* object) { return *static_cast<MessageObject*>(object); }
 
@@ -212,9 +214,16 @@ PyObject* Serialize(PyObject* self, PyObject* arguments, PyObject* keywords) {
     throw PythonError();
   }
   const Message& message = *Self(self).message;
-  Ref bytes(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(message.ByteSizeLong())));
-  message.SerializeWithCachedSizesToArray(
-      reinterpret_cast<uint8_t*>(PyBytes_AS_STRING(bytes.get())));
+  const size_t size = message.ByteSizeLong();
+  Ref bytes(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+  auto* out = reinterpret_cast<uint8_t*>(PyBytes_AS_STRING(bytes.get()));
+  if (size < kLongOutput) {
+    message.SerializeWithCachedSizesToArray(out);
+  } else {
+    const std::unique_ptr<Message> copy = CopyFor(0, message);
+    const Unlocked unlocked;
+    copy->SerializeWithCachedSizesToArray(out);
+  }
   return bytes.release();
 }
 
