@@ -45,7 +45,14 @@ HWY_INLINE void AddProduct(Floats a, Floats b, Floats& sum) {
 #elif ONNXLIGHT_ARM_DOT_PRODUCTS
   if constexpr (kPairs) return AddPairDotsByLane<0>(b, a, sum);
 #endif
+#if HWY_TARGET == HWY_AVX2 && ONNX_LIGHT_GNU
+  // Left to itself, g++ mixes the unrolled steps, and spills sums.
+  auto raw = sum.raw;
+  asm volatile("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+  sum.raw = raw;
+#else
   sum = hn::MulAdd(a, b, sum);
+#endif
 }
 
 // With lane kLane of `a` in the place of each of its lanes.
