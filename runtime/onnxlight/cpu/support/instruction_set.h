@@ -22,7 +22,7 @@ enum class InstructionSet : uint8_t {
 
 const char* NameOf(InstructionSet set);
 InstructionSet CurrentInstructionSet();
-// Whether the set is kAvx512Vnni, and the processor also has AVX512-BF16.
+// Whether the set is kAvx512Vnni or kNeonI8mm, and the processor also has AVX512-BF16 or FEAT_BF16.
 bool HasBfloat16Products();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
