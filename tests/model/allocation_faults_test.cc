@@ -70,6 +70,8 @@ TEST(AllocationFaults, AStringThatCouldNotBeMadeIsStillThere) {
 TEST(AllocationFaults, LoadingCopyingAndSavingLeaveNothingHalfDone) {
   const test::TempDir dir;
   ModelProto model = test::ModelWithTensorsEverywhere(100);
+  // Only a long string makes a copy call operator new.
+  model.mutable_graph()->mutable_node(0)->set_doc_string(std::string(300, 'd'));
   const std::filesystem::path path = dir / "m.onnx";
   SaveModel(test::ModelWith({100}), path, {}, "d");
   const auto before = dir.Snapshot();
