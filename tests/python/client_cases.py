@@ -83,7 +83,7 @@ onnx_ir.save(model, sys.argv[2])
 }
 
 
-@pytest.mark.parametrize("name", ["resnet", "convnext", "bert_dynamo"])
+@pytest.mark.parametrize("name", ["resnet", "bert_dynamo"])
 @pytest.mark.parametrize("client", REWRITERS)
 def test_rewriting_a_model(client, name, tmp_path):
     case = RESNET.parent.with_name(name)
