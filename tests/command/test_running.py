@@ -135,10 +135,10 @@ def test_the_verb_test_notices_each_difference(tmp_path):
 
 
 def test_bench(tmp_path):
-    model = save_model(tmp_path, "(float[n, 2] x) => (y) { a = Neg(x) y = Cos(a) }")
+    model = save_model(tmp_path, "(float[n, 2] x) => (y) { a = Neg(x) y = Softmax(a) }")
     figures = json.loads(onnxlight("bench", model, "--json", "--profile", "--runs", "3"))
     assert all(figures[key] > 0 for key in ("load_ms", "first_run_ms", "median_ms", "peak_rss_mb"))
-    assert {row["operator"]: row["calls"] for row in figures["profile"]} == {"Neg": 1, "Cos": 1}
+    assert {row["operator"]: row["calls"] for row in figures["profile"]} == {"Neg": 1, "Softmax": 1}
     large = json.loads(onnxlight("bench", model, "--json", "--runs", "1", "--dim", "n=4000000"))
     assert large["peak_rss_mb"] > figures["peak_rss_mb"] + 30
     assert 'there are "n"' in onnxlight("bench", model, "--dim", "m=2", status=1)
