@@ -6,6 +6,14 @@
 
 #include "onnxlight/system/utf8.h"
 
+// For the parts of a recursive function. Unoptimized, each would add its own variables to the
+// frame.
+#ifdef __OPTIMIZE__
+#define ONNX_LIGHT_INLINE_IF_OPTIMIZED ONNX_LIGHT_ALWAYS_INLINE
+#else
+#define ONNX_LIGHT_INLINE_IF_OPTIMIZED inline
+#endif
+
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
 
@@ -135,8 +143,9 @@ ONNX_LIGHT_ALWAYS_INLINE void* Parser::NewString(Cursor p, Cursor end) {
 }
 
 template <Route kRoute>
-ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseSingle(Message& message, const FieldEntry& field,
-                                                  uint32_t bit, Cursor& p, Cursor end, int depth) {
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseSingle(Message& message, const FieldEntry& field,
+                                                        uint32_t bit, Cursor& p, Cursor end,
+                                                        int depth) {
   if (MayHaveRival(message, field)) [[unlikely]]
     return false;
   void* const slot = SlotOf(message, field);
@@ -185,8 +194,8 @@ ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseSingle(Message& message, const FieldE
 }
 
 template <Route kRoute>
-ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseRun(Array& array, const FieldEntry& field, Cursor& p,
-                                               Cursor end, int depth) {
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseRun(Array& array, const FieldEntry& field,
+                                                     Cursor& p, Cursor end, int depth) {
   if (kRoute == Route::kChildren &&
       (depth >= max_depth_ || (may_fork_ && end - p >= kShortestParallelRun))) [[unlikely]] {
     return false;
@@ -224,8 +233,8 @@ ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseRun(Array& array, const FieldEntry& f
   return true;
 }
 
-ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseInt64Run(Array& array, uint32_t tag, Cursor& p,
-                                                    Cursor end) {
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseInt64Run(Array& array, uint32_t tag, Cursor& p,
+                                                          Cursor end) {
   do {
     uint64_t value = 0;
     const Cursor next = ReadVarint(p + 1, end, value);
@@ -239,8 +248,9 @@ ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseInt64Run(Array& array, uint32_t tag, 
   return true;
 }
 
-ONNX_LIGHT_ALWAYS_INLINE bool Parser::ParseOnRoute(Message& message, const FieldEntry& field,
-                                                   uint32_t bit, Cursor& p, Cursor end, int depth) {
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseOnRoute(Message& message, const FieldEntry& field,
+                                                         uint32_t bit, Cursor& p, Cursor end,
+                                                         int depth) {
   switch (field.route) {
     case Route::kEnum:
       return ParseSingle<Route::kEnum>(message, field, bit, p, end, depth);
