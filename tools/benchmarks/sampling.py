@@ -36,12 +36,17 @@ def warm_memory(size: int) -> None:
         memory[::4096] = bytes(len(range(0, size, 4096)))
 
 
-def compare(commands: dict[str, list[str]], rounds: int, scratch: Path) -> dict[str, Result]:
-    """Interleave the commands, and rotate which goes first, since the order matters."""
+def compare(
+    commands: dict[str, list[str]], rounds: int, scratch: Path, known_bytes: int = 0
+) -> dict[str, Result]:
+    """Interleave the commands, and rotate which goes first, since the order matters.
+
+    A caller whose files are warm, and who knows how much memory they need, saves the first round.
+    """
     samples: dict[str, list[list[float]]] = {name: [] for name in commands}
     names = list(commands)
-    working_set = 2**20
-    for index in range(rounds + 1):
+    working_set = max(known_bytes, 2**20)
+    for index in range(1 if known_bytes else 0, rounds + 1):
         order = names[index % len(names) :] + names[: index % len(names)]
         for name in order[:: -1 if index % 2 else 1]:
             empty(scratch)

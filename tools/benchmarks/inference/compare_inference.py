@@ -14,7 +14,7 @@ import onnxruntime
 from bench import Bench
 from inference import make_models
 from inference.model_list import SET_ASIDE, WORKLOADS
-from sampling import Result, Table, number
+from sampling import Result, Table, compare, number
 
 HERE = Path(__file__).resolve().parent
 PEER = "onnxruntime"
@@ -58,7 +58,8 @@ def measure(bench: Bench, cases: dict[str, Path], threads: int) -> Results:
         if name in TINY and subprocess.run([*commands[PEER], ""], capture_output=True).returncode:
             print(f"{name} is left out: {PEER} crashes", file=sys.stderr)
             continue
-        results[name] = bench.run(commands)
+        needed = 3 * (folder / "model.onnx").stat().st_size + (64 << 20)
+        results[name] = compare(commands, bench.rounds, bench.scratch, needed)
     return results
 
 
