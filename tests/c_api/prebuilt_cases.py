@@ -108,7 +108,7 @@ def test_piper_phonemize_adds_the_vowels_of_arabic(tmp_path):
     assert ours == real
 
 
-def smollm2(precision):
+def smollm2(precision, scratch):
     """Return the folder that onnxruntime-genai's own builder makes."""
     folder = CACHE / "c-api-clients" / f"smollm2_{precision}"
     if not (folder / "genai_config.json").exists():
@@ -122,18 +122,22 @@ def smollm2(precision):
             "--extra_options",
             "hf_token=false",
         ]
-        run(exporter(CACHE / "workloads/exporter"), builder, *model, *places)
+        # The environment with PyTorch lacks onnxruntime, whose quantizer the builder imports.
+        (scratch / "onnxruntime").symlink_to(REAL_LIBRARY.parents[1])
+        python = exporter(CACHE / "workloads/exporter")
+        run(python, builder, *model, *places, env=os.environ | {"PYTHONPATH": str(scratch)})
     return folder
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int4"])
-def test_onnxruntime_genai_generates_with_smollm2(precision, tmp_path):
+def test_onnxruntime_genai_generates_with_smollm2(precision, tmp_path, tmp_path_factory):
     """It loads the library of the Python package onnxruntime."""
-    real = client("genai.py", installed("genai"), smollm2(precision), is_ours=False)
+    folder = smollm2(precision, tmp_path_factory.mktemp("builder"))
+    real = client("genai.py", installed("genai"), folder, is_ours=False)
     assert "Paris" in real
     (tmp_path / "onnxruntime_genai").symlink_to(installed("genai") / "onnxruntime_genai")
     with_our_library(REAL_LIBRARY.parents[1], tmp_path / "onnxruntime")
-    assert client("genai.py", tmp_path, smollm2(precision), is_ours=True) == real
+    assert client("genai.py", tmp_path, folder, is_ours=True) == real
 
 
 def test_the_operators_of_onnxruntime_extensions():
