@@ -89,7 +89,8 @@ def test_conv_of_dynamically_quantized_images(seed):
     y = g.pick(lambda: y, lambda: g.Add(y, g.random(1, len(layer.bias), *ones)))()
     if seed % 5 == 0:
         y = g.BatchNormalization(y, *[g.random(len(layer.bias)) ** 2] * 4)
-    g.check(activate(g, y), runs="Convolution DynamicQuantizeLinear IntegerConvolution Transpose")
+    runs = "Convolution DynamicQuantizeLinear Formula IntegerConvolution Transpose"
+    g.check(activate(g, y), runs=runs)
 
 
 # Several blocks of positions, in rows and within a row, and windows far apart or far outside.
