@@ -19,8 +19,11 @@ from sampling import Result, Table, compare, number
 HERE = Path(__file__).resolve().parent
 PEER = "onnxruntime"
 PEER_LIBRARY = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.so*"))
-TINY = {path.parent.name: path.parent for path in HERE.parents[2].glob("tests/models/*/model.onnx")}
-MODELS = [*WORKLOADS, *(f"tiny/{name}" for name in sorted(TINY))]
+TINY = {
+    f"tiny/{path.parent.name}": path.parent
+    for path in sorted(HERE.parents[2].glob("tests/models/*/model.onnx"))
+}
+MODELS = [*WORKLOADS, *TINY]
 OURS, OPENVINO, OURS_BF16, OPENVINO_BF16 = "ours", "OpenVINO", "ours, bf16", "OpenVINO, bf16"
 Results = dict[str, dict[str, Result]]  # By the model's name, and then by contender.
 
@@ -182,7 +185,7 @@ def print_profiles(build: Path, folder: Path, threads: int, scratch: Path) -> No
 def chosen_cases(bench: Bench) -> tuple[dict[str, Path], dict[str, Path]]:
     """Return the folders of the real models and of the tiny ones, by name."""
     real = make_models.make([name for name in WORKLOADS if name in bench.models], bench.folder)
-    return real, {name: TINY[name] for name in sorted(TINY) if f"tiny/{name}" in bench.models}
+    return real, {name: TINY[name] for name in TINY if name in bench.models}
 
 
 def profile(bench: Bench) -> None:
