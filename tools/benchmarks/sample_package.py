@@ -1,12 +1,13 @@
 """One sample of the Python package, or of onnx and onnxruntime. It prints ms and peak MiB."""
 
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+from own_peak import peak_mib
 
 NODES = 100_000
 RUNS = 20_000
@@ -70,7 +71,7 @@ def main() -> None:
     start = time.perf_counter()
     _kept = work()  # Freeing it is not timed.
     milliseconds = (time.perf_counter() - start) * 1000
-    print(milliseconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, flush=True)
+    print(milliseconds, peak_mib(), flush=True)
     os._exit(0)
 
 

@@ -1,11 +1,12 @@
 """The sample program of Python onnx; sample.h tells the protocol."""
 
 import os
-import resource
 import sys
 import time
 
 import onnx
+
+from own_peak import peak_mib
 
 
 def main() -> None:
@@ -17,7 +18,7 @@ def main() -> None:
         start = time.perf_counter()
         onnx.save(model, output, save_as_external_data=True, location="external.onnx.data")
     milliseconds = (time.perf_counter() - start) * 1000
-    print(milliseconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, flush=True)
+    print(milliseconds, peak_mib(), flush=True)
     os._exit(0)
 
 
