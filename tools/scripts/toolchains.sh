@@ -25,9 +25,11 @@ configure_with_zig() {
   fi
   mkdir -p "$tools"
   # Unless told, zig adds debugging information, and UBSan to code that is not optimized.
+  local flags="-target $target -g0 -fno-sanitize=undefined"
+  # It also forbids vectors of 512 bits, even in functions that ask for AVX-512.
+  [[ $target != x86_64-* ]] || flags+=" -mevex512"
   for tool in cc c++; do
-    printf '#!/bin/sh\nexec "%s" %s -target %s -g0 -fno-sanitize=undefined "$@"\n' \
-      "$zig/ziglang/zig" "$tool" "$target" >"$tools/$tool"
+    printf '#!/bin/sh\nexec "%s" %s %s "$@"\n' "$zig/ziglang/zig" "$tool" "$flags" >"$tools/$tool"
   done
   for tool in ar ranlib; do
     printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$zig/ziglang/zig" "$tool" >"$tools/$tool"

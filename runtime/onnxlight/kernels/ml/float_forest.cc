@@ -69,7 +69,7 @@ bool FloatForest::AddTree(const ForestDescription& forest, const std::vector<uin
     const auto index = static_cast<size_t>(number - forest.leaves);
     const ForestDescription::Branch& branch = forest.branches[index];
     if (is_taken[index] || branch.comparison > Comparison::kGt || queue.size() - i > INT16_MAX ||
-        !(branch.threshold > kMinusInfinity)) {
+        !(branch.threshold > kMinusInfinity)) {  // NOLINT(bugprone-narrowing-conversions)
       return false;
     }
     is_taken[index] = true;
@@ -154,6 +154,7 @@ void FloatForest::AddVotes(RuntimeContext& rt, const float* rows, int64_t count,
       const float* from = rows + row * stride;
       std::copy_n(from, features_, to);
       for (int64_t i = 0; i < features_; ++i) {
+        // NOLINTNEXTLINE(bugprone-narrowing-conversions): it takes an infinity for one.
         to[features_ + i] = from[i] > kMinusInfinity ? from[i] : kMinusInfinity;
       }
     }
