@@ -79,7 +79,7 @@ TEST(DeferredString, EachLengthParsesAtTheEndOfAnInput) {
 TEST(DeferredString, OnlyReadingMakesIt) {
   const GraphProto graph = ParsedWithEachLength(41);
   const NodeProto& node = graph.node(40);
-  const NodeProto copy = node;
+  const NodeProto copy = node;  // NOLINT(performance-unnecessary-copy-initialization)
   EXPECT_TRUE(copy == node);
   EXPECT_EQ(node.SerializeAsString().size(), node.ByteSizeLong());
   EXPECT_FALSE(DeferredNameOf(node).IsMade());

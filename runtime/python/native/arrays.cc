@@ -209,7 +209,7 @@ Tensor TensorOf(PyObject* array) {
   return Tensor::Borrow(type, std::move(shape), data, Hold(source.get()));
 }
 
-PyObject* ArrayOf(Tensor tensor) {
+PyObject* ArrayOf(const Tensor& tensor) {
   if (tensor.type() == tensors::kString) {
     return ArrayOfStrings(tensor.shape(), tensor.Values<std::string>());
   }

@@ -18,7 +18,7 @@ tensors::DataType TypeOfDtype(PyObject* dtype);
 core::runtime::Tensor TensorOf(PyObject* array);
 
 // These share too, but for strings and packed elements. A message's array is read-only.
-PyObject* ArrayOf(core::runtime::Tensor tensor);
+PyObject* ArrayOf(const core::runtime::Tensor& tensor);
 PyObject* ArrayOf(const TensorProto& tensor);
 
 // An object that keeps the elements alive.

@@ -28,7 +28,7 @@ class Keywords {
     Raise(PyExc_TypeError, "the option %s cannot be %R", name, value.ptr());
   }
   void RefuseTheRest() const {
-    if (left_.size() != 0) Raise(PyExc_TypeError, "unknown options: %R", left_.keys().ptr());
+    if (!left_.empty()) Raise(PyExc_TypeError, "unknown options: %R", left_.keys().ptr());
   }
 
  private:

@@ -33,8 +33,8 @@ void Say(const std::string& label, const T&... values) {
 void SayCode(const std::string& label, OrtStatus* status);
 void Try(const std::string& label, const std::function<void()>& action);
 
-std::string TextOf(const OrtValue* value);
-std::string TextOf(const OrtTypeInfo* type);
+std::string TextOf(const OrtValue* pointer);
+std::string TextOf(const OrtTypeInfo* pointer);
 std::string TextOf(const std::vector<Ort::Value>& values);
 
 template <class T>
