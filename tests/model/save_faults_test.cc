@@ -15,6 +15,9 @@
 
 #include "tests/support/models.h"
 
+// It passes each call on to the shared glibc, which a static program on musl does not have.
+#ifdef __GLIBC__
+
 #if defined(__SANITIZE_ADDRESS__)
 #define UNDER_SANITIZER
 #elif defined(__has_feature)
@@ -331,3 +334,5 @@ TEST_F(WatchedSave, AFileSystemWithoutMappingsIsRead) {
 
 }  // namespace
 }  // namespace ONNX_LIGHT_NAMESPACE
+
+#endif  // __GLIBC__
