@@ -60,11 +60,14 @@ TEST(AllocationFaults, DLPackLeavesItsSourceIntactAndEachDeleterRunsOnce) {
 }
 
 TEST(AllocationFaults, AStringThatCouldNotBeMadeIsStillThere) {
+  const std::string name(40, 'n');  // Longer than any library keeps inside a string.
+  ModelProto source = test::LongGraph(1);
+  source.mutable_graph()->mutable_node(0)->set_name(name);
   ModelProto model;
-  model.CopyFrom(test::LongGraph(1));
+  model.CopyFrom(source);
   const NodeProto& node = model.graph().node(0);
-  FailEachAllocation([&] { node.name(); }, [&] { EXPECT_EQ(model, test::LongGraph(1)); });
-  EXPECT_EQ(node.name(), "/model/encoder/node_0");
+  FailEachAllocation([&] { node.name(); }, [&] { EXPECT_EQ(model, source); });
+  EXPECT_EQ(node.name(), name);
 }
 
 TEST(AllocationFaults, LoadingCopyingAndSavingLeaveNothingHalfDone) {

@@ -39,11 +39,16 @@ TEST(Patterns, MatchAsInAShell) {
   } cases[] = {{"", "", "a"},          {"*.w", "a/b.w.w", "a.W"}, {"a*b*c**", "abxbc", "acb"},
                {"l?", "l/", "l"},      {"l[0-24]", "l4", "l3"},   {"[!a-c]", "d", "b"},
                {"[]-]", "]", "a"},     {"[a-]", "-", "b"},        {"a[b", "a[b", "ab"},
-               {"\\*\\?", "*?", "*x"}, {"[\\]]*", "]x", "\\x"}};
+               {"\\*\\?", "*?", "*x"}, {"[]]*", "]x", "\\x"}};
   for (const auto& c : cases) {
     EXPECT_TRUE(wire::os::MatchesPattern(c.pattern, c.match)) << c.pattern;
     EXPECT_FALSE(wire::os::MatchesPattern(c.pattern, c.mismatch)) << c.pattern;
   }
+  // POSIX leaves open what a backslash does in a set, and musl takes it for itself.
+#if defined(__GLIBC__) || defined(_WIN32)
+  EXPECT_TRUE(wire::os::MatchesPattern("[\\]]*", "]x"));
+  EXPECT_FALSE(wire::os::MatchesPattern("[\\]]*", "\\x"));
+#endif
 }
 
 TEST(PathRef, HoldsUtf8WhateverItIsGiven) {
