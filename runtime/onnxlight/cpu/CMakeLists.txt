@@ -13,4 +13,8 @@ set_source_files_properties(convolution/panel_product.cc gemm/block_tiles.cc gem
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 # Under the sanitizers even -O1 takes minutes for a file of unrolled vector code.
 onnxlight_gnu_options(onnxlight_cpu $<$<CONFIG:Debug>:-O0>)
+if(EMSCRIPTEN)
+  # A header that has instructions only for other processors leaves Highway's pragma no function.
+  target_compile_options(onnxlight_cpu PRIVATE -Wno-pragma-clang-attribute)
+endif()
 target_link_libraries(onnxlight_cpu PUBLIC onnxlight::kernels PRIVATE onnxlight::passes ${highway})
