@@ -13,5 +13,6 @@ build onnxlight_command
 use_command "$root/build/$row/bin/onnxlight"
 run_input_cases
 run_models reference "two threads"
-run_tuned_kernels
+# Some of these give the command to an emulator, which cannot start a script.
+ONNXLIGHT_COMMAND=$root/build/$row/bin/onnxlight run_tuned_kernels
 run_cpp_tests
