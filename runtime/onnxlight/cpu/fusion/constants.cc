@@ -92,12 +92,16 @@ Pattern Weights() {
   return weights.If(HoldsFloats) | CastToFloat(weights.If(HoldsHalves)).As("widened").Shared();
 }
 
+bool SwapsTwoAxes(const ir::Node& node) {
+  return node.Is("Transpose") && node.Ints("perm", {1, 0}) == std::vector<int64_t>{1, 0};
+}
+
 bool IsTransposedWeight(const ir::Node& node) {
   if (!node.Is("Transpose") || node.output() == nullptr || node.output()->is_exposed())
     return false;
   const TensorProto* matrix = ConstantOf(node.input(0));
   if (matrix == nullptr || matrix->dims_size() != 2 || !HoldsFloats(*node.input(0)) ||
-      node.Ints("perm", {1, 0}) != std::vector<int64_t>{1, 0}) {
+      !SwapsTwoAxes(node)) {
     return false;
   }
   return std::ranges::all_of(node.output()->uses(), [](const ir::Use& use) {

@@ -28,6 +28,8 @@ TensorProto ResultOf(const ir::Node& node);
 NodePattern CastToFloat(const Pattern& x);
 // The float or float16 constant "weights". A Cast to float of it is named "widened".
 Pattern Weights();
+// Whether it is a Transpose that would swap the axes of a matrix.
+bool SwapsTwoAxes(const ir::Node& node);
 // Whether it transposes a constant matrix that a fused product will read as it is.
 bool IsTransposedWeight(const ir::Node& node);
 

@@ -38,11 +38,8 @@ NodePattern GemmOf(const Pattern& a, const Pattern& b, const Pattern& c) {
 }
 
 Pattern FloatProduct() {
-  const auto swaps_axes = [](const ir::Node& transpose) {
-    return transpose.Ints("perm", {1, 0}) == std::vector<int64_t>{1, 0};
-  };
   const Pattern weights = Weights().If(HasMatrixOfWeights);
-  const Pattern transposed = Op("Transpose", weights).Knowing({"perm"}).If(swaps_axes);
+  const Pattern transposed = Op("Transpose", weights).Knowing({"perm"}).If(SwapsTwoAxes);
   const Pattern product = Op("MatMul", Any("a"), transposed.As("transposed").Shared() | weights);
   const auto gemm = [&](const Pattern& bias) {
     return GemmOf(Any("a"), weights, bias).With({"beta", 1.0}).As("gemm");

@@ -22,10 +22,6 @@ bool IsTable(const ir::Value& value) {
 
 bool IsTied(const ir::Value& value) { return value.uses().size() > 1; }
 
-bool SwapsTwoAxes(const ir::Node& node) {
-  return node.Is("Transpose") && node.Ints("perm", {1, 0}) == std::vector<int64_t>{1, 0};
-}
-
 Pattern Swapped(const Pattern& matrix) {
   return Op("Transpose", matrix).Knowing({"perm"}).If(SwapsTwoAxes).Shared();
 }
