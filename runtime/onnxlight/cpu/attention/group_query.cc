@@ -11,6 +11,7 @@
 #include "onnxlight/cpu/support/float_operands.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
 #include "onnxlight/kernels/attention/dot_product.h"
+#include "onnxlight/kernels/microsoft/group_query_inputs.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -46,27 +47,8 @@ struct HeadTreatment {
 };
 
 // What it throws sends it to the plain kernel.
-class GroupQuery final : public TunedKernel {
+class GroupQuery final : public TunedKernel, public GroupQueryInputs {
  public:
-  // The key and the value have the same numbers as outputs.
-  enum Input : uint8_t {
-    kQuery,
-    kKey,
-    kValue,
-    kPastKey,
-    kPastValue,
-    kLastPositions,
-    kTotalLength,
-    kCosines,
-    kSines,
-    kPositions,
-    kScoreBias,
-    kSinks,
-    kQueryNorm = 14,
-    kKeyNorm,
-    kQueryLengths,
-  };
-
   GroupQuery(Attributes& attrs, RuntimeContext& rt)
       : multiplies_pairs_(MultipliesPairs(rt)),
         query_heads_(attrs.Int("num_heads")),

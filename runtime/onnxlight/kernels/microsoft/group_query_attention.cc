@@ -4,6 +4,7 @@
 #include "onnxlight/kernels/attention/dot_product.h"
 #include "onnxlight/kernels/attention/heads.h"
 #include "onnxlight/kernels/attention/rotary.h"
+#include "onnxlight/kernels/microsoft/group_query_inputs.h"
 #include "onnxlight/kernels/microsoft/grouped_heads.h"
 #include "onnxlight/kernels/microsoft/register.h"
 #include "onnxlight/kernels/microsoft/steps.h"
@@ -60,29 +61,8 @@ Tensor BiasOfRows(RuntimeContext& rt, const Tensor& bias, const CachePlacement& 
   return shifted;
 }
 
-class GroupQueryAttention final : public KernelBase {
+class GroupQueryAttention final : public KernelBase, public GroupQueryInputs {
  public:
-  enum Input : uint8_t {
-    kQuery,
-    kKey,
-    kValue,
-    kPastKey,
-    kPastValue,
-    kLastPositions,
-    kTotalLength,
-    kCosines,
-    kSines,
-    kPositions,
-    kScoreBias,
-    kSinks,
-    kKeyScale,
-    kValueScale,
-    kQueryNorm,
-    kKeyNorm,
-    kQueryLengths,
-    kInputCount,
-  };
-
   explicit GroupQueryAttention(Attributes& attrs)
       : heads_(attrs),
         window_(attrs.Int("local_window_size", -1)),
