@@ -36,7 +36,7 @@ LIBRARIES = {
     "ops": "absl",
     "ir": "absl",
     "analysis": "absl",
-    "workbench": "absl|nlohmann|utf8proc.h",
+    "workbench": "absl|nlohmann|utf8proc.h|zlib.h",
     "kernels": "absl|re2|utf8proc.h|jpeglib.h|jerror.h|png.h|tiffio.h|webp|openjpeg.h",
     "weights": "nlohmann|cuda.h|cuda_runtime_api.h",
     "cpu": "hwy|absl|immintrin.h",

@@ -76,16 +76,16 @@ def test_bad_input_files(identity, tmp_path):
     assert "do not fit [99999999999]" in run_on(identity, file, status=1)
     np.save(file, np.array(["a"], object))
     assert "dtype=str" in run_on(identity, file, status=1)
-    np.savez(tmp_path / "x.npz", x=np.arange(3))
-    assert "numpy.save" in run_on(identity, tmp_path / "x.npz", status=1)
+    np.savez(tmp_path / "x.npz", a=np.arange(3), b=np.arange(3))
+    assert "x.npz: it has 2 arrays" in run_on(identity, tmp_path / "x.npz", status=1)
     assert "absent.npy" in run_on(identity, tmp_path / "absent.npy", status=1)
     assert not (tmp_path / "y.npy").exists()
 
 
 def test_wrong_inputs(tmp_path):
     model = save_model(tmp_path, "(float[n, 2] x) => (y) { y = Neg(x) }")
-    np.save(tmp_path / "x.npy", np.zeros((3, 2)))
-    assert "expected float[n,2], got double[3,2]" in run_on(model, tmp_path / "x.npy", status=1)
+    np.save(tmp_path / "x.npy", np.zeros((3, 2), "u1"))
+    assert "expected float[n,2], got uint8[3,2]" in run_on(model, tmp_path / "x.npy", status=1)
     assert 'missing input: "x"' in onnxlight("run", model, status=1)
     assert "NAME=FILE" in onnxlight("run", model, "--input", "x.npy", status=2)
 

@@ -1,11 +1,11 @@
 #include <absl/strings/str_format.h>
 
+#include <algorithm>
 #include <chrono>
-#include <iostream>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "onnxlight/wire/os.h"
-#include "onnxlight/workbench/inputs.h"
 #include "onnxlight/workbench/timing.h"
 #include "tools/command/run_inputs.h"
 #include "tools/command/session_report.h"
@@ -14,25 +14,70 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
 using namespace core::runtime;
-using workbench::OperatorTime;
+using Json = nlohmann::ordered_json;
 
-void Print(const nlohmann::ordered_json& figures, const std::vector<OperatorTime>& profile) {
-  for (const auto& [name, value] : figures.items()) {
-    std::cout << absl::StrFormat("%-14s%.5g\n", name, value.get<double>());
+// A viewer takes long to open more, and they would show nothing new.
+constexpr int64_t kMostTracedRuns = 10;
+
+void PrintInputs(const RuntimeSession& session, const NamedValues& inputs, const NamedValues& given,
+                 std::ostream& out) {
+  for (const Port& port : session.inputs()) {
+    if (!inputs.contains(port.name)) continue;
+    out << absl::StrFormat("%-14s%s: %s%s\n", "input", utils::Printable(port.name),
+                           inputs.at(port.name).Describe(),
+                           given.contains(port.name) ? "" : ", made up");
   }
+}
+
+Json InputsJson(const RuntimeSession& session, const NamedValues& inputs,
+                const NamedValues& given) {
+  Json list = Json::array();
+  for (const Port& port : session.inputs()) {
+    if (!inputs.contains(port.name)) continue;
+    const Value& value = inputs.at(port.name);
+    Json entry = {{"name", port.name}, {"type", value.Describe()}};
+    if (value.is_tensor()) {
+      entry["shape"] = std::vector<int64_t>(value.shape().begin(), value.shape().end());
+    }
+    entry["made_up"] = !given.contains(port.name);
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+void PrintProfile(const workbench::Profile& profile, bool lists_nodes, std::ostream& out) {
   double total = 0;
-  for (const OperatorTime& time : profile) total += time.ms;
-  if (!profile.empty()) std::cout << "\n        ms  share  calls  operator\n";
-  for (const OperatorTime& time : profile) {
-    std::cout << absl::StrFormat("%10.4f %5.1f%% %6d  %s\n", time.ms, 100 * time.ms / total,
-                                 time.calls, time.name);
+  for (const workbench::OperatorTime& time : profile.operators) total += time.ms;
+  const auto print = [&](double ms, int64_t calls, const std::string& what) {
+    out << absl::StrFormat("%10.4f %5.1f%% %6d  %s\n", ms, 100 * ms / total, calls, what);
+  };
+  if (profile.nodes.empty()) return;
+  out << "\n        ms  share  calls  operator\n";
+  for (const workbench::OperatorTime& time : profile.operators)
+    print(time.ms, time.calls, time.name);
+  if (!lists_nodes) return;
+  out << "\n        ms  share  calls  node\n";
+  for (const workbench::NodeTime& time : profile.nodes) {
+    print(time.ms, time.calls, time.name + " (" + time.operator_name + ")");
+  }
+}
+
+void AddProfileJson(const workbench::Profile& profile, bool lists_nodes, Json& figures) {
+  for (const workbench::OperatorTime& time : profile.operators) {
+    figures["profile"].push_back({{"operator", time.name}, {"ms", time.ms}, {"calls", time.calls}});
+  }
+  if (!lists_nodes) return;
+  for (const workbench::NodeTime& time : profile.nodes) {
+    figures["nodes"].push_back({{"name", time.name},
+                                {"operator", time.operator_name},
+                                {"ms", time.ms},
+                                {"calls", time.calls}});
   }
 }
 
 }  // namespace
 
 ExitStatus Bench(const Input& input, const BenchSettings& settings) {
-  nlohmann::ordered_json figures;
   const auto start = std::chrono::steady_clock::now();
   RuntimeContext rt = MakeContext(input);
   NamedValues weights;
@@ -40,9 +85,18 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
 
   const WarningsAtEnd warnings(input, session);
-  NamedValues inputs = ReadInputs(settings, session, std::move(weights));
-  workbench::AddRandomInputs(session, settings.dims, rt, inputs);
-  const workbench::RunTimes times = workbench::TimeRuns(session, inputs, rt, settings.runs);
+  workbench::InputChoice choice = ReadInputChoice(settings, session.model());
+  const NamedValues given = choice.values;
+  choice.values.insert(weights.begin(), weights.end());
+  workbench::RunTimes times;
+  const NamedValues inputs = workbench::WithMadeUpInputs(session, choice, rt, [&](const auto& all) {
+    times = workbench::TimeRuns(session, all, rt, settings.runs);
+  });
+  NamedValues shown = inputs;  // A model may have thousands of weights.
+  std::erase_if(shown, [&](const auto& entry) {
+    return weights.contains(entry.first) && !given.contains(entry.first);
+  });
+  Json figures;
   figures["load_ms"] = load.count();
   figures["first_run_ms"] = times.first_run_ms;
   figures["median_ms"] = times.median_ms;
@@ -50,19 +104,30 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   figures["runs"] = times.runs;
   figures["threads"] = rt.num_threads();
 
-  std::vector<OperatorTime> profile;
-  if (settings.profile) profile = workbench::ProfileRuns(session, inputs, rt, times.runs);
+  workbench::Profile profile;
+  if (settings.profile || settings.lists_nodes) {
+    profile = workbench::ProfileNodes(session, inputs, rt, times.runs);
+  }
+  if (!settings.trace.empty()) {
+    workbench::Trace trace;
+    workbench::ProfileNodes(session, inputs, rt, std::min(times.runs, kMostTracedRuns), &trace);
+    trace.Save(settings.trace);
+  }
+  std::ostream& out = TextStreamBeside(settings.trace);
   if (!settings.as_json) {
-    Print(figures, profile);
-    if (settings.report) PrintSessionReport(session.Report());
+    PrintInputs(session, shown, given, out);
+    for (const auto& [name, value] : figures.items()) {
+      out << absl::StrFormat("%-14s%.5g\n", name, value.get<double>());
+    }
+    PrintProfile(profile, settings.lists_nodes, out);
+    if (settings.report) PrintSessionReport(session.Report(), out);
     return kFine;
   }
-  for (const OperatorTime& time : profile) {
-    figures["profile"].push_back({{"operator", time.name}, {"ms", time.ms}, {"calls", time.calls}});
-  }
+  figures["inputs"] = InputsJson(session, shown, given);
+  AddProfileJson(profile, settings.lists_nodes, figures);
   if (settings.report) figures["report"] = SessionReportJson(session.Report());
   // In ASCII, so that no name can act on a terminal.
-  std::cout << figures.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';
+  out << figures.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';
   return kFine;
 }
 

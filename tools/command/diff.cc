@@ -8,7 +8,7 @@
 namespace ONNX_LIGHT_NAMESPACE::command {
 namespace {
 
-analysis::Differences Compare(const ModelProto& a, const ModelProto& b, bool all) {
+analysis::Differences FindDifferences(const ModelProto& a, const ModelProto& b, bool all) {
   ProgressBar bar("comparing");
   analysis::DiffOptions options;
   if (!all) options.most_listed = 100;
@@ -22,7 +22,7 @@ ExitStatus Diff(const Input& input, const std::string& other_path, bool all) {
   Input other = input;
   other.path = other_path;
   const ModelProto a = ReadModel(input, Payloads::kAll);
-  const analysis::Differences found = Compare(a, ReadModel(other, Payloads::kAll), all);
+  const analysis::Differences found = FindDifferences(a, ReadModel(other, Payloads::kAll), all);
   for (const analysis::Difference& difference : found.listed) {
     std::cout << difference.path << ": " << difference.message << '\n';
   }

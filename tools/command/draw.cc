@@ -9,7 +9,8 @@ ExitStatus Draw(const Input& input, const DrawSettings& settings) {
   const ModelProto model = ReadModel(input, Payloads::kSmall);
   analysis::Drawing drawing;
   WithPath(input, [&] { drawing = analysis::DrawModel(model, settings); });
-  const std::string format = workbench::ExtensionOf(settings.output).substr(1);
+  const std::string extension = workbench::ExtensionOf(settings.output);
+  const std::string format = extension.empty() ? "dot" : extension.substr(1);  // Standard output.
   if (format != "dot" && std::cmp_greater(drawing.operators, settings.max_nodes)) {
     wire::Fail({utils::Printable(input.path), ": ", drawing.operators,
                 " nodes are too many to read; choose a "

@@ -14,7 +14,15 @@ std::string WithFlagHint(const std::string& message) {
   for (const auto& [option, flag] : kFlags) {
     if (message.find(option) != std::string::npos) return message + "; raise it with " + flag;
   }
+  if (message.ends_with("or give real inputs")) {
+    return message + ": use --dim NAME=N, --shape INPUT=1x3x224x224 or --input INPUT=FILE";
+  }
+  if (message.ends_with("give real inputs")) return message + " with --input INPUT=FILE";
   return message;
+}
+
+std::ostream& TextStreamBeside(const std::string& written_file) {
+  return written_file == "/dev/stdout" ? std::cerr : std::cout;
 }
 
 void PrintError(const std::exception& error) {

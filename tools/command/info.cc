@@ -1,3 +1,6 @@
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
@@ -5,6 +8,7 @@
 
 #include "onnxlight/analysis/wording.h"
 #include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/runnable.h"
 #include "tools/command/info_json.h"
 #include "tools/command/model_file.h"
 
@@ -80,6 +84,48 @@ void PrintOperators(const analysis::ModelSummary& summary, int function_count) {
   operators.Print();
 }
 
+// Such as "25530472 (25.5 M)".
+std::string LargeNumberText(uint64_t number) {
+  constexpr std::pair<double, const char*> kUnits[] = {
+      {1e12, "T"}, {1e9, "G"}, {1e6, "M"}, {1e3, "K"}};
+  for (const auto& [size, unit] : kUnits) {
+    const double scaled = static_cast<double>(number) / size;
+    if (scaled >= 0.9995) return absl::StrFormat("%d (%.3g %s)", number, scaled, unit);
+  }
+  return std::to_string(number);
+}
+
+void PrintCost(const workbench::ModelCost& cost) {
+  Section section("cost");
+  section.Add("parameters", LargeNumberText(cost.parameters));
+  if (cost.multiply_adds) {
+    section.Add("multiply-adds", LargeNumberText(*cost.multiply_adds)).Print();
+    return;
+  }
+  std::string count = cost.formula;
+  if (count.empty()) {
+    count = "unknown for " + CountText(cost.open_nodes, "node");
+    if (cost.known_multiply_adds > 0) {
+      count += "; the others have " + LargeNumberText(cost.known_multiply_adds);
+    }
+  }
+  section.Add("multiply-adds", count);
+  if (cost.open_dims.empty()) {
+    section.Add("left open by",
+                "sizes that are not known before a run; --shape sets those of inputs");
+  } else {
+    section.Add("left open by",
+                absl::StrJoin(cost.open_dims, ", ") + "; set them with --dim or --shape");
+  }
+  section.Print();
+}
+
+void PrintUnsupported(const std::map<std::string, uint64_t>& operators) {
+  Section section("unsupported operators");
+  for (const auto& [name, count] : operators) section.Add(name, std::to_string(count));
+  section.Print();
+}
+
 void PrintModel(const std::string& path, const ModelProto& model,
                 const analysis::ModelSummary& summary) {
   Section(path)
@@ -118,20 +164,27 @@ void DescribeCheckpoint(const std::string& path, bool as_json) {
   std::cout << InfoJson(path, summary) << '\n';
 }
 
-void DescribeModel(const Input& input, bool as_json) {
+void DescribeModel(const Input& input, const InfoSettings& settings) {
   const ModelProto model = ReadModel(input, Payloads::kSmall);
   const analysis::ModelSummary summary = analysis::Summarize(model, input.path);
-  if (!as_json) return PrintModel(input.path, model, summary);
-  std::cout << InfoJson(input.path, model, summary) << '\n';
+  const workbench::ModelCost cost = workbench::CountCost(model, settings.sizes);
+  const std::map<std::string, uint64_t> unsupported = workbench::FindUnsupportedOperators(model);
+  if (settings.as_json) {
+    std::cout << InfoJson(input.path, model, summary, cost, unsupported) << '\n';
+    return;
+  }
+  PrintModel(input.path, model, summary);
+  PrintCost(cost);
+  PrintUnsupported(unsupported);
 }
 
 }  // namespace
 
-ExitStatus Info(const Input& input, bool as_json) {
+ExitStatus Info(const Input& input, const InfoSettings& settings) {
   if (workbench::IsCheckpointFile(input.path)) {
-    DescribeCheckpoint(input.path, as_json);
+    DescribeCheckpoint(input.path, settings.as_json);
   } else {
-    DescribeModel(input, as_json);
+    DescribeModel(input, settings);
   }
   return kFine;
 }

@@ -37,6 +37,14 @@ Json PortsJson(const std::vector<analysis::PortSummary>& ports) {
   return json;
 }
 
+Json MultiplyAddsJson(const workbench::ModelCost& cost) {
+  return {{"known", cost.known_multiply_adds},
+          {"by_operator", Json::object_t(cost.by_operator.begin(), cost.by_operator.end())},
+          {"open_nodes", cost.open_nodes},
+          {"open_dims", cost.open_dims},
+          {"formula", cost.formula}};
+}
+
 // In ASCII, so that no name can act on a terminal.
 std::string Dumped(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace);
@@ -45,7 +53,8 @@ std::string Dumped(const Json& json) {
 }  // namespace
 
 std::string InfoJson(const std::string& path, const ModelProto& model,
-                     const analysis::ModelSummary& summary) {
+                     const analysis::ModelSummary& summary, const workbench::ModelCost& cost,
+                     const std::map<std::string, uint64_t>& unsupported) {
   Json info = {{"file", path},
                {"ir_version", model.ir_version()},
                {"producer_name", model.producer_name()},
@@ -58,6 +67,10 @@ std::string InfoJson(const std::string& path, const ModelProto& model,
                {"nodes", summary.nodes},
                {"functions", model.functions_size()},
                {"operators", Json::object_t(summary.operators.begin(), summary.operators.end())},
+               {"unsupported_operators", Json::object_t(unsupported.begin(), unsupported.end())},
+               {"parameters", cost.parameters},
+               {"multiply_adds", cost.multiply_adds ? Json(*cost.multiply_adds) : Json()},
+               {"multiply_adds_detail", MultiplyAddsJson(cost)},
                {"weights", WeightsJson(summary.weights)}};
   for (const OperatorSetIdProto& opset : model.opset_import()) {
     info["opsets"].push_back(

@@ -1,8 +1,10 @@
 // The arguments of the onnxlight command.
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "onnxlight/system/program.h"
@@ -62,6 +64,80 @@ void AddOutputModel(CLI::App* verb, std::string& path) {
       ->check(RefuseForeignName);
 }
 
+// Each use of such an option takes one word, so that MODEL may follow it.
+CLI::Option* AddRepeated(CLI::App* verb, const char* name, std::vector<std::string>& values,
+                         const char* help) {
+  return verb->add_option(name, values, help)->allow_extra_args(false);
+}
+
+void AddDim(const std::string& text, analysis::InputSizes& sizes) {
+  const size_t split = text.rfind('=');
+  int64_t& size = sizes.dims[text.substr(0, split)];
+  if (split == text.npos || !absl::SimpleAtoi(text.substr(split + 1), &size) || size < 0) {
+    throw CLI::ValidationError("--dim", "must be NAME=N");
+  }
+}
+
+// Commas and brackets are taken too, since `info` and `bench` print shapes with them.
+void AddShape(const std::string& text, analysis::InputSizes& sizes) {
+  const size_t split = text.rfind('=');
+  bool is_valid = split != text.npos;
+  std::string list = text.substr(split + 1);
+  if (list.starts_with('[') && list.ends_with(']')) list = list.substr(1, list.size() - 2);
+  std::vector<int64_t> shape;
+  for (const auto part : absl::StrSplit(list, absl::ByAnyChar("xX,"))) {
+    if (list.empty()) break;  // A scalar.
+    int64_t& size = shape.emplace_back(-1);
+    is_valid = is_valid && (part == "?" || (absl::SimpleAtoi(part, &size) && size >= -1));
+  }
+  if (!is_valid)
+    throw CLI::ValidationError("--shape", "must be INPUT=SIZES, such as x=1x3x224x224");
+  sizes.shapes[text.substr(0, split)] = std::move(shape);
+}
+
+void AddSizeOptions(CLI::App* verb, analysis::InputSizes& sizes) {
+  const auto add = [&](const char* name, auto parse, const char* help) {
+    const auto parse_all = [parse, &sizes](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) parse(text, sizes);
+    };
+    return verb->add_option_function<std::vector<std::string>>(name, parse_all, help)
+        ->allow_extra_args(false);
+  };
+  add("--dim", AddDim, "The size of a named dimension")->type_name("NAME=N");
+  add("--shape", AddShape, "The shape of an input")->type_name("INPUT=1x3x224x224");
+}
+
+CLI::Option* AddValueOption(CLI::App* verb, const char* name, std::vector<std::string>& values,
+                            const char* help) {
+  const auto check = [](const std::string& text) {
+    const bool is_archive = text == "-" || workbench::ExtensionOf(text) == ".npz";
+    return is_archive || text.find('=') != text.npos
+               ? ""
+               : "must be NAME=FILE, NAME=VALUE, a .npz file or -";
+  };
+  return AddRepeated(verb, name, values, help)->type_name("NAME=FILE")->check(check);
+}
+
+CLI::Option* AddInputOption(CLI::App* verb, InputSettings& settings) {
+  return AddValueOption(verb, "--input", settings.inputs,
+                        "An input: a .npy, .npz or .pb file, - or a value such as sr=16000 or "
+                        "ids=1,2,3. A .npz file needs no NAME");
+}
+
+std::array<CLI::Option*, 2> AddClosenessOptions(CLI::App* verb, workbench::Closeness& closeness) {
+  const auto not_negative = [](const std::string& text) {
+    double number = 0;
+    return absl::SimpleAtod(text, &number) && number >= 0 ? "" : "must be a number of 0 or more";
+  };
+  CLI::Option* rtol =
+      verb->add_option("--rtol", closeness.rtol, "A real may be off by atol + rtol * |expected|")
+          ->capture_default_str();
+  CLI::Option* atol = verb->add_option_function<double>(
+      "--atol", [&closeness](const double& value) { closeness.atol = value; },
+      "By default rtol times the median size of the tensor's elements");
+  return {rtol->check(not_negative), atol->check(not_negative)};
+}
+
 void AddCheckOptions(CLI::App* verb, CheckSettings& settings) {
   verb->add_option("MODEL", settings.paths,
                    "One or more .onnx, .ort, .json or .textproto files, or -")
@@ -100,12 +176,6 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
       ->needs(optimize);
 }
 
-// Each use of such an option takes one word, so that MODEL may follow it.
-CLI::Option* AddRepeated(CLI::App* verb, const char* name, std::vector<std::string>& values,
-                         const char* help) {
-  return verb->add_option(name, values, help)->allow_extra_args(false);
-}
-
 void AddExtractOptions(CLI::App* verb, ExtractSettings& settings) {
   AddOutputModel(verb, settings.output);
   AddRepeated(verb, "--input", settings.inputs, "A value at which the part starts")
@@ -135,44 +205,89 @@ void AddKernelOptions(CLI::App* verb, KernelSettings& settings) {
                  "Never round the activations of MatMulNBits to 8 bits");
 }
 
-void AddRunOptions(CLI::App* verb, RunSettings& settings) {
-  AddRepeated(verb, "--input", settings.inputs, "An input, from a .npy or .pb file")
-      ->type_name("NAME=FILE")
-      ->check([](const std::string& text) {
-        return text.find('=') != text.npos ? "" : "must be NAME=FILE";
-      });
-  verb->add_option("--weights", settings.weights, "The config.json of external weights")
-      ->type_name("CONFIG");
+void AddWeightsOption(CLI::App* verb, std::string& config) {
+  verb->add_option("--weights", config, "The config.json of external weights")->type_name("CONFIG");
+}
+
+void AddSessionOptions(CLI::App* verb, RunSettings& settings) {
+  AddInputOption(verb, settings);
+  AddWeightsOption(verb, settings.weights);
   AddKernelOptions(verb, settings);
   verb->add_flag("--report", settings.report,
                  "Show which nodes are fused, tuned or plain, and why");
 }
 
+void AddRunOptions(CLI::App* verb, RunSettings& settings) {
+  AddSessionOptions(verb, settings);
+  AddRepeated(verb, "--output", settings.outputs,
+              "Give this value in place of the outputs; it may be any inside the model")
+      ->type_name("NAME");
+  verb->add_option("--output-dir", settings.output_dir, "Write the outputs here, as .npy files")
+      ->type_name("DIR")
+      ->check([](const std::string& path) {
+        return path == "-" ? "for standard output, use --output-file -" : "";
+      });
+  verb->add_option("-o,--output-file", settings.output_file,
+                   "Write the outputs to one .npz or .npy file, or to -")
+      ->type_name("FILE")
+      ->transform(DashIs("/dev/stdout"))
+      ->check([](const std::string& path) {
+        const std::string kind = workbench::ExtensionOf(path);
+        const bool known = kind == ".npz" || kind == ".npy" || path == "/dev/stdout";
+        return known ? "" : "must end in .npz or .npy, or be -";
+      });
+}
+
 void AddBenchOptions(CLI::App* verb, BenchSettings& settings) {
-  AddRunOptions(verb, settings);
-  const auto set_dims = [&settings](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) {
-      const size_t split = text.rfind('=');
-      int64_t& size = settings.dims[text.substr(0, split)];
-      if (split == text.npos || !absl::SimpleAtoi(text.substr(split + 1), &size) || size < 0) {
-        throw CLI::ValidationError("--dim", "must be NAME=N");
-      }
-    }
-  };
-  verb->add_option_function<std::vector<std::string>>("--dim", set_dims,
-                                                      "The size of a named dimension; else 1")
-      ->allow_extra_args(false)
-      ->type_name("NAME=N");
+  AddSessionOptions(verb, settings);
+  AddSizeOptions(verb, settings.sizes);
   verb->add_option("--runs", settings.runs, "Timed runs; else as many as fit in a second")
       ->check(AtLeast(1));
   verb->add_flag("--json", settings.as_json, "Write JSON");
   verb->add_flag("--profile", settings.profile, "Also show the time of each operator");
+  verb->add_flag("--nodes", settings.lists_nodes, "As --profile, and also the time of each node");
+  verb->add_option("--trace", settings.trace, "Write a trace of the nodes for Perfetto, as JSON")
+      ->type_name("FILE")
+      ->transform(DashIs("/dev/stdout"));
+}
+
+void AddCompareOptions(CLI::App* verb, CompareSettings& settings) {
+  CLI::Option* other =
+      verb->add_option("B", settings.other,
+                       "A model, or saved values: a .npz file or a folder. Without it, A runs with "
+                       "and without the CPU backend")
+          ->transform(DashIs("/dev/stdin"));
+  AddValueOption(verb, "--expected", settings.expected,
+                 "A saved output or inner value, in the forms that --input takes")
+      ->excludes(other);
+  AddInputOption(verb, settings);
+  AddSizeOptions(verb, settings.sizes);
+  AddClosenessOptions(verb, settings.closeness);
+  AddWeightsOption(verb, settings.weights);
+  AddKernelOptions(verb, settings);
+  verb->add_flag("--outputs-only", settings.outputs_only,
+                 "Do not look for the first node that differs");
+}
+
+// Whoever came second would find it empty, and blame the content.
+bool ReadsStandardInputTwice(const CLI::App& verb) {
+  int count = 0;
+  for (const char* name : {"MODEL", "IN", "A", "B", "--input", "--expected"}) {
+    const CLI::Option* option = verb.get_option_no_throw(name);
+    if (option == nullptr) continue;
+    for (const std::string& text : option->results()) {
+      count += text == "-" || text == "/dev/stdin" || text.ends_with("=-");
+    }
+  }
+  return count > 1;
 }
 
 void AddDrawOptions(CLI::App* verb, DrawSettings& settings) {
-  verb->add_option("-o,--output", settings.output, "A .svg, .png, .pdf or .dot file")
+  verb->add_option("-o,--output", settings.output, "A .svg, .png, .pdf or .dot file, or - for dot")
       ->required()
+      ->transform(DashIs("/dev/stdout"))
       ->check([](const std::string& path) {
+        if (path == "/dev/stdout") return "";
         const std::string kind = workbench::ExtensionOf(path);
         const bool known = kind == ".svg" || kind == ".png" || kind == ".pdf" || kind == ".dot";
         return known ? "" : "must end in .svg, .png, .pdf or .dot";
@@ -198,6 +313,8 @@ const char* InsteadOf(std::string_view word) {
       {"optimize", "convert IN OUT --optimize"},
       {"simplify", "convert IN OUT --optimize"},
       {"infer-shapes", "convert IN OUT --infer-shapes"},
+      {"profile", "bench MODEL --profile"},
+      {"verify", "compare A B"},
       {"validate", "check MODEL"}};
   for (const auto& [tried, advice] : kAdvice) {
     if (word == tried) return advice;
@@ -232,8 +349,10 @@ int Main(std::vector<std::string> words) {
   std::string other;
   ConvertSettings converting;
   DrawSettings drawing;
-  CLI::App* info = add_verb("info", "Show opsets, inputs, outputs, operators and weights");
-  info->add_flag("--json", flag, "Write JSON");
+  CLI::App* info = add_verb("info", "Show inputs, outputs, operators, weights and cost");
+  InfoSettings describing;
+  info->add_flag("--json", describing.as_json, "Write JSON");
+  AddSizeOptions(info, describing.sizes);
   CLI::App* dump = add_verb("dump", "Print the model in protobuf's text format");
   dump->add_flag("--full", flag, "Do not shorten long payloads");
   CheckSettings checking;
@@ -259,8 +378,6 @@ int Main(std::vector<std::string> words) {
   BenchSettings running;
   CLI::App* run = add_verb("run", "Run the model");
   AddRunOptions(run, running);
-  run->add_option("--output-dir", running.output_dir, "Write the outputs here, as .npy files")
-      ->type_name("DIR");
   for (CLI::App* verb : {convert, draw, extract, externalize, run}) {
     verb->add_flag("--in-place", input.in_place,
                    "Overwrite files where they cannot be renamed; a kill then breaks them");
@@ -269,8 +386,11 @@ int Main(std::vector<std::string> words) {
   CLI::App* test = add_verb("test", "Run cases in the ONNX test layout", nullptr);
   test->add_option("DIR", cases, "A case, its model file, or a folder of cases")->required();
   AddKernelOptions(test, running);
-  CLI::App* bench = add_verb("bench", "Time the model, on random inputs where none is given");
+  CLI::App* bench = add_verb("bench", "Time the model, on made-up inputs where none is given");
   AddBenchOptions(bench, running);
+  CompareSettings comparing;
+  CLI::App* compare = add_verb("compare", "Run models, and name the first node that differs", "A");
+  AddCompareOptions(compare, comparing);
 
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
@@ -287,7 +407,12 @@ int Main(std::vector<std::string> words) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kFine : kWrongUsage;
   }
-  if (*info) return Info(input, flag);
+  for (const CLI::App* verb : app.get_subcommands()) {
+    if (!ReadsStandardInputTwice(*verb)) continue;
+    std::cerr << "onnxlight: only one file can come from standard input\n";
+    return kWrongUsage;
+  }
+  if (*info) return Info(input, describing);
   if (*dump) return Dump(input, flag);
   if (*check) return Check(input, checking);
   if (*convert) return Convert(input, converting);
@@ -296,6 +421,7 @@ int Main(std::vector<std::string> words) {
   if (*extract) return Extract(input, extracting);
   if (*externalize) return Externalize(input, externalizing);
   if (*run) return Run(input, running);
+  if (*compare) return Compare(input, comparing);
   if (*test) return Test(input, cases, running);
   if (*bench) return Bench(input, running);
   std::cerr << app.help();

@@ -34,6 +34,20 @@ std::string FirstElements(const Tensor& tensor) {
   return tensor.size() > head.size() ? text + " ..." : text;
 }
 
+// A lone output goes into a pipe as a .npy file.
+void WriteOutputFile(const NamedValues& outputs, const std::string& path, bool in_place) {
+  const std::string extension = workbench::ExtensionOf(path);
+  if (extension == ".npy" && outputs.size() != 1) {
+    wire::Fail({utils::Printable(path), ": a .npy file cannot hold ", outputs.size(),
+                " outputs; choose one with --output, or name a .npz file"});
+  }
+  if (extension == ".npz" || outputs.size() != 1) {
+    workbench::WriteArchive(outputs, path, in_place);
+  } else {
+    workbench::WriteArray(outputs.begin()->second, path, in_place);
+  }
+}
+
 }  // namespace
 
 ExitStatus Run(const Input& input, const RunSettings& settings) {
@@ -41,7 +55,13 @@ ExitStatus Run(const Input& input, const RunSettings& settings) {
   NamedValues weights;
   const RuntimeSession session = OpenSession(input, settings, rt, weights);
   const WarningsAtEnd warnings(input, session);
-  NamedValues outputs = session.Run(ReadInputs(settings, session, std::move(weights)), rt);
+  NamedValues inputs = ReadInputChoice(settings, session.model()).values;
+  inputs.merge(weights);
+  // A run for chosen outputs wants only the inputs that they need.
+  NamedValues outputs = settings.outputs.empty() ? session.Run(inputs, rt)
+                                                 : session.Run(inputs, settings.outputs, rt);
+  if (!settings.output_file.empty()) WriteOutputFile(outputs, settings.output_file, input.in_place);
+  std::ostream& out = TextStreamBeside(settings.output_file);
   std::map<std::string, std::string> files;
   if (!settings.output_dir.empty()) {
     files = workbench::WriteOutputs(session, outputs, settings.output_dir, input.in_place);
@@ -56,9 +76,9 @@ ExitStatus Run(const Input& input, const RunSettings& settings) {
     } else if (value.is_tensor()) {
       line += FirstElements(value.tensor());
     }
-    std::cout << line << '\n';
+    out << line << '\n';
   }
-  if (settings.report) PrintSessionReport(session.Report());
+  if (settings.report) PrintSessionReport(session.Report(), out);
   return kFine;
 }
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/inner_values.h"
 #include "onnxlight/workbench/inputs.h"
-#include "onnxlight/workbench/value_file.h"
+#include "onnxlight/workbench/value_arguments.h"
 #include "tools/command/model_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
@@ -30,35 +30,24 @@ RuntimeSession OpenSession(const Input& input, const RunSettings& settings, Runt
                            NamedValues& weights) {
   ProgressBar bar("reading");
   const workbench::EngineOptions options = EngineOptionsOf(input, settings, bar);
-  if (settings.weights.empty()) return workbench::OpenSession(input.path, rt, options);
+  const auto open = [&] {
+    ModelProto model = workbench::ReadModelFile(input.path, options.parse);
+    if (!settings.outputs.empty())
+      model = workbench::WithOutputs(std::move(model), settings.outputs);
+    return workbench::PrepareSession(std::move(model), input.path, rt, options);
+  };
+  if (settings.weights.empty()) return open();
   std::optional<RuntimeSession> session;
   ReadOneVersion(input.path, [&] {
     weights.clear();
-    session.emplace(workbench::OpenSession(input.path, rt, options));
+    session.emplace(open());
     workbench::AddWeights(*session, settings.weights, input.path, weights);
   });
   return std::move(session).value();
 }
 
-NamedValues ReadInputs(const RunSettings& settings, const RuntimeSession& session,
-                       NamedValues weights) {
-  NamedValues values;
-  for (const std::string& argument : settings.inputs) {
-    // Both a name and a path may have an equals sign, so the model's names settle where to split.
-    size_t split = argument.find('=');
-    const TypeProto* type = nullptr;
-    for (const Port& port : session.inputs()) {
-      if (port.name.size() < split || !argument.starts_with(port.name + "=")) continue;
-      split = port.name.size();
-      type = port.type;
-    }
-    const std::string name = argument.substr(0, split);
-    if (!values.emplace(name, workbench::ReadValue(argument.substr(split + 1), type)).second) {
-      wire::Fail({"input ", utils::Quoted(name), " is given twice"});
-    }
-  }
-  values.merge(weights);
-  return values;
+workbench::InputChoice ReadInputChoice(const InputSettings& settings, const ModelProto& model) {
+  return {workbench::ReadInputArguments(model, settings.inputs), settings.sizes};
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "onnxlight/workbench/engine.h"
+#include "onnxlight/workbench/made_up_inputs.h"
 #include "tools/command/errors.h"
 #include "tools/command/progress_bar.h"
 #include "tools/command/verbs.h"
@@ -12,7 +13,8 @@ namespace ONNX_LIGHT_NAMESPACE::command {
 workbench::EngineOptions EngineOptionsOf(const Input& input, const KernelSettings& kernels,
                                          ProgressBar& bar);
 core::runtime::RuntimeContext MakeContext(const Input& input);
-// Prepared. `weights` gets those of --weights, of the same save as the model.
+// Prepared, for the values of --output. `weights` gets those of --weights, of the same save as the
+// model.
 core::runtime::RuntimeSession OpenSession(const Input& input, const RunSettings& settings,
                                           core::runtime::RuntimeContext& rt,
                                           core::runtime::NamedValues& weights);
@@ -31,9 +33,7 @@ class WarningsAtEnd {
   const core::runtime::RuntimeSession& session_;
 };
 
-// From --input, and those of `weights` that it does not give.
-core::runtime::NamedValues ReadInputs(const RunSettings& settings,
-                                      const core::runtime::RuntimeSession& session,
-                                      core::runtime::NamedValues weights);
+// Reads what --input gives.
+workbench::InputChoice ReadInputChoice(const InputSettings& settings, const ModelProto& model);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::command

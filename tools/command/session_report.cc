@@ -3,9 +3,9 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "onnxlight/analysis/wording.h"
 #include "onnxlight/wire/error.h"
@@ -33,19 +33,18 @@ std::string Remarks(const NodeReport& node) {
 
 }  // namespace
 
-void PrintSessionReport(const SessionReport& report) {
-  std::cout << '\n';
+void PrintSessionReport(const SessionReport& report, std::ostream& out) {
+  out << '\n';
   std::map<std::string, int> counts;
   for (const NodeReport& node : report.nodes) {
     ++counts[HandlingName(node.handling)];
-    std::cout << absl::StrFormat("%-7s%s %s%s\n", HandlingName(node.handling),
-                                 utils::Printable(node.op_type), utils::Quoted(node.name),
-                                 Remarks(node));
+    out << absl::StrFormat("%-7s%s %s%s\n", HandlingName(node.handling),
+                           utils::Printable(node.op_type), utils::Quoted(node.name), Remarks(node));
   }
-  for (const std::string& note : report.notes) std::cout << "note: " << note << '\n';
-  std::cout << analysis::CountText(report.nodes.size(), "node");
-  for (const auto& [handling, count] : counts) std::cout << ", " << count << ' ' << handling;
-  std::cout << "; " << analysis::SizeText(report.packed_bytes) << " of packed weights\n";
+  for (const std::string& note : report.notes) out << "note: " << note << '\n';
+  out << analysis::CountText(report.nodes.size(), "node");
+  for (const auto& [handling, count] : counts) out << ", " << count << ' ' << handling;
+  out << "; " << analysis::SizeText(report.packed_bytes) << " of packed weights\n";
 }
 
 nlohmann::ordered_json SessionReportJson(const SessionReport& report) {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "onnxlight/analysis/check.h"
 #include "onnxlight/analysis/draw.h"
+#include "onnxlight/analysis/input_sizes.h"
 #include "onnxlight/wire/options.h"
+#include "onnxlight/workbench/value_gap.h"
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 
@@ -21,6 +22,17 @@ struct Input {
   int max_depth = 100;  // As in protobuf, so that what other tools read is read.
   int64_t max_memory = 0;
   bool in_place = false;  // For whatever the verb writes.
+};
+
+// The inputs of a run: --input, and for those that are made up --dim and --shape.
+struct InputSettings {
+  std::vector<std::string> inputs;
+  analysis::InputSizes sizes;
+};
+
+struct InfoSettings {
+  analysis::InputSizes sizes;
+  bool as_json = false;
 };
 
 struct CheckSettings : analysis::CheckOptions {
@@ -58,18 +70,28 @@ struct KernelSettings {
   bool float_activations = false;
 };
 
-struct RunSettings : KernelSettings {
-  std::vector<std::string> inputs;  // Each is NAME=FILE.
+struct RunSettings : KernelSettings, InputSettings {
   std::string weights;
+  std::vector<std::string> outputs;
   std::string output_dir;
+  std::string output_file;
   bool report = false;
 };
 
 struct BenchSettings : RunSettings {
-  std::map<std::string, int64_t> dims;
   int runs = 0;  // As many as fit in a second.
   bool as_json = false;
   bool profile = false;
+  bool lists_nodes = false;
+  std::string trace;
+};
+
+struct CompareSettings : KernelSettings, InputSettings {
+  std::string other;  // A model, saved values, or nothing.
+  std::vector<std::string> expected;
+  std::string weights;
+  workbench::Closeness closeness;
+  bool outputs_only = false;
 };
 
 struct DrawSettings : analysis::DrawOptions {
@@ -77,7 +99,7 @@ struct DrawSettings : analysis::DrawOptions {
   int max_nodes = 2000;
 };
 
-ExitStatus Info(const Input& input, bool as_json);
+ExitStatus Info(const Input& input, const InfoSettings& settings);
 ExitStatus Dump(const Input& input, bool full);
 ExitStatus Check(const Input& input, const CheckSettings& settings);
 ExitStatus Convert(const Input& input, const ConvertSettings& settings);
@@ -86,6 +108,7 @@ ExitStatus Draw(const Input& input, const DrawSettings& settings);
 ExitStatus Extract(const Input& input, const ExtractSettings& settings);
 ExitStatus Externalize(const Input& input, const ExternalizeSettings& settings);
 ExitStatus Run(const Input& input, const RunSettings& settings);
+ExitStatus Compare(const Input& input, const CompareSettings& settings);
 ExitStatus Test(const Input& input, const std::vector<std::string>& paths,
                 const KernelSettings& kernels);
 ExitStatus Bench(const Input& input, const BenchSettings& settings);

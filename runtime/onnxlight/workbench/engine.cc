@@ -24,14 +24,19 @@ Backends BackendsOf([[maybe_unused]] const EngineOptions& options) {
 
 RuntimeSession OpenSession(const utils::PathRef& path, RuntimeContext& rt,
                            const EngineOptions& options) {
-  RuntimeSession session(ReadModelFile(path, options.parse));
+  return PrepareSession(ReadModelFile(path, options.parse), path.str(), rt, options);
+}
+
+RuntimeSession PrepareSession(ModelProto model, std::string_view label, RuntimeContext& rt,
+                              const EngineOptions& options) {
+  RuntimeSession session(std::move(model));
   session.SetBackends(BackendsOf(options));
   try {
     session.Prepare(rt);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    wire::Fail(wire::BlameOf(error), {utils::Printable(path.str()), ": ", error.what()});
+    wire::Fail(wire::BlameOf(error), {utils::Printable(label), ": ", error.what()});
   }
   return session;
 }

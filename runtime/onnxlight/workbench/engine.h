@@ -1,11 +1,14 @@
 // Opens a model file as a session with the built-in kernels.
 #pragma once
 
+#include <string_view>
+
 #include "onnxlight/core/session.h"
 #include "onnxlight/workbench/model_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
+// Which kernels a session gets, and how its file is read.
 struct EngineOptions {
   bool reference = false;  // The plain kernels alone, without the CPU backend.
   ParseOptions parse = MappingOptions();
@@ -21,6 +24,11 @@ ONNX_LIGHT_WORKBENCH_API core::runtime::Backends BackendsOf(const EngineOptions&
 // An error names the file, and keeps its type.
 ONNX_LIGHT_WORKBENCH_API core::runtime::RuntimeSession OpenSession(
     const utils::PathRef& path, core::runtime::RuntimeContext& rt,
+    const EngineOptions& options = {});
+
+// The same for a model that is in memory, whose errors name `label`.
+ONNX_LIGHT_WORKBENCH_API core::runtime::RuntimeSession PrepareSession(
+    ModelProto model, std::string_view label, core::runtime::RuntimeContext& rt,
     const EngineOptions& options = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

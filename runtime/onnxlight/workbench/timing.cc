@@ -47,25 +47,50 @@ RunTimes TimeRuns(const RuntimeSession& session, const NamedValues& inputs, Runt
 
 std::vector<OperatorTime> ProfileRuns(const RuntimeSession& session, const NamedValues& inputs,
                                       RuntimeContext& rt, int64_t runs) {
+  return ProfileNodes(session, inputs, rt, runs).operators;
+}
+
+Profile ProfileNodes(const RuntimeSession& session, const NamedValues& inputs, RuntimeContext& rt,
+                     int64_t runs, Trace* trace) {
   if (runs < 1) wire::Fail(wire::kBadInput, {"cannot profile ", runs, " runs"});
-  std::map<std::string, OperatorTime> by_name;
+  Profile profile;
+  std::map<const NodeProto*, size_t> positions;
   rt.set_profiler([&](const NodeProto& node, int64_t nanoseconds) {
-    OperatorTime& time = by_name[utils::Printable(analysis::OperatorText(node))];
+    if (trace != nullptr) trace->AddNode(node, nanoseconds);
+    const auto [position, is_new] = positions.try_emplace(&node, profile.nodes.size());
+    if (is_new) {
+      const bool is_unnamed = node.name().empty() && node.output_size() > 0;
+      profile.nodes.push_back({utils::Printable(is_unnamed ? node.output(0) : node.name()),
+                               utils::Printable(analysis::OperatorText(node))});
+    }
+    NodeTime& time = profile.nodes[position->second];
     time.ms += static_cast<double>(nanoseconds) / 1e6 / static_cast<double>(runs);
     ++time.calls;
   });
   try {
-    for (int64_t run = 0; run < runs; ++run) session.Run(inputs, rt);
+    for (int64_t run = 0; run < runs; ++run) {
+      const Clock::time_point start = Clock::now();
+      session.Run(inputs, rt);
+      if (trace != nullptr) trace->AddSpan("model_run", start);
+    }
   } catch (...) {
     rt.set_profiler(nullptr);  // It refers to this frame.
     throw;
   }
   rt.set_profiler(nullptr);
-  std::vector<OperatorTime> times;
-  times.reserve(by_name.size());
-  for (const auto& [name, time] : by_name) times.push_back({name, time.ms, time.calls / runs});
-  std::ranges::sort(times, std::greater(), &OperatorTime::ms);
-  return times;
+  std::map<std::string, OperatorTime> by_name;
+  for (NodeTime& node : profile.nodes) {
+    OperatorTime& time = by_name[node.operator_name];
+    time.ms += node.ms;
+    time.calls += node.calls;
+    node.calls /= runs;
+  }
+  for (const auto& [name, time] : by_name) {
+    profile.operators.push_back({name, time.ms, time.calls / runs});
+  }
+  std::ranges::sort(profile.operators, std::greater(), &OperatorTime::ms);
+  std::ranges::sort(profile.nodes, std::greater(), &NodeTime::ms);
+  return profile;
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

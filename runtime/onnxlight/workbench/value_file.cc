@@ -10,6 +10,8 @@
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/files/file_bytes.h"
 #include "onnxlight/workbench/files/npy.h"
+#include "onnxlight/workbench/files/value_content.h"
+#include "onnxlight/workbench/files/zip.h"
 #include "onnxlight/workbench/model_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
@@ -52,10 +54,34 @@ Value AsDeclared(const Value& value, const TypeProto* type) {
   return holds_bits ? value.tensor().Reinterpreted(kBfloat16) : value;
 }
 
+const Tensor& ArrayOf(const Value& value, const std::string& label) {
+  if (value.is_tensor() && (value.element_type() != kString || FitsNpy(value.tensor()))) {
+    return value.tensor();
+  }
+  wire::Fail(wire::kBadInput, {label, " is ", value.Describe(),
+                               ", which numpy cannot hold; write the outputs to a folder"});
+}
+
+utils::MemoryRange OnlyArrayOf(const utils::MemoryRange& archive) {
+  constexpr size_t kMostShown = 8;
+  const std::vector<ZipMember> members = ListZip(archive.bytes);
+  if (members.size() == 1) return ReadZipMember(archive, members[0]);
+  std::string names;
+  for (size_t index = 0; index < std::min(members.size(), kMostShown); ++index) {
+    names += (index == 0 ? ": " : ", ") + utils::Quoted(members[index].name);
+  }
+  wire::Fail({"it has ", members.size(), " arrays, and it is not clear which is meant", names});
+}
+
+}  // namespace
+
 Value ParseValue(const utils::MemoryRange& content, const std::string& extension,
                  const TypeProto* type) {
-  if (extension == ".npy" || extension == ".npz" || StartsAsNpy(content.bytes)) {
-    return AsDeclared(ParseNpy(content), type);
+  const bool is_archive = StartsAsZip(content.bytes);
+  if (is_archive || extension == ".npy" || extension == ".npz" || StartsAsNpy(content.bytes)) {
+    const auto declared =
+        static_cast<DataType>(type != nullptr ? type->tensor_type().elem_type() : 0);
+    return AsDeclared(ParseNpy(is_archive ? OnlyArrayOf(content) : content, declared), type);
   }
   switch (type != nullptr ? type->value_case() : TypeProto::kTensorType) {
     case TypeProto::kSequenceType:
@@ -86,8 +112,6 @@ std::string FileStem(const std::string& name, std::set<std::string>& taken) {
   return stem;
 }
 
-}  // namespace
-
 Value ReadValue(const utils::PathRef& path, const TypeProto* type) {
   const utils::MemoryRange content = ReadAllBytes(path.str());
   try {
@@ -115,6 +139,22 @@ std::string WriteValue(const Value& value, const utils::PathRef& stem, const Typ
     ToProto(value.tensor()).SerializeToFile(path, options);
   }
   return path;
+}
+
+void WriteArray(const Value& value, const utils::PathRef& path, bool in_place) {
+  WriteNpy(ArrayOf(value, "the value"), path.str(), in_place);
+}
+
+void WriteArchive(const NamedValues& values, const utils::PathRef& path, bool in_place) {
+  for (const auto& [name, value] : values) ArrayOf(value, utils::Quoted(name));
+  utils::FileWriteStream file(path.str(), /*fsync=*/false, in_place);
+  ZipWriter archive(file);
+  for (const auto& [name, value] : values) {
+    const NpyParts parts = EncodeNpy(value.tensor());
+    archive.Add(name + ".npy", parts.header, parts.data.bytes);
+  }
+  archive.Finish();
+  file.Close();
 }
 
 std::map<std::string, std::string> WriteOutputs(const RuntimeSession& session,

@@ -1,4 +1,4 @@
-// Inputs and outputs as files: numpy's .npy, and .pb files with one ONNX message.
+// Inputs and outputs as files: numpy's .npy and .npz, and .pb files with one ONNX message.
 #pragma once
 
 #include <map>
@@ -8,8 +8,10 @@
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
-// Reads a file or a pipe. What is not .npy is the message that `type` calls for, or a TensorProto.
-// Content that is neither is a utils::BadInputError that names the file.
+// Reads a file or a pipe: a .npy file, a .npz file with one array, or else the message that `type`
+// calls for, which is a TensorProto if it is null. `type` also tells which of ml_dtypes' one-byte
+// types an array has. Other content is a utils::BadInputError that names the file. The result may
+// map the file.
 ONNX_LIGHT_WORKBENCH_API core::runtime::Value ReadValue(const utils::PathRef& path,
                                                         const TypeProto* type = nullptr);
 
@@ -19,6 +21,14 @@ ONNX_LIGHT_WORKBENCH_API std::string WriteValue(const core::runtime::Value& valu
                                                 const utils::PathRef& stem,
                                                 const TypeProto* type = nullptr,
                                                 bool in_place = false);
+
+// These write one tensor as a .npy file, and several as a .npz file, whole or not at all. The path
+// may be a pipe. Types that numpy lacks are written as it writes those of ml_dtypes, as bare bytes.
+// A sequence, a map or a string that is not text is a utils::BadInputError.
+ONNX_LIGHT_WORKBENCH_API void WriteArray(const core::runtime::Value& value,
+                                         const utils::PathRef& path, bool in_place = false);
+ONNX_LIGHT_WORKBENCH_API void WriteArchive(const core::runtime::NamedValues& values,
+                                           const utils::PathRef& path, bool in_place = false);
 
 // Writes each output of a run in the folder, which it makes, and returns the paths by name. A file
 // is named as its output, with "_" for unsafe characters and a number where names collide.

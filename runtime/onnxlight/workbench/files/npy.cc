@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/kernels/toolkit/convert.h"
 #include "onnxlight/kernels/toolkit/strided.h"
 #include "onnxlight/wire/write_streams.h"
 
@@ -96,6 +97,30 @@ Tensor ReadElements(utils::ByteSpan data, const std::string& descr, const Shape&
   return FromProto(proto);
 }
 
+// The type of an array of ml_dtypes, or kUndefined for any other. Only two can be told by the file.
+DataType ExtensionTypeOf(const std::string& descr, DataType declared) {
+  const std::string code = descr.substr(std::min<size_t>(descr.size(), 1));
+  if (code == "V2") return kBfloat16;
+  if (code == "f1") return kFloat8E5M2;
+  if (code != "V1") return kUndefined;
+  const int bits = tensors::InfoOf(declared).bits;
+  if (CodeOf(declared).empty() && bits > 0 && bits <= 8) return declared;
+  Fail({"it holds bare bytes, as numpy saves ml_dtypes' float8 and int4, and the model declares ",
+        declared == kUndefined ? "no type" : tensors::NameOf(declared), " for it"});
+}
+
+// `codes` has the bits of each element in an unsigned integer of its own.
+Tensor FromCodes(const Tensor& codes, DataType type) {
+  const int bits = BitsOf(type);
+  if (bits >= 8) return codes.Reinterpreted(type);
+  for (const uint8_t code : codes.Values<uint8_t>()) {
+    if (code >> bits != 0)
+      Fail({"it holds the byte ", code, ", which is no ", tensors::NameOf(type)});
+  }
+  RuntimeContext rt;
+  return onnx_kernels::Packed(rt, codes, type);
+}
+
 // Nothing for bytes that are not UTF-8, or that end in a zero, which padding would hide.
 std::optional<std::u32string> Characters(const std::string& text) {
   std::u32string points;
@@ -115,13 +140,10 @@ std::optional<std::u32string> Characters(const std::string& text) {
 
 bool StartsAsNpy(std::string_view content) { return content.starts_with(kMagic); }
 
-Tensor ParseNpy(const utils::MemoryRange& content) {
+Tensor ParseNpy(const utils::MemoryRange& content, DataType declared) {
   const std::string_view file = content.bytes;
   const size_t size = file.size();
-  if (size < 12 || !file.starts_with(kMagic)) {
-    Fail({file.starts_with("PK") ? "it is an .npz archive; save one array with numpy.save"
-                                 : "it is not a .npy file"});
-  }
+  if (size < 12 || !file.starts_with(kMagic)) Fail({"it is not a .npy file"});
   if (file[6] < 1 || file[6] > 3) Fail({"its format version ", int{file[6]}, " is unknown"});
   const size_t lead = file[6] == 1 ? 10 : 12;
   size_t length = 0;
@@ -131,14 +153,19 @@ Tensor ParseNpy(const utils::MemoryRange& content) {
   Shape shape = ShapeOf(Entry(header, "shape", ")"));
   const bool is_fortran = Entry(header, "fortran_order", ",}") == "True";
   if (is_fortran) std::ranges::reverse(shape);
+  std::string descr = Entry(header, "descr", "'");
+  const DataType extension_type = ExtensionTypeOf(descr, declared);
+  if (extension_type != kUndefined) descr.replace(1, 1, "u");
   Tensor tensor = ReadElements(
       utils::ByteSpan::Borrow(file.data() + lead + length, size - lead - length, content.owner),
-      Entry(header, "descr", "'"), shape);
-  if (!is_fortran) return tensor;
-  Shape perm;
-  for (int axis = shape.rank(); axis-- > 0;) perm.push_back(axis);
-  RuntimeContext rt;
-  return onnx_kernels::Transposed(rt, tensor, perm);
+      descr, shape);
+  if (is_fortran) {
+    Shape perm;
+    for (int axis = shape.rank(); axis-- > 0;) perm.push_back(axis);
+    RuntimeContext rt;
+    tensor = onnx_kernels::Transposed(rt, tensor, perm);
+  }
+  return extension_type != kUndefined ? FromCodes(tensor, extension_type) : tensor;
 }
 
 bool FitsNpy(const Tensor& tensor) {
@@ -147,31 +174,41 @@ bool FitsNpy(const Tensor& tensor) {
                              [](const std::string& text) { return Characters(text).has_value(); });
 }
 
-void WriteNpy(const Tensor& tensor, const std::string& path, bool in_place) {
+NpyParts EncodeNpy(const Tensor& tensor) {
+  NpyParts parts;
   std::string code(CodeOf(tensor.type()));
-  std::vector<std::u32string> texts;
-  size_t width = 1;
   if (tensor.type() == kString) {
+    if (!FitsNpy(tensor)) Fail({"numpy cannot hold its strings, which are not all text"});
+    std::vector<std::u32string> texts;
+    size_t width = 1;
     for (const std::string& text : tensor.Values<std::string>()) {
       width = std::max(width, texts.emplace_back(Characters(text).value()).size());
     }
+    const auto padded = std::make_shared<std::u32string>();
+    for (const std::u32string& text : texts) padded->append(text).append(width - text.size(), 0);
     code = "U" + std::to_string(width);
+    parts.data = {{reinterpret_cast<const char*>(padded->data()), padded->size() * 4}, padded};
+  } else {
+    if (code.empty()) code = tensor.type() == kBfloat16 ? "V2" : "V1";
+    RuntimeContext rt;
+    const auto whole = std::make_shared<Tensor>(onnx_kernels::Unpacked(rt, tensor));
+    parts.data = {{static_cast<const char*>(whole->bytes()), whole->byte_size()}, whole};
   }
   std::string header = "{'descr': '<" + code + "', 'fortran_order': False, 'shape': (" +
                        absl::StrJoin(tensor.shape(), ", ") + (tensor.rank() == 1 ? ",)}" : ")}");
   header.resize((header.size() + 12) / 64 * 64 + 64 - 12, ' ');
   header.back() = '\n';
   const auto length = static_cast<uint32_t>(header.size());
+  const std::string_view length_bytes(reinterpret_cast<const char*>(&length), sizeof length);
+  parts.header = wire::Concat({kMagic, std::string_view("\2\0", 2), length_bytes, header});
+  return parts;
+}
+
+void WriteNpy(const Tensor& tensor, const std::string& path, bool in_place) {
+  const NpyParts parts = EncodeNpy(tensor);
   utils::FileWriteStream file(path, /*fsync=*/false, in_place);
-  file.Write(kMagic.data(), kMagic.size());
-  file.Write("\2", 2);
-  file.Write(&length, sizeof length);
-  file.Write(header.data(), header.size());
-  for (std::u32string text : texts) {
-    text.resize(width);
-    file.Write(text.data(), width * 4);
-  }
-  if (tensor.type() != kString) file.Write(tensor.bytes(), tensor.byte_size());
+  file.Write(parts.header.data(), parts.header.size());
+  file.Write(parts.data.bytes.data(), parts.data.bytes.size());
   file.Close();
 }
 

@@ -1,0 +1,58 @@
+// The axes of a model's inputs that have no size yet, and what each seems to be for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxlight/analysis/shapes/size.h"
+#include "onnxlight/workbench/made_up_inputs.h"
+
+namespace ONNX_LIGHT_NAMESPACE::workbench {
+
+// Where the graph ties two axes together, the one that comes first here gives way.
+enum class AxisRole : uint8_t {
+  kMask,  // Of a decoder: as long as its cache and its new tokens together.
+  kOther,
+  kSamples,  // Perhaps of sound.
+  kTokens,
+  kPast,  // The length of a decoder's cache.
+  kChannels,
+  kImageSide,
+  kVolumeSide,
+  kBatch,
+};
+
+// Axes of one name are one of these.
+struct OpenAxis {
+  std::string symbol;  // Ours, since the model's names may be empty or look like formulas.
+  std::string name;
+  AxisRole role = AxisRole::kOther;
+  std::optional<int64_t> usual_size;  // Where the names of the inputs suggest one.
+};
+
+struct InputAxes {
+  const core::runtime::Port* port = nullptr;
+  analysis::Sizes shape;  // Numbers, and the symbols of open axes.
+  bool is_made_up = false;
+};
+
+struct OpenAxes {
+  // The size of the first axis in that role, whether it is open or not; 0 if there is none.
+  analysis::Size past = 0;
+  analysis::Size tokens = 0;
+  // The last axes of the masks, if the model has a cache.
+  std::vector<analysis::Size> masks;
+  std::vector<OpenAxis> axes;
+  std::vector<InputAxes> inputs;  // The tensors that are given, and those to make up.
+};
+
+// Throws utils::BadInputError if the choice does not suit the model, or leaves a rank unknown.
+OpenAxes FindOpenAxes(const core::runtime::RuntimeSession& session, const InputChoice& choice);
+
+// Whether the name has that part, in any case.
+bool Mentions(std::string_view name, std::initializer_list<std::string_view> parts);
+bool IsSampleRate(std::string_view name);
+
+}  // namespace ONNX_LIGHT_NAMESPACE::workbench
