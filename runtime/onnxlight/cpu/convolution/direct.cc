@@ -144,40 +144,72 @@ int64_t ConvolvePhase(const Filters& filters, const ConvolutionJob& job,
 // How many parts each dimension of the work has, for an area of so many positions in each plane.
 struct Split {
   Split(const Filters& filters, const ConvolutionJob& job, int64_t height, int64_t width,
-        int64_t threads) {
-    const int64_t floats = filters.inputs * job.rows.stride * job.columns.stride +
-                           filters.outputs * job.rows.phases * job.columns.phases;
-    const int64_t most = std::clamp(kBlockFloats / floats, kLeastPixels, kMostPixels);
-    // A block of one long row would copy each pixel for each row of the kernel.
-    columns = CeilDiv(width, height >= 4 && width > most / 2 ? most / 4 : most);
-    rows = CeilDiv(height, most / CeilDiv(width, columns));
-
-    constexpr double kLeastCost = 3e5;
+        int64_t most_threads) {
+    CutIntoBlocks(filters, job, height, width);
     const double pixels = static_cast<double>(job.batch * job.planes.positions * height * width);
-    const auto weights = static_cast<double>(filters.weight_count());
-    threads = static_cast<int64_t>(
-        std::clamp((pixels + 8) * weights / kLeastCost, 1.0, static_cast<double>(threads)));
+    const int64_t threads = ThreadsWorthWaking(filters, pixels, most_threads);
     is_parallel = threads > 1;
-    if (Count(job) >= 8 * threads || !is_parallel) return;
-    // Threads that split the panels all read the image; those that split that, all the weights.
-    const int64_t panel_count = std::ssize(filters.panels);
-    if (weights > pixels * static_cast<double>(filters.inputs) && panel_count >= threads &&
-        (panel_count % threads == 0 || panel_count >= 4 * threads || pixels < 16)) {
-      panels = threads;
-    }
-    while (Count(job) % threads != 0 && (height >= 12 ? rows < height : columns < width)) {
-      ++(height >= 12 ? rows : columns);
-    }
+    // With this many, it matters little that some threads get one more than others.
+    constexpr int64_t kPlentyForEachThread = 8;
+    if (!is_parallel || Count(job) >= kPlentyForEachThread * threads) return;
+    if (PaysToSplitPanels(filters, pixels, threads)) panels = threads;
+    EvenOut(job, height, width, threads);
+  }
+
+  void CutIntoBlocks(const Filters& filters, const ConvolutionJob& job, int64_t height,
+                     int64_t width) {
+    const int64_t pixel_floats = filters.inputs * job.rows.stride * job.columns.stride +
+                                 filters.outputs * job.rows.phases * job.columns.phases;
+    const int64_t most_pixels = std::clamp(kBlockFloats / pixel_floats, kLeastPixels, kMostPixels);
+    // A block of one long row would copy each pixel for each row of the kernel.
+    constexpr int64_t kWantedRows = 4;
+    const bool would_have_one_row = height >= kWantedRows && width > most_pixels / 2;
+    columns = CeilDiv(width, would_have_one_row ? most_pixels / kWantedRows : most_pixels);
+    rows = CeilDiv(height, most_pixels / CeilDiv(width, columns));
+  }
+
+  static int64_t ThreadsWorthWaking(const Filters& filters, double pixels, int64_t most_threads) {
+    // Fewer multiply-adds than these are done sooner than they are handed to a thread.
+    constexpr double kLeastCost = 3e5;
+    // Reading the weights once is counted as the products of this many more pixels.
+    constexpr double kPixelsForReading = 8;
+    const double cost = (pixels + kPixelsForReading) * static_cast<double>(filters.weight_count());
+    return static_cast<int64_t>(
+        std::clamp(cost / kLeastCost, 1.0, static_cast<double>(most_threads)));
+  }
+
+  // Threads that split the panels all read the image; those that split that, all the weights.
+  static bool PaysToSplitPanels(const Filters& filters, double pixels, int64_t threads) {
+    // From here on, one more panel is at most a quarter of a thread's work.
+    constexpr int64_t kManyForEachThread = 4;
+    // A smaller image cannot be split well either, so uneven shares of the panels are no loss.
+    constexpr double kLeastPixelsToSplit = 16;
+    const int64_t count = std::ssize(filters.panels);
+    const double image_floats = pixels * static_cast<double>(filters.inputs);
+    if (static_cast<double>(filters.weight_count()) <= image_floats || count < threads)
+      return false;
+    const bool is_fair = count % threads == 0 || count >= kManyForEachThread * threads;
+    return is_fair || pixels < kLeastPixelsToSplit;
+  }
+
+  // Makes more parts until each thread gets as many as the others.
+  void EvenOut(const ConvolutionJob& job, int64_t height, int64_t width, int64_t threads) {
+    // The parts of a lower image would differ too much, since each has whole rows.
+    constexpr int64_t kLeastHeightToCut = 12;
+    const bool cuts_rows = height >= kLeastHeightToCut;
+    int64_t& parts = cuts_rows ? rows : columns;
+    const int64_t most_parts = cuts_rows ? height : width;
+    while (Count(job) % threads != 0 && parts < most_parts) ++parts;
   }
 
   int64_t Count(const ConvolutionJob& job) const {
     return job.batch * job.planes.positions * rows * columns * panels;
   }
 
-  int64_t rows;
-  int64_t columns;
+  int64_t rows = 1;
+  int64_t columns = 1;
   int64_t panels = 1;
-  bool is_parallel;
+  bool is_parallel = false;
 };
 
 void ConvolveArea(RuntimeContext& rt, const Filters& filters, const ConvolutionJob& job,
