@@ -63,9 +63,11 @@ bool HasVaryingKey(const Match& match) {
   return !Find(stored, match["key"]);
 }
 
-// In the order of the fused node's inputs.
-constexpr const char* kShapes[] = {"shape for bias", "shape for softmax", "shape for caller",
-                                   "shape for product"};
+// The shapes of the Reshape nodes that may lie between the two products.
+constexpr char kBiasShape[] = "shape for bias";
+constexpr char kSoftmaxShape[] = "shape for softmax";
+constexpr char kCallerShape[] = "shape for caller";
+constexpr char kProductShape[] = "shape for product";
 
 std::string ReshapeTo(std::string_view shape) { return "reshape to " + std::string(shape); }
 
@@ -85,11 +87,12 @@ Pattern HeadScales() {
 // that are regrouped for it.
 Pattern WithScoreBias(const Pattern& scores) {
   const NodePattern biased = Op("Add", MaybeCast(scores), Any("bias"));
-  const Pattern regrouped = Reshaped(biased.Optional(), kShapes[0]);
-  return Reshaped(Op("Add", regrouped, Any("second bias")), kShapes[1]) |
+  const Pattern regrouped = Reshaped(biased.Optional(), kBiasShape);
+  return Reshaped(Op("Add", regrouped, Any("second bias")), kSoftmaxShape) |
          Op("Add", biased, Any("second bias")) | biased.Optional();
 }
 
+// Queries times keys, with all that is done to them before the softmax.
 Pattern Scores() {
   const Pattern query = MaybeScaled(MaybeTransposed(Any("query"), "query_perm"));
   Pattern key = MaybeTransposed(Any("key").If(HasVaryingKey), "key_perm", KeepsRowsOrMakesColumns);
@@ -127,10 +130,11 @@ Pattern SpelledOutAttention() {
   // For the queries that may see no key.
   Pattern numbers = Op("Where", Op("IsNaN", shares), 0, shares).As("zeroes nan") | shares;
   // Left over from a model that could return them.
-  numbers = Reshaped(Reshaped(numbers, kShapes[2]), kShapes[3]) | numbers;
+  numbers = Reshaped(Reshaped(numbers, kCallerShape), kProductShape) | numbers;
   return TimesValues(numbers);
 }
 
+// Whether each value between the products has one reader, and only "shown" is an output as well.
 bool ShowsOnlyItsWeights(const Match& match) {
   const ir::Graph& graph = match.node("sums")->graph();
   for (const ir::Value* value = match["products"]; value != match["sums"];) {
@@ -147,7 +151,7 @@ bool ShowsOnlyItsWeights(const Match& match) {
 Pattern AttentionThatShowsItsWeights() {
   const Pattern softmax = Softmax();
   const Pattern weights =
-      Reshaped(Reshaped(softmax, kShapes[2]).As("shown"), kShapes[3]) | softmax.As("shown");
+      Reshaped(Reshaped(softmax, kCallerShape).As("shown"), kProductShape) | softmax.As("shown");
   return TimesValues(weights.Shared()).If(ShowsOnlyItsWeights);
 }
 
@@ -160,14 +164,27 @@ void TakeOverWeights(ir::Node& fused, ir::Value& weights) {
   for (ir::Value* value : read) fused.graph().RemoveIfUnused(value);
 }
 
-void FuseSpelledOutAttention(Rewriter& rewriter, const Match& match) {
+// In the order of the fused node's inputs.
+constexpr const char* kOperands[] = {"query", "key",    "value",      "bias",
+                                     "mask",  "scales", "second bias"};
+constexpr const char* kShapes[] = {kBiasShape, kSoftmaxShape, kCallerShape, kProductShape};
+
+std::vector<ir::Value*> InputsOfAttention(const Match& match) {
+  std::vector<ir::Value*> inputs;
+  for (const char* name : kOperands) inputs.push_back(match[name]);
+  for (const char* name : kShapes) inputs.push_back(match[name]);
+  while (inputs.back() == nullptr) inputs.pop_back();
+  return inputs;
+}
+
+std::vector<ir::Attribute> AttributesOfAttention(const Match& match) {
   const ir::Node& softmax = *match.node("softmax");
-  std::vector<ir::Attribute> attributes{
-      {"axis", softmax.Int("axis", softmax.opset() < 13 ? 1 : -1)},
-      {"scale", ScaleIn(match)},
-      {"needs_float", match.has("casts")},
-      {"swaps_key", match.has("unswapped")},
-      {"zeroes_nan", match.has("zeroes nan")}};
+  const int64_t default_axis = softmax.opset() < 13 ? 1 : -1;
+  std::vector<ir::Attribute> attributes{{"axis", softmax.Int("axis", default_axis)},
+                                        {"scale", ScaleIn(match)},
+                                        {"needs_float", match.has("casts")},
+                                        {"swaps_key", match.has("unswapped")},
+                                        {"zeroes_nan", match.has("zeroes nan")}};
   for (const char* name : {"query_perm", "key_perm", "value_perm", "result_perm"}) {
     if (match.has(name)) attributes.emplace_back(name, match.node(name)->Ints("perm"));
   }
@@ -175,17 +192,19 @@ void FuseSpelledOutAttention(Rewriter& rewriter, const Match& match) {
     attributes.emplace_back("hides", match.has("hides"));
     attributes.emplace_back("hidden_score", match.number("hidden score"));
   }
-  std::vector<ir::Value*> inputs;
-  for (const char* name : {"query", "key", "value", "bias", "mask", "scales", "second bias"}) {
-    inputs.push_back(match[name]);
-  }
   std::vector<int64_t> allows_zero;
   for (const char* shape : kShapes) {
-    inputs.push_back(match[shape]);
-    allows_zero.push_back(match.has(shape) ? match.node(ReshapeTo(shape))->Int("allowzero", 0) : 0);
+    const ir::Node* reshape = match.node(ReshapeTo(shape));
+    allows_zero.push_back(reshape != nullptr ? reshape->Int("allowzero", 0) : 0);
   }
   attributes.emplace_back("allowzero", allows_zero);
-  while (inputs.back() == nullptr) inputs.pop_back();
+  return attributes;
+}
+
+// As Rewriter::Fuse, but the weights may be a second output.
+void FuseSpelledOutAttention(Rewriter& rewriter, const Match& match) {
+  const std::vector<ir::Value*> inputs = InputsOfAttention(match);
+  std::vector<ir::Attribute> attributes = AttributesOfAttention(match);
   ir::Value* shown = match["shown"];
   const Original original = OriginalBetween(inputs, match.root(), shown);
   attributes.emplace_back(kOriginalAttribute, original.function);
