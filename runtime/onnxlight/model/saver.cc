@@ -93,7 +93,8 @@ bool Saver::Decide(std::string_view external_location) {
     MeasureMessage();
   } else {
     if (promise_ == kModel) RefuseSkipped();
-    FindUnloaded(KeepsMarks() && location_.empty() && !ChangesDataFiles(options_));
+    const bool keeps_data_files = KeepsMarks() && location_.empty() && !ChangesDataFiles(options_);
+    FindUnloaded(/*may_stay=*/keeps_data_files);
     // Asked before the callback, whose new payloads no longer tell where they came from.
     const OutputFolder::Naming naming = NamingOfFiles();
     substitutes_.RunCallback(message_, options_);
@@ -104,7 +105,7 @@ bool Saver::Decide(std::string_view external_location) {
     }
     if (!files_.empty()) {
       output_.SpareOtherFiles(files_, naming, source_model_, message_._type());
-      MeasureMessage();
+      MeasureMessage();  // A data file may have got another name.
     }
   }
   if (IsTooLarge()) {
@@ -129,10 +130,11 @@ void Saver::Write(wire::FileTransaction& transaction) {
 }
 
 bool Saver::SaveWithCodec() {
-  if (!options_.skip_raw_data) FindUnloaded(false);
+  if (!options_.skip_raw_data) FindUnloaded(/*may_stay=*/false);
   substitutes_.RunCallback(message_, options_);
   std::optional<wire::FileTransaction> transaction;
   std::optional<utils::FileWriteStream> stream;
+  // The codec calls this only once it has the bytes, so a refusal leaves no file.
   const auto open = [&]() -> utils::BinaryWriteStream& {
     WriteCompanions(transaction.emplace(path_, options_.fsync, options_.in_place));
     return stream.emplace(*transaction, transaction->main());
@@ -163,13 +165,16 @@ void Saver::RefuseSkipped() const {
 }
 
 void Saver::FindUnloaded(bool may_stay) {
-  const Origin* last = nullptr;
+  const Origin* last_origin = nullptr;
   for (const Message* tensor : tensors_) {
-    if (const Origin* origin = Origin::Of(TensorView(*tensor))) last = origin;
+    if (const Origin* origin = Origin::Of(TensorView(*tensor))) last_origin = origin;
   }
-  if (last != nullptr) source_model_ = last->model_path;
-  const UnloadedRules rules{may_stay, promise_ == kModel, options_.external_data_source.str()};
-  SettleUnloaded(tensors_, rules, last != nullptr ? source_model_ : path_, output_, substitutes_);
+  if (last_origin != nullptr) source_model_ = last_origin->model_path;
+  const std::string& name_in_errors = last_origin != nullptr ? source_model_ : path_;
+  const UnloadedRules rules{.may_stay = may_stay,
+                            .must_exist = promise_ == kModel,
+                            .source_folder = options_.external_data_source.str()};
+  SettleUnloaded(tensors_, rules, name_in_errors, output_, substitutes_);
 }
 
 OutputFolder::Naming Saver::NamingOfFiles() const {
@@ -181,6 +186,7 @@ OutputFolder::Naming Saver::NamingOfFiles() const {
   return was_loaded ? OutputFolder::Naming::kLoaded : OutputFolder::Naming::kProgram;
 }
 
+// A tensor goes where its mark says, or else to the caller's location if it is large.
 void Saver::ChooseDestinations() {
   for (const Message* tensor : tensors_) {
     const TensorView view = Current(tensor);
@@ -227,6 +233,7 @@ bool Saver::IsTooLarge() const {
          serializer_->size() > kLargestPortableFile;
 }
 
+// Takes the values out of the tensor's substitute. Its entries are set when the files are planned.
 void Saver::MoveOut(const Message* tensor, const std::string& location) {
   const TensorView view = Edit(tensor);
   utils::ByteSpan bytes = view.raw_data().Share();
