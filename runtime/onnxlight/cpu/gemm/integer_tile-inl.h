@@ -57,8 +57,26 @@ struct IntegerStep<IntegerForm::kPairs> {
 };
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+// A step of four bytes. The forms differ only in AddQuads(a, b, sum).
+template <class Form>
+struct QuadStep {
+  template <int kRows, int kVectors>
+  static HWY_INLINE void Add(const uint8_t* const (&rows)[kRows], intptr_t offset, const int8_t* b,
+                             Ints (&sums)[kRows][kVectors]) {
+    Ints weights[kVectors];
+    ONNXLIGHT_UNROLLED
+    for (int j = 0; j < kVectors; ++j) weights[j] = LoadWeights(b + j * kCodeLanes);
+    ONNXLIGHT_UNROLLED
+    for (int i = 0; i < kRows; ++i) {
+      const Ints quad = SplatWordAt(rows[i] + offset);
+      ONNXLIGHT_UNROLLED
+      for (int j = 0; j < kVectors; ++j) Form::AddQuads(quad, weights[j], sums[i][j]);
+    }
+  }
+};
+
 template <>
-struct IntegerStep<IntegerForm::kSmallQuads> {
+struct IntegerStep<IntegerForm::kSmallQuads> : QuadStep<IntegerStep<IntegerForm::kSmallQuads>> {
   static HWY_INLINE void AddQuads(Ints a, Ints b, Ints& sum) {
 #if ONNX_LIGHT_GNU
     // AVX2 has no register left for the ones.
@@ -77,39 +95,13 @@ struct IntegerStep<IntegerForm::kSmallQuads> {
     sum = sum + Ints{_mm256_madd_epi16(_mm256_maddubs_epi16(a.raw, b.raw), _mm256_set1_epi16(1))};
 #endif
   }
-
-  template <int kRows, int kVectors>
-  static HWY_INLINE void Add(const uint8_t* const (&rows)[kRows], intptr_t offset, const int8_t* b,
-                             Ints (&sums)[kRows][kVectors]) {
-    Ints weights[kVectors];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) weights[j] = LoadWeights(b + j * kCodeLanes);
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kRows; ++i) {
-      const Ints quad = SplatWordAt(rows[i] + offset);
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) AddQuads(quad, weights[j], sums[i][j]);
-    }
-  }
 };
 #endif
 
 #if HWY_TARGET == HWY_AVX3
 template <>
-struct IntegerStep<IntegerForm::kQuads> {
-  template <int kRows, int kVectors>
-  static HWY_INLINE void Add(const uint8_t* const (&rows)[kRows], intptr_t offset, const int8_t* b,
-                             Ints (&sums)[kRows][kVectors]) {
-    Ints weights[kVectors];
-    ONNXLIGHT_UNROLLED
-    for (int j = 0; j < kVectors; ++j) weights[j] = LoadWeights(b + j * kCodeLanes);
-    ONNXLIGHT_UNROLLED
-    for (int i = 0; i < kRows; ++i) {
-      const Ints quad = SplatWordAt(rows[i] + offset);
-      ONNXLIGHT_UNROLLED
-      for (int j = 0; j < kVectors; ++j) AddUnsignedDots(quad, weights[j], sums[i][j]);
-    }
-  }
+struct IntegerStep<IntegerForm::kQuads> : QuadStep<IntegerStep<IntegerForm::kQuads>> {
+  static HWY_INLINE void AddQuads(Ints a, Ints b, Ints& sum) { AddUnsignedDots(a, b, sum); }
 };
 #endif
 
