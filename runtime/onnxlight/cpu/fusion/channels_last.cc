@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "onnxlight/cpu/convolution/layout.h"
+#include "onnxlight/cpu/fusion/axes.h"
 #include "onnxlight/cpu/fusion/constants.h"
-#include "onnxlight/cpu/fusion/means.h"
 #include "onnxlight/cpu/fusion/moves.h"
 #include "onnxlight/cpu/fusion/operator_kinds.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
@@ -155,7 +155,7 @@ void ComposeTransposes(ir::Node& node, const Twin& x) {
 
 bool AveragesImages(const ir::Node& mean) {
   const int rank = Twin(mean.input(0)).rank;
-  std::vector<int64_t> axes = AxesOfMean(mean);
+  std::vector<int64_t> axes = AxesGiven(mean);
   for (int64_t& axis : axes) axis += axis < 0 ? rank : 0;
   std::ranges::sort(axes);
   std::vector<int64_t> spatial(rank - 2);

@@ -1,14 +1,10 @@
 // LogSoftmax as ONNX's own function spells it out. Taken literally, the logarithm of a sum near 1
 // loses what LogSoftmax keeps: the small distance of a near certainty from 0.
+#include "onnxlight/cpu/fusion/axes.h"
 #include "onnxlight/cpu/fusion/fusions.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
-
-// The axes are an attribute or an input, by the opset.
-std::vector<int64_t> AxesOfReduction(const ir::Node& node) {
-  return node.input(1) != nullptr ? ir::pattern::IntegersIn(node.input(1)) : node.Ints("axes");
-}
 
 Pattern Reduced(const char* op_type, const Pattern& x) {
   return (Op(op_type, x).Knowing({"axes"}).With({"keepdims", 1}) |
@@ -16,9 +12,9 @@ Pattern Reduced(const char* op_type, const Pattern& x) {
 }
 
 bool RunsAlongOneAxis(const Match& match) {
-  const std::vector<int64_t> axes = AxesOfReduction(*match.node("peak"));
+  const std::vector<int64_t> axes = AxesGiven(*match.node("peak"));
   // Before opset 13, a row of LogSoftmax goes on from its axis to the last.
-  return axes.size() == 1 && axes == AxesOfReduction(*match.node("total")) &&
+  return axes.size() == 1 && axes == AxesGiven(*match.node("total")) &&
          (match.root().opset() >= 13 || axes[0] == -1);
 }
 
@@ -36,7 +32,7 @@ void FuseLogSoftmax(Rewriter& rewriter) {
   static const Pattern spelled_out = SpelledOutLogSoftmax();
   const auto fuse = [&](const Match& match) {
     rewriter.Replace(match.root(), "LogSoftmax", {match["x"]},
-                     {{"axis", AxesOfReduction(*match.node("peak"))[0]}},
+                     {{"axis", AxesGiven(*match.node("peak"))[0]}},
                      {match.nodes().rbegin(), match.nodes().rend()});
   };
   // Not through Apply, since the standard operator takes every type.

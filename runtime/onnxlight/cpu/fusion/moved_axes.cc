@@ -2,18 +2,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxlight/cpu/fusion/axes.h"
 #include "onnxlight/cpu/fusion/moves.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
 using AxisList = std::vector<int64_t>;
-
-// The list "axes" is an attribute in older opsets, and then that input. Empty if it is not known.
-AxisList AxesGiven(const ir::Node& node, size_t input) {
-  return node.input(input) != nullptr ? ir::pattern::IntegersIn(node.input(input))
-                                      : node.Ints("axes");
-}
 
 void GiveAxes(ir::Node& node, bool as_input, size_t input, const AxisList& axes) {
   if (as_input) return node.SetInput(input, ListConstant(node.graph(), axes));
@@ -145,7 +140,7 @@ void ReplaceWithoutAxes(ir::Node& node, const ir::Node& moved, const AxisList& a
 void MoveReduction(Rewriter& rewriter, ir::Node& node, const Twin& x) {
   const bool has_one_axis = node.Is("ArgMax") || node.Is("ArgMin");
   const AxisList axes =
-      CountedFromFront(has_one_axis ? AxisList{node.Int("axis", 0)} : AxesGiven(node, 1), x.rank);
+      CountedFromFront(has_one_axis ? AxisList{node.Int("axis", 0)} : AxesGiven(node), x.rank);
   if (axes.empty() || std::ranges::count(axes, 0) != 0) return;
   ir::Node& moved = CopyForTwin(rewriter, node, x);
   if (has_one_axis) {
@@ -159,7 +154,7 @@ void MoveReduction(Rewriter& rewriter, ir::Node& node, const Twin& x) {
 }
 
 void MoveUnsqueeze(Rewriter& rewriter, ir::Node& node, const Twin& x) {
-  const AxisList given = AxesGiven(node, 1);
+  const AxisList given = AxesGiven(node);
   const int rank = x.rank + static_cast<int>(std::min<size_t>(given.size(), kHighestImageRank));
   const AxisList axes = CountedFromFront(given, rank);
   if (axes.empty() || rank > kHighestImageRank || std::ranges::min(axes) < 2) return;

@@ -1,15 +1,15 @@
 // Layer normalization and RMS normalization as exporters spell them out.
 #include <algorithm>
 
+#include "onnxlight/cpu/fusion/axes.h"
 #include "onnxlight/cpu/fusion/constants.h"
 #include "onnxlight/cpu/fusion/fusions.h"
-#include "onnxlight/cpu/fusion/means.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
 
 bool KeepsItsOneAxis(const ir::Node& mean) {
-  return mean.Int("keepdims", 1) != 0 && AxesOfMean(mean).size() == 1;
+  return mean.Int("keepdims", 1) != 0 && AxesGiven(mean).size() == 1;
 }
 
 bool IsRow(const ir::Value& value) {
@@ -18,11 +18,11 @@ bool IsRow(const ir::Value& value) {
          std::ranges::count(dims, 1) == dims.size() - 1;
 }
 
-int64_t AxisIn(const Match& match) { return AxesOfMean(*match.node("variance"))[0]; }
+int64_t AxisIn(const Match& match) { return AxesGiven(*match.node("variance"))[0]; }
 
 bool RunsAlongRows(const Match& match) {
   const int64_t axis = AxisIn(match);
-  if (match.has("mean") && AxesOfMean(*match.node("mean"))[0] != axis) return false;
+  if (match.has("mean") && AxesGiven(*match.node("mean"))[0] != axis) return false;
   // Axis 1 with no row after it is mostly the channels of an image.
   if (axis == 1 && !match.has("scale")) return false;
   // Along other axes the kernel would not run. A positive one is the last only in some ranks.

@@ -8,6 +8,7 @@
 #include "onnxlight/core/exchange.h"
 #include "onnxlight/core/session.h"
 #include "onnxlight/cpu/fusion/constants.h"
+#include "onnxlight/cpu/fusion/moves.h"
 #include "onnxlight/cpu/fusion/operator_kinds.h"
 #include "onnxlight/cpu/fusion/original.h"
 #include "onnxlight/cpu/fusion/quantized.h"
@@ -178,16 +179,6 @@ Tensor Evaluate(const Original& formula, const Tensor& argument) {
   return session.Run({{input, argument}}, rt).at(output).tensor().Reshaped(argument.shape());
 }
 
-void Bypass(ir::Node& last, ir::Value* argument) {
-  ir::Graph& graph = last.graph();
-  if (last.output()->is_exposed()) {
-    graph.ReplaceNode(&last, "Identity", {argument});
-    return;
-  }
-  graph.ReplaceAllUses(last.output(), argument);
-  graph.RemoveIfUnused(last.output());
-}
-
 // The commonest formula, which needs no session.
 bool UndoesDequantization(const ir::Node& node) {
   const std::optional<ByteScheme> scheme = SchemeOfQuantization(&node);
@@ -195,7 +186,7 @@ bool UndoesDequantization(const ir::Node& node) {
 }
 
 void Tabulate(Rewriter& rewriter, ir::Node& last, const NodePlaces& places) {
-  if (UndoesDequantization(last)) return Bypass(last, last.input(0)->producer()->input(0));
+  if (UndoesDequantization(last)) return ReplaceByValue(last, last.input(0)->producer()->input(0));
   const ByteFormulaFinder::Found found = ByteFormulaFinder(places).Find(last);
   if (found.argument == nullptr) return;
   const Original formula = OriginalBetween({found.argument}, last);
@@ -210,7 +201,7 @@ void Tabulate(Rewriter& rewriter, ir::Node& last, const NodePlaces& places) {
   if (!IsByte(table.type())) return;
   if (table.type() == found.type && found.least_rank == 0 &&
       std::memcmp(table.bytes(), codes.bytes(), ByteTable::kSize) == 0) {
-    return Bypass(last, found.argument);
+    return ReplaceByValue(last, found.argument);
   }
   rewriter.Replace(last, {"ByteMap", kFusedDomain}, {found.argument},
                    {{kTableAttribute, ToProto(table)},

@@ -1,4 +1,4 @@
-// ReduceMean, whose axes moved from an attribute to an input in opset 18.
+// Operators whose list of axes is an attribute in older opsets, and then an input.
 #pragma once
 
 #include <vector>
@@ -7,18 +7,19 @@
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 
-// Along constant axes.
+// From that input if the node has it, or else from the attribute. Empty if they are not known.
+inline std::vector<int64_t> AxesGiven(const ir::Node& node, size_t input = 1) {
+  if (node.input(input) == nullptr) return node.Ints("axes");
+  return ir::pattern::IntegersIn(node.input(input));
+}
+
+// A ReduceMean along constant axes.
 inline Pattern MeanOf(const Pattern& x) {
   const auto is_old = [](const ir::Node& mean) { return mean.opset() < 18; };
   return Op("ReduceMean", x).Knowing({"axes", "keepdims"}).If(is_old) |
          Op("ReduceMean", x, Constant())
              .Knowing({"keepdims", "noop_with_empty_axes"})
              .If(std::not_fn(is_old));
-}
-
-// Of a node that MeanOf has found.
-inline std::vector<int64_t> AxesOfMean(const ir::Node& mean) {
-  return mean.opset() < 18 ? mean.Ints("axes") : ir::pattern::IntegersIn(mean.input(1));
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::cpu
