@@ -66,6 +66,23 @@ def test_streams_strings_and_the_ort_format(model, tmp_path):
     ]
 
 
+def test_an_unbuffered_file_gets_all_of_the_model_or_an_error(model):
+    class Pipe(io.RawIOBase):
+        def __init__(self, room):
+            self.room, self.content = room, b""
+
+        def write(self, data):
+            part = bytes(data[: min(1000, self.room - len(self.content))])
+            self.content += part
+            return len(part) or None
+
+    pipe = Pipe(10**6)
+    onnxlight.save(model, pipe)
+    assert pipe.content == affine()
+    with pytest.raises(BlockingIOError, match=f"last {len(affine()) - 1500} bytes"):
+        onnxlight.save(model, Pipe(1500))
+
+
 def test_text_and_json_are_protobufs(model):
     theirs = onnx.load_from_string(affine())
     for options in ({}, {"as_one_line": True}, {"use_short_repeated_primitives": True}):

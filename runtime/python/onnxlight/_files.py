@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import errno
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -181,9 +182,21 @@ def load_tensor_from_string(s: bytes | str, format: Format = "protobuf") -> Tens
     return _parse(TensorProto, s, _format_of(None, format), {})
 
 
+def _write_unbuffered(content: bytes, f: io.RawIOBase) -> None:
+    """One call may take only a part: on Linux, never more than 2 GiB."""
+    rest = memoryview(content)
+    while rest:
+        written = f.write(rest)
+        if not written:
+            raise BlockingIOError(errno.EAGAIN, f"the file did not take its last {len(rest)} bytes")
+        rest = rest[written:]
+
+
 def _write(content: bytes, f: Any, options: Any) -> None:
     if is_path(f):
         _native.write_file(content, f, dict(options))
+    elif isinstance(f, io.RawIOBase):
+        _write_unbuffered(content, f)
     elif hasattr(f, "write"):
         f.write(content)
     else:
