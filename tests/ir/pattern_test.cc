@@ -89,6 +89,16 @@ TEST_F(Patterns, ANumberIsAsExactAsItsType) {
   EXPECT_FALSE(Find(1, Literal(1, TensorProto::FLOAT, {1, 1})));
 }
 
+TEST_F(Patterns, NoIntegersAreOnlyAnEmptyList) {
+  const auto list = [&](int64_t count) {
+    return graph_.AddInitializer(tensors::MakeTensor("c", {count}, std::vector<int64_t>(count)));
+  };
+  EXPECT_TRUE(Find(Integers({}), list(0)));
+  EXPECT_TRUE(Find(Integers({0, 0}), list(2)));
+  EXPECT_FALSE(Find(Integers({}), list(65)));
+  EXPECT_FALSE(Find(Integers({}), Literal(1)));
+}
+
 TEST_F(Patterns, ADefaultOfAnInputIsNoConstant) {
   Value* given = Literal(1);
   ModelProto proto = encode_model_proto(model_);

@@ -16,6 +16,13 @@ Pattern Wrapped(const Pattern& part, decltype(Term::kind) kind) {
   return Pattern(Term{std::move(kind), {part}, Term::Of(part).producers});
 }
 
+bool IsShortList(const Value* value) {
+  constexpr int64_t kMostIntegers = 64;
+  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
+  if (tensor == nullptr || tensor->data_type() != TensorProto::INT64) return false;
+  return tensor->dims_size() == 0 || (tensor->dims_size() == 1 && tensor->dims(0) <= kMostIntegers);
+}
+
 Pattern NamedUnlessEmpty(const Pattern& pattern, std::string_view name) {
   return name.empty() ? pattern : pattern.As(name);
 }
@@ -135,7 +142,7 @@ Pattern Number(double number) { return {number}; }
 
 Pattern Integers(std::vector<int64_t> integers) {
   return Constant().If([integers = std::move(integers)](const Value& value) {
-    return IntegersIn(&value) == integers;
+    return IsShortList(&value) && IntegersIn(&value) == integers;
   });
 }
 
@@ -178,13 +185,8 @@ std::optional<double> NumberIn(const Value* value) {
 }
 
 std::vector<int64_t> IntegersIn(const Value* value) {
-  constexpr int64_t kMost = 64;
-  const TensorProto* tensor = value != nullptr ? value->constant() : nullptr;
-  if (tensor == nullptr || tensor->data_type() != TensorProto::INT64 || tensor->dims_size() > 1 ||
-      (tensor->dims_size() == 1 && tensor->dims(0) > kMost)) {
-    return {};
-  }
-  return tensors::ReadValues<int64_t>(*tensor);
+  if (!IsShortList(value)) return {};
+  return tensors::ReadValues<int64_t>(*value->constant());
 }
 
 Value* Match::operator[](std::string_view name) const {
