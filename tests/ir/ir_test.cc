@@ -107,11 +107,15 @@ TEST(Decoder, NamesWhatIsWrong) {
       {R"(node { op_type: "If" output: "y" attribute { name: "b" g { node { input: "\033" } } } })",
        R"("b" of the If node that makes "y": the  node reads "\x1b")"},
   };
-  for (const auto& one : cases) EXPECT_ERROR(Decode(one.first), one.second);
+  for (const auto& one : cases) {
+    EXPECT_ERROR(Decode(one.first), one.second);
+    EXPECT_THROW(Decode(one.first), utils::BadModelError) << one.first;
+  }
   EXPECT_ERROR(decode_model(ModelProto()), "no graph");
   const test::TempDir dir;
   FromText(R"(graph { output { name: "y" } })").SerializeToFile(dir / "bad.onnx");
   EXPECT_ERROR(load_model(dir / "bad.onnx"), R"(bad.onnx: nothing defines the output "y")");
+  EXPECT_THROW(load_model(dir / "bad.onnx"), utils::BadModelError);
 }
 
 TEST(Build, AModelFromNothing) {

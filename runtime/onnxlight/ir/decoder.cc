@@ -25,7 +25,7 @@ auto Within(const Place& place, const Work& work) {
   try {
     return work();
   } catch (const std::runtime_error& error) {
-    wire::Fail({place(), ": ", error.what()});
+    wire::Fail(wire::BlameOf(error), {place(), ": ", error.what()});
   }
 }
 
@@ -283,6 +283,13 @@ Model decode_model(std::string_view bytes, const ParseOptions& options) {
   return decode_model(std::move(proto));
 }
 
-Model decode_model(ModelProto proto) { return Decoder::DecodeModel(std::move(proto)); }
+Model decode_model(ModelProto proto) {
+  try {
+    return Decoder::DecodeModel(std::move(proto));
+  } catch (const std::runtime_error& error) {
+    // The graph refuses a bad edit in the same words, but here the fault is the model's.
+    wire::Fail(wire::BlameOf(error, wire::kBadModel), {error.what()});
+  }
+}
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -39,7 +39,7 @@ class Encoder {
       try {
         EncodeFunction(*function, *proto.add_functions());
       } catch (const std::runtime_error& error) {
-        wire::Fail({function->Describe(), ": ", error.what()});
+        wire::Fail(wire::BlameOf(error), {function->Describe(), ": ", error.what()});
       }
     }
     EncodeMetadata(model.metadata(), proto);
