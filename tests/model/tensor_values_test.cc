@@ -1,4 +1,6 @@
 // test_values.py compares every element type with numpy and onnx.
+#include <limits>
+
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -36,6 +38,15 @@ TEST(TensorValues, NothingIsConvertedWithALoss) {
   EXPECT_ERROR(ReadValues<int64_t>(MakeTensor<uint64_t>("t", {}, {UINT64_MAX})), "does not fit");
   EXPECT_ERROR(ReadValues<int>(MakeTensor<float>("t", {}, {1})), "do not convert");
   EXPECT_ERROR(ReadValues<std::string>(MakeTensor<float>("t", {}, {1})), "not strings");
+}
+
+TEST(TensorValues, ANaNIsRefusedByTypesThatHaveNone) {
+  const std::vector<float> values = {1, std::numeric_limits<float>::quiet_NaN()};
+  for (const int32_t type :
+       {TensorProto::FLOAT4E2M1, TensorProto::FLOAT6E2M3, TensorProto::FLOAT6E3M2}) {
+    EXPECT_THROW(MakeTensor("w", {2}, values, type), std::invalid_argument);
+    EXPECT_ERROR(MakeTensor("w", {2}, values, type), "value 1 does not fit");
+  }
 }
 
 TEST(TensorValues, AShapeThatLiesAllocatesNothing) {

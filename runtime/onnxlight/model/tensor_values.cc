@@ -1,6 +1,7 @@
 #include "onnxlight/model/tensor_values.h"
 
 #include <bit>
+#include <cmath>
 #include <memory>
 
 #include "onnxlight/model/bit_packing.h"
@@ -57,7 +58,10 @@ class Converter {
     if (IsFloating(to_)) {
       if (ValueBits(to_) == 64) return std::bit_cast<uint64_t>(ToReal<double>(bits));
       if (ValueBits(to_) == 32) return std::bit_cast<uint32_t>(ToReal<float>(bits));
-      return EncodeSmallFloat(to_type_, ToReal<double>(bits));
+      const auto value = ToReal<double>(bits);
+      if (std::isnan(value) && to_.bits < 8)
+        tensor_.Refuse({"value ", index, " does not fit ", to_.name, ", which has no NaN"});
+      return EncodeSmallFloat(to_type_, value);
     }
     const bool negative = from_.category == Category::kSigned && Signed(bits) < 0;
     if (negative) bits = static_cast<uint64_t>(Signed(bits));
