@@ -7,6 +7,15 @@
 #include "onnxlight/wire/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
+namespace {
+
+std::string WhyNeeded(const Value& value) {
+  if (value.is_output()) return "an output of the graph";
+  if (value.is_pinned()) return "pinned";
+  return "read by " + value.uses()[0].node->Describe();
+}
+
+}  // namespace
 
 Graph::Graph(Node* owner, const OpsetImports* opsets)
     : owner_(owner),
@@ -107,9 +116,7 @@ void Graph::Remove(Node* node) {
   for (const Value* value : node->outputs_) {
     if (value == nullptr || value->is_unused()) continue;
     wire::Fail({"cannot remove ", node->Describe(), ": ", utils::Quoted(value->name()), " is ",
-                value->is_output()   ? "an output of the graph"
-                : value->is_pinned() ? "pinned"
-                                     : "read by " + value->uses()[0].node->Describe()});
+                WhyNeeded(*value)});
   }
   Discard(node);
 }

@@ -76,13 +76,12 @@ Value* Graph::NewValue(std::string name) {
 void Graph::Rename(Value& value, std::string name) {
   RequireOwn(&value);
   if (name == value.name_) return;
-  const char* obstacle = name.empty()                    ? "a value needs a name"
-                         : value.pinned_                 ? "it is pinned"
-                         : names_->Find(name) != nullptr ? "another value has that name"
-                                                         : nullptr;
-  if (obstacle != nullptr) {
+  const auto refuse = [&](const char* obstacle) {
     wire::Fail({"cannot rename ", Quoted(value.name_), " to ", Quoted(name), ": ", obstacle});
-  }
+  };
+  if (name.empty()) refuse("a value needs a name");
+  if (value.pinned_) refuse("it is pinned");
+  if (names_->Find(name) != nullptr) refuse("another value has that name");
   MarkEdited();
   names_->values.erase(value.name_);
   value.name_ = std::move(name);

@@ -111,7 +111,8 @@ std::string DescribeInputs(const Step& step, const Value* slots) {
     if (++count > kMostInputsShown) return " for inputs " + list + ", ...";
     list += (count == 1 ? "" : ", ") + ValueOf(operand, slots).Describe();
   }
-  return count == 0 ? "" : (count == 1 ? " for input " : " for inputs ") + list;
+  if (count == 0) return "";
+  return (count == 1 ? " for input " : " for inputs ") + list;
 }
 
 void RethrowAt(const Step& step, wire::Blame blame, const std::string& ending) {

@@ -166,8 +166,8 @@ class IntegerConvolution final : public TunedKernel {
       const auto filters = packed_->Get(rt, std::bind_front(&IntegerConvolution::PackGroups, this));
       MultiplyWindows(rt, images, *filters, weight_zeros_, result);
     }
-    rt.SetOutput(0, is_fused ? std::move(y)
-                             : Transposed(rt, y, has_rows ? Shape{0, 3, 1, 2} : Shape{0, 2, 1}));
+    if (!is_fused) y = Transposed(rt, y, has_rows ? Shape{0, 3, 1, 2} : Shape{0, 2, 1});
+    rt.SetOutput(0, std::move(y));
     return true;
   }
 

@@ -11,7 +11,8 @@ bool Fills(const Tensor& x, const Tensor& other) {
 
 // The operand that has the result's shape, if the other has it too or is one element.
 const Tensor* FullOperand(const Tensor& a, const Tensor& b) {
-  return Fills(a, b) ? &a : Fills(b, a) ? &b : nullptr;
+  if (Fills(a, b)) return &a;
+  return Fills(b, a) ? &b : nullptr;
 }
 
 void LoopFlat(RuntimeContext& rt, BinaryLoop loop, const BinaryOperands& operands, int64_t count) {

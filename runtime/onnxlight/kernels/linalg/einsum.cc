@@ -130,8 +130,15 @@ class Contraction {
     Shape rows;
     Shape inner;
     Shape columns;
-    for (const int64_t label : a.labels)
-      (!b.Has(label) ? rows : uses_[label] > 0 ? batch : inner).push_back(label);
+    for (const int64_t label : a.labels) {
+      if (!b.Has(label)) {
+        rows.push_back(label);
+      } else if (uses_[label] > 0) {
+        batch.push_back(label);  // It is still needed, so it is not summed over.
+      } else {
+        inner.push_back(label);
+      }
+    }
     for (const int64_t label : b.labels) {
       if (!a.Has(label)) columns.push_back(label);
     }

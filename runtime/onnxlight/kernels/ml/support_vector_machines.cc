@@ -117,7 +117,8 @@ class SvmRegressor final : public KernelBase {
       for (int64_t row = begin; row < end; ++row) {
         vectors_.Compare(x.Data<float>() + row * batch.features, likeness);
         const double score = Dot(coefficients_.data(), likeness, 0, vectors_.count()) + rho_;
-        out[row] = static_cast<float>(!is_one_class_ ? score : score > 0 ? 1 : -1);
+        const double verdict = score > 0 ? 1 : -1;
+        out[row] = static_cast<float>(is_one_class_ ? verdict : score);
       }
     });
     if (!is_one_class_) TransformRows(transform_, y);

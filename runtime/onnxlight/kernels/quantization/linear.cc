@@ -46,9 +46,8 @@ class QuantizeLinear final : public KernelBase {
   void Run(RuntimeContext& rt) override {
     const Tensor* zero = rt.OptionalInput(2);
     const Granularity granularity(rt.Input(0), rt.Input(1), zero, axis_, block_size_);
-    const DataType type = output_type_ != kUndefined ? output_type_
-                          : zero != nullptr          ? zero->type()
-                                                     : kUint8;
+    const DataType implied_type = zero != nullptr ? zero->type() : kUint8;
+    const DataType type = output_type_ != kUndefined ? output_type_ : implied_type;
     if (zero != nullptr) RequireType(*zero, type, "the zero point");
     const DataType precision = Precision(rt.Input(1).type());
     const auto operand = [&](int index) {

@@ -28,10 +28,9 @@ Tensor WithoutAddedAxes(const Tensor& product, const Tensor& a, const Tensor& b)
 // The strides that spread a scale or zero point over matrices of `shape`.
 Shape SpreadStrides(const Tensor& parameter, Per per, const Shape& shape, const char* what) {
   if (parameter.size() == 1) return Shape::Filled(shape.rank(), 0);
-  const Shape own = parameter.rank() > 1 ? parameter.shape()
-                    : per == Per::kRow   ? Shape{parameter.size(), 1}
-                                         : Shape{1, parameter.size()};
   const bool by_row = per == Per::kRow;
+  Shape own = parameter.shape();
+  if (parameter.rank() <= 1) own = by_row ? Shape{parameter.size(), 1} : Shape{1, parameter.size()};
   Require(own[own.rank() - (by_row ? 1 : 2)] == 1,
           {what, " must have one value, or one for each ", by_row ? "row" : "column"});
   return BroadcastStrides(own, shape);

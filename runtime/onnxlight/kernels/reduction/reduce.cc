@@ -76,17 +76,23 @@ void FoldLanes(RuntimeContext& rt, const Tensor& x, const AroundAxis& around, Te
 Tensor GroupAxes(RuntimeContext& rt, const Tensor& x, const Shape& is_reduced) {
   Shape kept;
   Shape reduced;
-  std::array<int64_t, 3> sizes{1, 1, 1};
+  int64_t outer = 1;
+  int64_t length = 1;
+  int64_t inner = 1;
   bool is_split = false;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    const bool marked = is_reduced[axis] != 0;
-    (marked ? reduced : kept).push_back(axis);
-    is_split = is_split || (marked && x.dim(axis) != 1 && sizes[2] != 1);
-    sizes[marked ? 1 : sizes[1] == 1 ? 0 : 2] *= x.dim(axis);
+    if (is_reduced[axis] != 0) {
+      reduced.push_back(axis);
+      is_split = is_split || (x.dim(axis) != 1 && inner != 1);
+      length *= x.dim(axis);
+    } else {
+      kept.push_back(axis);
+      (length == 1 ? outer : inner) *= x.dim(axis);
+    }
   }
-  if (!is_split || x.empty()) return x.Reshaped({sizes[0], sizes[1], sizes[2]});
+  if (!is_split || x.empty()) return x.Reshaped({outer, length, inner});
   kept.append(reduced);
-  return Transposed(rt, x, kept).Reshaped({sizes[0] * sizes[2], sizes[1], 1});
+  return Transposed(rt, x, kept).Reshaped({outer * inner, length, 1});
 }
 
 struct Reduction {
