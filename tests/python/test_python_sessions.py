@@ -193,6 +193,110 @@ def test_options_that_change_a_session(tmp_path):
         onnxlight.InferenceSession(affine(), options).run(None, {"x": np.ones((4096, 512), "f")})
 
 
+def with_initializer(module, model, feed):
+    options = module.SessionOptions()
+    weights = module.OrtValue.ortvalue_from_numpy(np.float32([10, 20]))
+    options.add_initializer("w", weights)
+    return module.InferenceSession(model, options).run(None, feed)[0]
+
+
+@pytest.mark.parametrize("depth", [0, 1, 2])
+@pytest.mark.parametrize("form", ["initializer", "value", "value_floats"])
+def test_an_added_initializer_replaces_a_constant_in_any_graph(form, depth):
+    stored = numpy_helper.from_array(np.float32([1, 2]), "w")
+    nodes, initializers = [helper.make_node("Add", ["x", "w"], ["y0"])], [stored]
+    if form != "initializer":
+        value = stored if form == "value" else [1.0, 2.0]
+        nodes, initializers = [helper.make_node("Constant", [], ["w"], **{form: value}), *nodes], []
+    for level in range(depth):
+        result = helper.make_value_info(f"y{level}", floats(2))
+        branch = helper.make_graph(nodes, "branch", [], [result], initializers)
+        branches = {"then_branch": branch, "else_branch": branch}
+        nodes, initializers = [helper.make_node("If", ["c"], [f"y{level + 1}"], **branches)], []
+    inputs = {"x": floats(2), "c": helper.make_tensor_type_proto(onnx.TensorProto.BOOL, [])}
+    model = model_of(nodes, inputs, {f"y{depth}": floats(2)}, initializers)
+    feed = {"x": np.float32([1, 1]), "c": np.array(True)}
+    assert agree(lambda module: with_initializer(module, model, feed))[2] == [11, 21]
+
+
+@pytest.mark.parametrize("is_node", [False, True])
+def test_an_added_initializer_is_refused_for_a_sparse_one(is_node):
+    parts = numpy_helper.from_array(np.float32([1]), "w"), numpy_helper.from_array(np.int64([0]))
+    sparse = helper.make_sparse_tensor(*parts, [2])
+    model = onnx.load_from_string(identity(floats(2)))
+    if is_node:
+        model.graph.node.append(helper.make_node("Constant", [], ["w"], sparse_value=sparse))
+    else:
+        model.graph.sparse_initializer.append(sparse)
+    with pytest.raises(onnxlight.SessionError, match='sparse initializer "w"'):
+        with_initializer(onnxlight, model.SerializeToString(), {"x": X[0, :2]})
+
+
+def test_a_negative_size_is_an_open_one():
+    given = helper.make_tensor_type_proto(1, [-1, -5, 3, "n"], ["DATA_BATCH", "", "", ""])
+    model = model_of(
+        [helper.make_node("Neg", ["x"], ["y"])], {"x": given}, {"y": floats(*[-1] * 4)}
+    )
+
+    def shapes(module, denotation):
+        options = module.SessionOptions()
+        options.add_free_dimension_override_by_denotation(denotation, 4)
+        session = module.InferenceSession(model, options)
+        return [port.shape for port in session.get_inputs() + session.get_outputs()]
+
+    assert agree(lambda module: shapes(module, "DATA_TIME")) == [[None, None, 3, "n"]] * 2
+    assert agree(lambda module: shapes(module, "DATA_BATCH")) == [[4, None, 3, "n"]] * 2
+
+
+def test_one_name_is_no_list_of_names():
+    model = identity(floats(2, 512))
+    assert agree(lambda module: module.InferenceSession(model).run("y", {"x": X})) == "TypeError"
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_strings_in_a_subclass_of_arrays():
+    model = identity(helper.make_tensor_type_proto(onnx.TensorProto.STRING, [1, 2]))
+    for texts in (np.matrix([["a", "b"]]), np.ma.array([["a", "b"]], mask=[[0, 1]])):
+        (result,) = onnxlight.InferenceSession(model).run(None, {"x": texts})
+        assert result.tolist() == [["a", "b"]]
+
+
+@pytest.mark.parametrize("export", [lambda array: array, lambda array: array.__dlpack__()])
+def test_a_value_from_dlpack_can_be_written(export):
+    def work(module):
+        total = np.zeros_like(X)
+        value = module.OrtValue.from_dlpack(export(total))
+        value.update_inplace(X)
+        updated = total.copy()
+        session = module.InferenceSession(affine())
+        binding = session.io_binding()
+        binding.bind_cpu_input("x", X)
+        binding.bind_ortvalue_output("sum", value)
+        session.run_with_iobinding(binding)
+        return updated[0, 5], total[0, 5]
+
+    assert agree(work) == [1, 6]
+
+
+def test_a_read_only_value_from_dlpack_stays_so():
+    frozen = np.zeros_like(X)
+    frozen.flags.writeable = False
+    with pytest.raises(onnxlight.Error, match="read-only"):
+        onnxlight.OrtValue.from_dlpack(frozen).update_inplace(X)
+
+
+def test_each_bound_output_keeps_its_place_before_a_run():
+    def work(module):
+        binding = module.InferenceSession(affine()).io_binding()
+        binding.bind_output("product")
+        binding.bind_ortvalue_output("sum", module.OrtValue.ortvalue_from_numpy(X.copy()))
+        before = [value.has_value() for value in binding.get_outputs()]
+        binding.bind_output("sum")
+        return before, [value.has_value() for value in binding.get_outputs()]
+
+    assert agree(work) == [[False, True], [False, False]]
+
+
 def test_values():
     def work(module):
         array = np.arange(4, dtype=np.int16).reshape(2, 2)

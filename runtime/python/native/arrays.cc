@@ -179,7 +179,8 @@ bool IsArray(PyObject* object) {
 PyObject* AsArray(PyObject* object, DataType type) {
   NeedNumpy();
   PyArray_Descr* dtype = type != tensors::kUndefined ? NewDtype(type) : nullptr;
-  return Checked(PyArray_FromAny(object, dtype, 0, 0, NPY_ARRAY_FORCECAST, nullptr));
+  constexpr int kFlags = NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY;
+  return Checked(PyArray_FromAny(object, dtype, 0, 0, kFlags, nullptr));
 }
 
 DataType TypeOfDtype(PyObject* dtype) {
@@ -191,7 +192,9 @@ DataType TypeOfDtype(PyObject* dtype) {
 }
 
 Tensor TensorOf(PyObject* array) {
-  Ref source(IsArray(array) ? Py_NewRef(array) : AsArray(array, tensors::kUndefined));
+  // A subclass may list its elements in its own way: a matrix stays a matrix when it is flattened.
+  const bool is_plain = IsArray(array) && PyArray_CheckExact(array);
+  Ref source(is_plain ? Py_NewRef(array) : AsArray(array, tensors::kUndefined));
   const DataType type = TypeOf(PyArray_DESCR(Array(source)));
   if (type != tensors::kString && !PyArray_ISCARRAY_RO(Array(source))) {
     source = Ref(PyArray_FromArray(Array(source), NewDtype(type), NPY_ARRAY_CARRAY_RO));

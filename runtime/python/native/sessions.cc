@@ -119,6 +119,10 @@ size_t AddOutputs(HostedRun& run, const HostedSession& session, nb::handle names
     run.AddAllOutputs();
     return session.outputs().size();
   }
+  if (PyUnicode_Check(names.ptr())) {
+    Raise(PyExc_TypeError, "expected a list of the names of outputs, not the string %R",
+          names.ptr());
+  }
   size_t count = 0;
   for (const nb::handle name : names) {
     const nb::object buffer = buffers.is_none() ? nb::none() : buffers.attr("get")(name);

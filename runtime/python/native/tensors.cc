@@ -127,6 +127,7 @@ void AddValues(nb::module_& module) {
                   [](nb::handle tensor) {
                     return Value(core::runtime::FromProto(Peek<TensorProto>(tensor)));
                   })
+      .def_static("none", Value::None)
       .def_static("zeros", Zeros)
       .def_static("at_address", AtAddress)
       .def("kind", KindOf)

@@ -117,8 +117,11 @@ PyObject* NewDLPackCapsule(const Tensor& tensor, bool versioned) {
 
 Tensor TakeDLPackCapsule(PyObject* capsule) {
   Tensor tensor;
+  bool is_writable = true;  // Before DLPack 1.0, a producer hands out nothing else.
   if (Capsule<DLManagedTensorVersioned>::IsUnused(capsule)) {
+    const DLManagedTensorVersioned* managed = Capsule<DLManagedTensorVersioned>::ContentOf(capsule);
     tensor = Capsule<DLManagedTensorVersioned>::Take(capsule);
+    is_writable = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
   } else if (Capsule<DLManagedTensor>::IsUnused(capsule)) {
     tensor = Capsule<DLManagedTensor>::Take(capsule);
   } else {
@@ -126,7 +129,10 @@ Tensor TakeDLPackCapsule(PyObject* capsule) {
   }
   // The producer's deleter may run Python code, so it must wait as the release of any object does.
   const Ref owner(NewOwner(tensor));
-  return Tensor::Borrow(tensor.type(), tensor.shape(), tensor.bytes(), Hold(owner.get()));
+  void* data = const_cast<void*>(tensor.bytes());
+  const Tensor taken =
+      Tensor::BorrowWritable(tensor.type(), tensor.shape(), data, Hold(owner.get()));
+  return is_writable ? taken : taken.ReadOnly();
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::python

@@ -263,8 +263,11 @@ class IOBinding:
         self._bind_output(name, ortvalue)
 
     def get_outputs(self) -> list[OrtValue]:
-        """Return those of the last run, in the order in which they were bound."""
-        return [OrtValue(self._results[name]) for name in self._buffers if name in self._results]
+        """Return those of the last run, in the order in which they were bound.
+
+        One that has no buffer has no value until the next run.
+        """
+        return list(map(OrtValue, self._results.values()))
 
     def copy_outputs_to_cpu(self) -> list[Any]:
         outputs = self.get_outputs()
@@ -285,8 +288,7 @@ class IOBinding:
 
     def _bind_output(self, name: str, buffer: _native.Value | None) -> None:
         self._buffers[name] = buffer
-        if buffer is not None:
-            self._results[name] = buffer
+        self._results[name] = _native.Value.none() if buffer is None else buffer
 
     def _run(self, options: RunOptions | None) -> None:
         names = list(self._buffers)

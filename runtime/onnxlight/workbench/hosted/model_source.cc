@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/ops/attributes.h"
 #include "onnxlight/passes/passes.h"
 #include "onnxlight/system/os.h"
 #include "onnxlight/workbench/hosted/error_class.h"
@@ -62,33 +64,75 @@ void ReadModelAlone(const std::string& path, const ParseOptions& options) {
   }
 }
 
-void CheckReplacement(const TensorProto& initializer, const Tensor& tensor) {
+void ReplaceInitializer(TensorProto& initializer, const std::string& name, const Tensor& tensor) {
   const Shape shape(std::vector<int64_t>(initializer.dims().begin(), initializer.dims().end()));
-  if (initializer.data_type() == tensor.type() && shape == tensor.shape()) return;
-  Refuse(ErrorClass::kFail, {"initializer ", utils::Quoted(initializer.name()), " is ",
-                             tensors::NameOf(initializer.data_type()), shape.ToString(),
-                             ", and its replacement is ", tensor.Describe()});
+  if (initializer.data_type() != tensor.type() || shape != tensor.shape()) {
+    Refuse(ErrorClass::kFail,
+           {"initializer ", utils::Quoted(name), " is ", tensors::NameOf(initializer.data_type()),
+            shape.ToString(), ", and its replacement is ", tensor.Describe()});
+  }
+  initializer = ToProto(tensor, name);
 }
 
-void ReplaceInitializers(GraphProto& graph, const SessionSettings& settings) {
-  NamedTensors unplaced = settings.external_initializers;
+void PlaceExternalInitializers(GraphProto& graph, NamedTensors unplaced) {
   for (TensorProto& initializer : *graph.mutable_initializer()) {
-    const std::string name = initializer.name();
-    if (const auto external = unplaced.find(name);
-        external != unplaced.end() && initializer.data_location() == TensorProto::EXTERNAL) {
-      CheckReplacement(initializer, external->second);
-      initializer = ToProto(CopyOf(external->second), name);
-      unplaced.erase(external);
-    }
-    if (const auto shared = settings.shared_initializers.find(name);
-        shared != settings.shared_initializers.end()) {
-      CheckReplacement(initializer, shared->second);
-      initializer = ToProto(shared->second, name);
-    }
+    const auto found = unplaced.find(initializer.name());
+    if (found == unplaced.end() || initializer.data_location() != TensorProto::EXTERNAL) continue;
+    ReplaceInitializer(initializer, found->first, CopyOf(found->second));
+    unplaced.erase(found);
   }
   if (unplaced.empty()) return;
   Refuse(ErrorClass::kFail, {"the model has no initializer ",
                              utils::Quoted(unplaced.begin()->first), " with external data"});
+}
+
+[[noreturn]] void RefuseSparseInitializer(const std::string& name) {
+  Refuse(ErrorClass::kNotImplemented,
+         {"onnxlight cannot replace the sparse initializer ", utils::Quoted(name)});
+}
+
+void ReplaceConstant(NodeProto& node, const NamedTensors& shared) {
+  if (node.output_size() != 1 || node.attribute_size() != 1) return;
+  const auto found = shared.find(node.output(0));
+  if (found == shared.end()) return;
+  AttributeProto& attribute = *node.mutable_attribute(0);
+  if (attribute.has_sparse_tensor()) RefuseSparseInitializer(found->first);
+  std::optional<TensorProto> value = ops::ConstantTensor(attribute);
+  if (!value) return;  // The session says what is wrong with the node.
+  ReplaceInitializer(*value, found->first, found->second);
+  attribute.Clear();
+  attribute.set_name("value");
+  attribute.set_type(AttributeProto::TENSOR);
+  *attribute.mutable_t() = std::move(*value);
+}
+
+// As in onnxruntime, this reaches into subgraphs, and a Constant node counts as an initializer.
+void PlaceSharedInitializers(GraphProto& graph, const NamedTensors& shared) {
+  for (TensorProto& initializer : *graph.mutable_initializer()) {
+    const auto found = shared.find(initializer.name());
+    if (found != shared.end()) ReplaceInitializer(initializer, found->first, found->second);
+  }
+  for (const SparseTensorProto& sparse : graph.sparse_initializer()) {
+    if (shared.contains(sparse.values().name())) RefuseSparseInitializer(sparse.values().name());
+  }
+  for (NodeProto& node : *graph.mutable_node()) {
+    if (node.op_type() == "Constant" && ir::NormalDomain(node.domain()).empty())
+      ReplaceConstant(node, shared);
+    for (AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) PlaceSharedInitializers(*attribute.mutable_g(), shared);
+    }
+  }
+}
+
+// Some exporters write -1 for an axis of any size. To onnxruntime's callers it has no size.
+void ForgetNegativeSizes(utils::RepeatedPtrField<ValueInfoProto>& ports) {
+  for (ValueInfoProto& port : ports) {
+    if (!port.type().tensor_type().has_shape()) continue;
+    for (auto& dimension :
+         *port.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+      if (dimension.dim_value() < 0) dimension.clear_dim_value();
+    }
+  }
 }
 
 void OverrideDimension(const ValueInfoProto& input, TensorShapeProto::Dimension& dimension,
@@ -147,8 +191,13 @@ void ApplySettings(ModelProto& model, const SessionSettings& settings) {
   if (!model.has_graph()) {
     Refuse(ErrorClass::kInvalidArgument, {"the model has no graph; it is empty or truncated"});
   }
-  ReplaceInitializers(*model.mutable_graph(), settings);
-  OverrideDimensions(*model.mutable_graph(), settings.dimensions);
+  GraphProto& graph = *model.mutable_graph();
+  PlaceExternalInitializers(graph, settings.external_initializers);
+  if (!settings.shared_initializers.empty())
+    PlaceSharedInitializers(graph, settings.shared_initializers);
+  ForgetNegativeSizes(*graph.mutable_input());
+  ForgetNegativeSizes(*graph.mutable_output());
+  OverrideDimensions(graph, settings.dimensions);
 }
 
 }  // namespace
