@@ -22,6 +22,13 @@ def minilm():
 
 
 @pytest.fixture(scope="session")
+def silero_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("silero")
+    run(sys.executable, "-m", "pip", "download", "--no-deps", "silero-vad==6.3", "-d", folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
 def installed():
     """The binary archive, unpacked. Its place is fixed, which lets the compiler cache work."""
     work = BUILD / "unpacked"

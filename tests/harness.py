@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ONNXLIGHT_BUILD", ROOT / "build/release"))
 COMMAND = Path(os.environ.get("ONNXLIGHT_COMMAND", BUILD / "bin/onnxlight"))
 PLUGIN = BUILD / "bin/protoc-gen-onnxlight"
+EXAMPLES = BUILD / "examples"
 SITE_PACKAGES = Path(onnx.__file__).parent.parent
 PACKAGE_DATA = SITE_PACKAGES / "onnx/backend/test/data"
 PACKAGE_MODELS = sorted(PACKAGE_DATA.rglob("*.onnx"))

@@ -8,8 +8,8 @@ from examples_of_docs import released_blocks, run_commands, run_example
 from harness import ROOT, code_blocks
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
-# These need a project of their own, and are run by the tests of packaging and of official ONNX.
-BUILT_ELSEWHERE = {"docs/getting-started.md", "docs/official-onnx.md"}
+# These need a project of their own: see the tests of packaging, official ONNX and the examples.
+BUILT_ELSEWHERE = {"docs/examples.md", "docs/getting-started.md", "docs/official-onnx.md"}
 EXAMPLES = [
     pytest.param(code, id=f"{page}-{index}")
     for page in PAGES

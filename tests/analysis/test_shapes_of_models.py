@@ -1,7 +1,6 @@
 """Inference on ONNX's cases and on whole models, and the commands that use it."""
 
 import re
-import sys
 import zipfile
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from analysis.inference import (
     undeclared,
 )
 from analysis.real_runs import check_against_runs, every_value, feeds_of
-from harness import OWN_MODELS, PACKAGE_MODELS, RESNET, ROOT, download, onnxlight, run
+from harness import OWN_MODELS, PACKAGE_MODELS, RESNET, ROOT, download, onnxlight
 from sessions import assert_same, run_ort
 
 WHISPER = "Xenova/whisper-tiny"
@@ -216,10 +215,3 @@ def test_extract_cuts_silero(name, silero_wheel, tmp_path):
     inner = [n.output[0] for n in graph.node if n.input and n.output[0] not in ends]
     for middle in inner[:: max(len(inner) // 4, 1)]:
         check_halves(path, middle, feeds, tmp_path)
-
-
-@pytest.fixture(scope="module")
-def silero_wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("silero")
-    run(sys.executable, "-m", "pip", "download", "--no-deps", "silero-vad==6.3", "-d", folder)
-    return next(folder.glob("*.whl"))

@@ -36,6 +36,7 @@ need_build_packages() {
   need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
     libhwy-dev libre2-dev libutf8proc-dev libflatbuffers-dev flatbuffers-compiler \
     libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev pkg-config \
+    libexif-dev libsamplerate0-dev libsndfile1-dev libzip-dev \
     libdlpack-dev python3-dev python3-venv ca-certificates "$@"
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   # What ccache needs to serve files that use a precompiled header.

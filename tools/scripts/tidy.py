@@ -56,10 +56,14 @@ def unit_of(source: Path) -> Path:
 
 def joined(sources: list[Path]) -> tuple[str, list[str]]:
     """Return the files as one text, and the place that each of its lines comes from."""
-    lines, places = [], []
+    lines: list[str] = []
+    places = []
     included: set[str] = set()
     for source in sources:
-        own = source.read_text().splitlines()
+        text = source.read_text()
+        if any(line.startswith("int main(") for line in lines):
+            text = text.replace("\nint main(", f"\nint main{len(lines)}(")
+        own = text.splitlines()
         lines += ["" if line in included else line for line in own]
         places += [f"{source}:{number + 1}" for number in range(len(own))]
         included.update(line for line in own if line.startswith("#include"))
@@ -111,6 +115,11 @@ def main() -> int:
     # Only the sanitizers' builds have this one.
     messages = known[ROOT / "runtime/python/messages/classes.cc"]
     known[ROOT / "tests/python/messages_module.cc"] = messages
+    # The examples are small programs with the same headers, so they make one unit.
+    examples = ROOT / "tools/examples"
+    example_flags = [*known[examples / "chat/main.cc"][1]]
+    example_flags += [f"-I{path.parent}" for path in sorted(examples.glob("*/CMakeLists.txt"))]
+    known |= dict.fromkeys(examples.glob("*/*.cc"), ("examples", example_flags))
     units = defaultdict(list)
     for folder in ("generator", "runtime", "tests", "tools"):
         for source in sorted((ROOT / folder).rglob("*.cc")):
