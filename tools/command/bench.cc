@@ -1,6 +1,5 @@
 #include <absl/strings/str_format.h>
 
-#include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <ostream>
@@ -16,11 +15,9 @@ namespace {
 using namespace core::runtime;
 using Json = nlohmann::ordered_json;
 
-// A viewer takes long to open more, and they would show nothing new.
-constexpr int64_t kMostTracedRuns = 10;
-
 void PrintInputs(const RuntimeSession& session, const NamedValues& inputs, const NamedValues& given,
                  std::ostream& out) {
+  if (!inputs.empty()) out << '\n';
   for (const Port& port : session.inputs()) {
     if (!inputs.contains(port.name)) continue;
     out << absl::StrFormat("%-14s%s: %s%s\n", "input", utils::Printable(port.name),
@@ -108,17 +105,14 @@ ExitStatus Bench(const Input& input, const BenchSettings& settings) {
   if (settings.profile || settings.lists_nodes) {
     profile = workbench::ProfileNodes(session, inputs, rt, times.runs);
   }
-  if (!settings.trace.empty()) {
-    workbench::Trace trace;
-    workbench::ProfileNodes(session, inputs, rt, std::min(times.runs, kMostTracedRuns), &trace);
-    trace.Save(settings.trace);
-  }
+  if (!settings.trace.empty())
+    workbench::TraceRuns(session, inputs, rt, times.runs, settings.trace);
   std::ostream& out = TextStreamBeside(settings.trace);
   if (!settings.as_json) {
-    PrintInputs(session, shown, given, out);
     for (const auto& [name, value] : figures.items()) {
       out << absl::StrFormat("%-14s%.5g\n", name, value.get<double>());
     }
+    PrintInputs(session, shown, given, out);
     PrintProfile(profile, settings.lists_nodes, out);
     if (settings.report) PrintSessionReport(session.Report(), out);
     return kFine;

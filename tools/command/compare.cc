@@ -16,6 +16,13 @@ bool HoldsSavedValues(const std::string& path) {
          wire::os::Stat(path).kind == wire::os::FileInfo::kFolder;
 }
 
+void AddWeightsOf(const CompareSettings& settings, const ModelProto& model, const Input& input,
+                  workbench::InputChoice& choice) {
+  if (settings.weights.empty()) return;
+  workbench::AddWeights(core::runtime::RuntimeSession(model), settings.weights, input.path,
+                        choice.values);
+}
+
 workbench::Comparison RunComparison(const Input& input, const CompareSettings& settings) {
   ProgressBar unused("reading");
   workbench::ComparisonOptions options;
@@ -30,29 +37,22 @@ workbench::Comparison RunComparison(const Input& input, const CompareSettings& s
   core::runtime::RuntimeContext rt = MakeContext(input);
   const ModelProto model = ReadModel(input, Payloads::kAll);
   workbench::InputChoice choice = ReadInputChoice(settings, model);
-  if (!settings.weights.empty()) {
-    workbench::AddWeights(core::runtime::RuntimeSession(model), settings.weights, input.path,
-                          choice.values);
+  const bool other_is_saved = !settings.other.empty() && HoldsSavedValues(settings.other);
+  if (!settings.other.empty() && !other_is_saved) {
+    Input other = input;
+    other.path = settings.other;
+    const ModelProto second = ReadModel(other, Payloads::kAll);
+    // External weights are inputs, so they belong to the model that has more of those.
+    const bool are_seconds = second.graph().input_size() > model.graph().input_size();
+    AddWeightsOf(settings, are_seconds ? second : model, are_seconds ? other : input, choice);
+    return workbench::CompareModels(model, second, choice, rt, options);
   }
-
-  std::vector<std::string> saved = settings.expected;
-  if (!settings.other.empty() && HoldsSavedValues(settings.other)) saved.push_back(settings.other);
-  if (!saved.empty()) {
-    return workbench::CompareWithValues(workbench::ReadSavedValues(model, saved), model, choice, rt,
-                                        options);
-  }
-  if (settings.other.empty()) {
-    if (options.backends.empty()) {
-      wire::Fail(
-          {"without the CPU backend there is nothing to compare one model with; name a "
-           "second model or saved values"});
-    }
-    options.expected_backends.clear();
-    return workbench::CompareModels(model, model, choice, rt, options);
-  }
-  Input other = input;
-  other.path = settings.other;
-  return workbench::CompareModels(model, ReadModel(other, Payloads::kAll), choice, rt, options);
+  AddWeightsOf(settings, model, input, choice);
+  const std::vector<std::string> saved =
+      other_is_saved ? std::vector{settings.other} : settings.expected;
+  if (saved.empty()) return workbench::CompareWithPlainKernels(model, choice, rt, options);
+  return workbench::CompareWithValues(workbench::ReadSavedValues(model, saved), model, choice, rt,
+                                      options);
 }
 
 }  // namespace

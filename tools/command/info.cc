@@ -112,7 +112,7 @@ void PrintCost(const workbench::ModelCost& cost) {
   section.Add("multiply-adds", count);
   if (cost.open_dims.empty()) {
     section.Add("left open by",
-                "sizes that are not known before a run; --shape sets those of inputs");
+                "sizes that the graph does not settle; --shape sets those of inputs");
   } else {
     section.Add("left open by",
                 absl::StrJoin(cost.open_dims, ", ") + "; set them with --dim or --shape");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <utility>
 
 #include "onnxlight/system/program.h"
 #include "onnxlight/wire/error.h"
@@ -185,7 +186,8 @@ void AddExtractOptions(CLI::App* verb, ExtractSettings& settings) {
 
 void AddExternalizeOptions(CLI::App* verb, ExternalizeSettings& settings) {
   verb->add_option("DIR", settings.folder, "Gets model.onnx, config.json and the weights")
-      ->required();
+      ->required()
+      ->check([](const std::string& path) { return path == "-" ? "must be a folder, not -" : ""; });
   AddSize(verb, "--min-size", settings.min_size,
           "Smaller initializers stay in the model (1024, or 0 with --match)");
   AddRepeated(verb, "--match", settings.patterns,
@@ -399,6 +401,13 @@ int Main(std::vector<std::string> words) {
   if (const char* advice = words.empty() ? nullptr : InsteadOf(words[0])) {
     std::cerr << "onnxlight: there is no verb " << words[0] << "; use \"onnxlight " << advice
               << "\"\n";
+    return kWrongUsage;
+  }
+  const auto is_named = [&](const CLI::App* verb) { return verb->get_name() == words[0]; };
+  if (!words.empty() && !words[0].starts_with('-') &&
+      std::as_const(app).get_subcommands(is_named).empty()) {
+    std::cerr << "onnxlight: there is no verb " << utils::Quoted(words[0])
+              << "; \"onnxlight help\" lists them\n";
     return kWrongUsage;
   }
   std::ranges::reverse(words);  // CLI11 takes them last first.

@@ -34,7 +34,7 @@ need_plugin_packages() {
 # Everything that the release preset builds, with a compiler cache.
 need_build_packages() {
   need_plugin_packages libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev ccache \
-    libhwy-dev libre2-dev libutf8proc-dev libflatbuffers-dev flatbuffers-compiler \
+    libhwy-dev libre2-dev libutf8proc-dev zlib1g-dev libflatbuffers-dev flatbuffers-compiler \
     libjpeg-dev libpng-dev libtiff-dev libwebp-dev libopenjp2-7-dev pkg-config \
     libexif-dev libsamplerate0-dev libsndfile1-dev libzip-dev \
     libdlpack-dev python3-dev python3-venv ca-certificates "$@"

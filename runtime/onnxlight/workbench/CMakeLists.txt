@@ -15,7 +15,7 @@ target_link_libraries(onnxlight_workbench PUBLIC onnxlight::kernels onnxlight::p
 onnxlight_find_dependency(zlib)
 if(zlib)
   target_link_libraries(onnxlight_workbench PRIVATE ${zlib})
-  target_include_directories(onnxlight_workbench SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
+  target_include_directories(onnxlight_workbench SYSTEM PRIVATE ${zlib_headers})
   target_compile_definitions(onnxlight_workbench PRIVATE ONNXLIGHT_WITH_ZLIB)
 else()
   message(STATUS "onnxlight: leaving out .npz files: zlib was not found")

@@ -11,6 +11,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
+// One tensor of a checkpoint. Its name is as the file has it, and is not escaped.
 struct StoredTensor {
   std::string name;
   std::string type;   // Such as "float[2,3]".
@@ -19,6 +20,7 @@ struct StoredTensor {
   uint64_t bytes = 0;
 };
 
+// The tensors of a checkpoint, and their sizes by type and by file.
 struct CheckpointSummary {
   std::set<std::pair<std::string, std::string>> metadata;  // Keys and values, of all the files.
   std::vector<StoredTensor> tensors;

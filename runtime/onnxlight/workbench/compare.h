@@ -15,7 +15,8 @@ struct Tolerance {
   double bfloat16_rtol = 1.0 / 64;
 };
 
-// Empty if they agree in kind, type, shape and elements. NaN agrees with NaN.
+// Says how the two differ, in text that is safe to print. It is empty if they agree in kind, type,
+// shape and elements. NaN agrees with NaN. value_gap.h also measures by how much they differ.
 ONNX_LIGHT_WORKBENCH_API std::string DescribeDifference(const core::runtime::Value& got,
                                                         const core::runtime::Value& expected,
                                                         Tolerance tolerance = {});

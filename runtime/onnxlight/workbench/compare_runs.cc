@@ -199,15 +199,25 @@ Comparison CompareModels(const ModelProto& expected, const ModelProto& model,
   const PortPairs input_pairs = PairPorts(first.inputs(), second.inputs());
   const bool is_one_model = &expected == &model;
 
+  InputChoice choice = WithSizesOfSecond(inputs, input_pairs);
+  NamedValues only_for_second;  // Such as weights that have become inputs.
+  for (const Port& port : second.inputs()) {
+    if (!first.FindInput(port.name)) only_for_second.insert(choice.values.extract(port.name));
+  }
+
   Comparison result;
   InModel(is_one_model ? "" : "the first model: ", [&] {
     const RuntimeSession session = reference.Open();
     result.inputs = WithMadeUpInputs(
-        session, WithSizesOfSecond(inputs, input_pairs), rt,
-        [&](const NamedValues& all) { reference.RunAsItIs(session, all); }, kOpenSize);
+        session, choice, rt, [&](const NamedValues& all) { reference.RunAsItIs(session, all); },
+        kOpenSize);
   });
-  InModel(is_one_model ? "with the second set of kernels: " : "the second model: ",
-          [&] { subject.RunAsItIs(subject.Open(), InputsOfSecond(result.inputs, input_pairs)); });
+  InModel(is_one_model ? "with the backend: " : "the second model: ", [&] {
+    NamedValues all = only_for_second;
+    all.merge(InputsOfSecond(result.inputs, input_pairs));
+    subject.RunAsItIs(subject.Open(), all);
+  });
+  result.inputs.merge(only_for_second);
 
   Expectation expectation;
   expectation.outputs = CompareOutputs(
@@ -219,8 +229,20 @@ Comparison CompareModels(const ModelProto& expected, const ModelProto& model,
     FindFirstDifference(subject, expectation, options, result);
     NoteCauses(expected, subject, options.closeness, result);
   }
+  result.notes.insert(result.notes.end(), subject.warnings().begin(), subject.warnings().end());
   NoteMadeUpInputs(inputs, result);
   return result;
+}
+
+Comparison CompareWithPlainKernels(const ModelProto& model, const InputChoice& inputs,
+                                   RuntimeContext& rt, const ComparisonOptions& options) {
+  if (options.backends.empty()) {
+    wire::Fail(wire::kBadInput, {"without the CPU backend there is nothing to compare one model "
+                                 "with; name a second model, or saved values"});
+  }
+  ComparisonOptions against_plain = options;
+  against_plain.expected_backends.clear();
+  return CompareModels(model, model, inputs, rt, against_plain);
 }
 
 Comparison CompareWithValues(const NamedValues& expected, const ModelProto& model,
@@ -278,6 +300,7 @@ Comparison CompareWithValues(const NamedValues& expected, const ModelProto& mode
     }
     NoteCauses(ModelProto(), subject, options.closeness, result);
   }
+  result.notes.insert(result.notes.end(), subject.warnings().begin(), subject.warnings().end());
   NoteMadeUpInputs(choice, result);
   return result;
 }

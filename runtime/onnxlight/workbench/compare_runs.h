@@ -48,15 +48,22 @@ struct ONNX_LIGHT_WORKBENCH_API Comparison {
   std::vector<std::string> notes;  // Safe to print.
 };
 
-// Runs both models and holds the outputs of `model` to those of `expected`. They may be one model,
-// with different backends. Their tensor data must be loaded or mapped; it is not copied, and only
-// one session exists at a time. Inputs and outputs are matched by name, and those that are left
-// over by position. Inner values are matched by name. A run that fails throws its own error.
+// Runs both models and holds the outputs of `model` to those of `expected`. Their tensor data must
+// be loaded or mapped; it is not copied, and only one of them is prepared at a time. Inputs and
+// outputs are matched by name, and those that are left over by position. Inner values are matched
+// by name. An input that only `model` has must be given. A run that fails throws its own error.
 ONNX_LIGHT_WORKBENCH_API Comparison CompareModels(const ModelProto& expected,
                                                   const ModelProto& model,
                                                   const InputChoice& inputs,
                                                   core::runtime::RuntimeContext& rt,
                                                   const ComparisonOptions& options = {});
+
+// Runs one model with the plain kernels, and holds its run with `options.backends` to that. Having
+// no backend is a utils::BadInputError.
+ONNX_LIGHT_WORKBENCH_API Comparison CompareWithPlainKernels(const ModelProto& model,
+                                                            const InputChoice& inputs,
+                                                            core::runtime::RuntimeContext& rt,
+                                                            const ComparisonOptions& options = {});
 
 // Runs the model and holds it to saved values, which may be outputs or inner values. They may have
 // a wider or narrower type than the model's. A name that the model lacks, or having no value to

@@ -17,7 +17,8 @@ struct EngineOptions {
   bool float_activations = false;
 };
 
-// The CPU backend, or none for `reference` or a build without it. Also registers the plain kernels.
+// Returns the CPU backend, or none for `reference` or a build without it. Also registers the plain
+// kernels.
 ONNX_LIGHT_WORKBENCH_API core::runtime::Backends BackendsOf(const EngineOptions& options);
 
 // Reads the file as ReadModelFile does, and prepares a session with those backends.

@@ -13,7 +13,7 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 // Makes up each input that `inputs` lacks and that has no default, the same in every call: reals in
 // [0, 1), integers 0 or 1, and empty strings. A named dimension has its size in `dims`, or else 1.
 // Throws utils::BadInputError for an input that is not a tensor of known rank, and for a name in
-// `dims` that no made-up input has.
+// `dims` that no made-up input has. made_up_inputs.h finds inputs that far more models accept.
 ONNX_LIGHT_WORKBENCH_API void AddRandomInputs(const core::runtime::RuntimeSession& session,
                                               const std::map<std::string, int64_t>& dims,
                                               core::runtime::RuntimeContext& rt,

@@ -48,12 +48,11 @@ int64_t GuessedSize(const OpenAxis& axis, const SizeGuess& guess) {
 NamedValues MakeInputs(const OpenAxes& open, const SymbolValues& sizes,
                        const std::map<std::string, int64_t>& table_rows, RuntimeContext& rt) {
   InputSetting setting;
-  setting.past = open.past.Evaluate(sizes).value_or(0);
-  setting.length = std::max<int64_t>(open.tokens.Evaluate(sizes).value_or(1), 1);
+  if (!open.pasts.empty()) setting.past = open.pasts[0].Evaluate(sizes).value_or(0);
   for (const OpenAxis& axis : open.axes) {
-    const bool is_sound = axis.role == AxisRole::kSamples && open.tokens == 0;
-    if (is_sound) setting.length = sizes.at(axis.symbol);
+    if (axis.role == AxisRole::kSamples) setting.length = sizes.at(axis.symbol);
   }
+  if (!open.tokens.empty()) setting.length = open.tokens[0].Evaluate(sizes).value_or(1);
   std::mt19937 random;  // The same inputs each time.
   NamedValues inputs;
   for (const InputAxes& input : open.inputs) {

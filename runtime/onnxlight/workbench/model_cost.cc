@@ -14,6 +14,8 @@ namespace {
 using analysis::Size;
 
 constexpr size_t kLongestFormula = 120;
+// The nodes that calls may expand to. More would take seconds, and leave the count open.
+constexpr size_t kMostExpandedNodes = 200'000;
 
 // The counts stop at the largest number, since a shape may claim any size.
 uint64_t CappedProduct(uint64_t a, uint64_t b) {
@@ -95,7 +97,9 @@ struct WorkTally {
     for (const auto& [op, count] : inner.by_operator) Add(op, Size(count) * times);
     open_nodes += inner.open_nodes;
     open_dims.insert(inner.open_dims.begin(), inner.open_dims.end());
-    if (inner.total != 0) total = sum;
+    if (inner.total == 0) return;
+    total = sum;
+    for (std::string& name : times.Symbols()) open_dims.insert(std::move(name));
   }
 
   Size total = 0;
@@ -152,20 +156,65 @@ WorkTally WorkOf(const ir::Graph* graph, const analysis::Shapes& shapes) {
   return work;
 }
 
+// Gives the inputs their sizes. The declarations of inner values get them too, since those stand in
+// for the operators that inference does not know. Returns the names that stay open.
+std::set<std::string> ApplySizes(GraphProto& graph, const analysis::InputSizes& sizes) {
+  const utils::RepeatedPtrField<ValueInfoProto> declared = graph.input();
+  analysis::SetInputSizes(graph, sizes);
+  std::set<std::string> open;
+  std::map<std::string, int64_t> chosen;
+  for (int index = 0; index < declared.size(); ++index) {
+    const TensorShapeProto& before = declared.Get(index).type().tensor_type().shape();
+    const TensorShapeProto& after = graph.input(index).type().tensor_type().shape();
+    for (int axis = 0; axis < before.dim_size(); ++axis) {
+      const std::string& name = before.dim(axis).dim_param();
+      if (name.empty()) continue;
+      if (after.dim(axis).has_dim_value()) {
+        chosen[name] = after.dim(axis).dim_value();
+      } else {
+        open.insert(name);
+      }
+    }
+  }
+  for (ValueInfoProto& value : *graph.mutable_value_info()) {
+    if (!value.type().tensor_type().has_shape()) continue;
+    for (auto& dim : *value.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+      if (chosen.contains(dim.dim_param())) dim.set_dim_value(chosen[dim.dim_param()]);
+    }
+  }
+  return open;
+}
+
+// Those of the inputs' dimensions that the count needs. One such as "past + 1" has its own symbols.
+std::vector<std::string> NeededDims(const std::set<std::string>& open, const WorkTally& work) {
+  std::vector<std::string> needed;
+  for (const std::string& name : open) {
+    const auto is_needed = [&](const std::string& symbol) {
+      return work.open_dims.contains(symbol);
+    };
+    if (std::ranges::any_of(analysis::SizeOfDimParam(name).Symbols(), is_needed)) {
+      needed.push_back(name);
+    }
+  }
+  return needed;
+}
+
 }  // namespace
 
 ModelCost CountCost(const ModelProto& model, const analysis::InputSizes& sizes) {
   ModelProto sized = model;
-  analysis::SetInputSizes(*sized.mutable_graph(), sizes);
+  const std::set<std::string> open = ApplySizes(*sized.mutable_graph(), sizes);
   ModelCost cost;
   cost.parameters = ParameterCounter(model).count();
   WorkTally work;
   try {
     ir::Model decoded = ir::decode_model(std::move(sized));
-    passes::InlineFunctions(decoded);
+    passes::InlineFunctions(decoded, kMostExpandedNodes);
     analysis::InferenceOptions options;
     options.defaults = analysis::InferenceOptions::kAlways;
     work = WorkOf(&decoded.graph(), analysis::Shapes(decoded, options));
+    // A function that is still there has calls that could not be expanded.
+    for (const ir::Function* function : decoded.functions()) work.Add(function->name(), Size());
   } catch (const std::runtime_error&) {
     cost.open_nodes = static_cast<uint64_t>(model.graph().node_size());
     return cost;
@@ -173,10 +222,11 @@ ModelCost CountCost(const ModelProto& model, const analysis::InputSizes& sizes) 
   cost.known_multiply_adds = work.known;
   cost.by_operator = std::move(work.by_operator);
   cost.open_nodes = work.open_nodes;
-  cost.open_dims.assign(work.open_dims.begin(), work.open_dims.end());
+  cost.open_dims = NeededDims(open, work);
   if (work.open_nodes == 0) {
     cost.multiply_adds = work.known;
-  } else if (work.total.is_named() && work.total.ToString().size() <= kLongestFormula) {
+  } else if (!cost.open_dims.empty() && work.total.is_named() &&
+             work.total.ToString().size() <= kLongestFormula) {
     cost.formula = work.total.ToString();
   }
   return cost;

@@ -23,8 +23,9 @@ struct ModelCost {
   // The sum for the nodes whose count is a number, in all and by operator.
   int64_t known_multiply_adds = 0;
   std::map<std::string, int64_t> by_operator;
-  // Where the count is open: for how many nodes, and which named dimensions it depends on. If those
-  // settle it, `formula` gives it in their terms, unless that is very long. Names are not escaped.
+  // Where the count is open: for how many nodes, and which dimensions of the inputs it needs. If
+  // those settle it, `formula` gives it in their terms, unless that is very long. Names are not
+  // escaped.
   uint64_t open_nodes = 0;
   std::vector<std::string> open_dims;
   std::string formula;

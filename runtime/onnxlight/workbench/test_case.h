@@ -12,8 +12,9 @@ namespace ONNX_LIGHT_NAMESPACE::workbench {
 // file. Throws utils::BadInputError if there is none.
 ONNX_LIGHT_WORKBENCH_API std::vector<std::string> FindTestCases(const utils::PathRef& path);
 
-// The texts are safe to print.
+// The outcome of one case. Its texts are safe to print.
 struct TestResult {
+  // Whether the case ran, and each output of each of its data sets was as expected.
   bool passed() const { return failure.empty(); }
 
   std::string failure;  // The first output that differs, or why the case could not run.

@@ -6,6 +6,7 @@
 
 #include "onnxlight/analysis/wording.h"
 #include "onnxlight/wire/error.h"
+#include "onnxlight/workbench/trace.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
@@ -17,6 +18,22 @@ using Clock = std::chrono::steady_clock;
 constexpr double kTimeBudgetMs = 1000;
 constexpr int64_t kFewestRuns = 5;
 constexpr int64_t kMostRuns = 10000;
+// A viewer takes long to open more, and they would show nothing new.
+constexpr int64_t kMostTracedRuns = 10;
+
+// A profiler refers to the frame that sets it, so it must go with that frame.
+class ProfilerScope {
+ public:
+  ProfilerScope(RuntimeContext& rt, NodeProfiler profiler) : rt_(rt) {
+    rt.set_profiler(std::move(profiler));
+  }
+  ProfilerScope(const ProfilerScope&) = delete;
+  ProfilerScope& operator=(const ProfilerScope&) = delete;
+  ~ProfilerScope() { rt_.set_profiler(nullptr); }
+
+ private:
+  RuntimeContext& rt_;
+};
 
 double MillisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
@@ -51,12 +68,11 @@ std::vector<OperatorTime> ProfileRuns(const RuntimeSession& session, const Named
 }
 
 Profile ProfileNodes(const RuntimeSession& session, const NamedValues& inputs, RuntimeContext& rt,
-                     int64_t runs, Trace* trace) {
+                     int64_t runs) {
   if (runs < 1) wire::Fail(wire::kBadInput, {"cannot profile ", runs, " runs"});
   Profile profile;
   std::map<const NodeProto*, size_t> positions;
-  rt.set_profiler([&](const NodeProto& node, int64_t nanoseconds) {
-    if (trace != nullptr) trace->AddNode(node, nanoseconds);
+  const ProfilerScope scope(rt, [&](const NodeProto& node, int64_t nanoseconds) {
     const auto [position, is_new] = positions.try_emplace(&node, profile.nodes.size());
     if (is_new) {
       const bool is_unnamed = node.name().empty() && node.output_size() > 0;
@@ -67,17 +83,7 @@ Profile ProfileNodes(const RuntimeSession& session, const NamedValues& inputs, R
     time.ms += static_cast<double>(nanoseconds) / 1e6 / static_cast<double>(runs);
     ++time.calls;
   });
-  try {
-    for (int64_t run = 0; run < runs; ++run) {
-      const Clock::time_point start = Clock::now();
-      session.Run(inputs, rt);
-      if (trace != nullptr) trace->AddSpan("model_run", start);
-    }
-  } catch (...) {
-    rt.set_profiler(nullptr);  // It refers to this frame.
-    throw;
-  }
-  rt.set_profiler(nullptr);
+  for (int64_t run = 0; run < runs; ++run) session.Run(inputs, rt);
   std::map<std::string, OperatorTime> by_name;
   for (NodeTime& node : profile.nodes) {
     OperatorTime& time = by_name[node.operator_name];
@@ -91,6 +97,19 @@ Profile ProfileNodes(const RuntimeSession& session, const NamedValues& inputs, R
   std::ranges::sort(profile.operators, std::greater(), &OperatorTime::ms);
   std::ranges::sort(profile.nodes, std::greater(), &NodeTime::ms);
   return profile;
+}
+
+void TraceRuns(const RuntimeSession& session, const NamedValues& inputs, RuntimeContext& rt,
+               int64_t runs, const utils::PathRef& path) {
+  Trace trace;
+  const ProfilerScope scope(
+      rt, [&](const NodeProto& node, int64_t nanoseconds) { trace.AddNode(node, nanoseconds); });
+  for (int64_t run = 0; run < std::min(runs, kMostTracedRuns); ++run) {
+    const Clock::time_point start = Clock::now();
+    session.Run(inputs, rt);
+    trace.AddSpan("model_run", start);
+  }
+  trace.Save(path);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "onnxlight/core/session.h"
-#include "onnxlight/workbench/trace.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
@@ -49,10 +48,16 @@ struct Profile {
   std::vector<NodeTime> nodes;
 };
 
-// As ProfileRuns, and also for each node. `trace`, unless it is null, gets each run and its nodes.
+// As ProfileRuns, and also for each node.
 ONNX_LIGHT_WORKBENCH_API Profile ProfileNodes(const core::runtime::RuntimeSession& session,
                                               const core::runtime::NamedValues& inputs,
-                                              core::runtime::RuntimeContext& rt, int64_t runs = 1,
-                                              Trace* trace = nullptr);
+                                              core::runtime::RuntimeContext& rt, int64_t runs = 1);
+
+// Makes `runs` runs, but no more than 10, and saves their nodes as a Trace does, for Perfetto. It
+// too replaces the context's profiler, and leaves none.
+ONNX_LIGHT_WORKBENCH_API void TraceRuns(const core::runtime::RuntimeSession& session,
+                                        const core::runtime::NamedValues& inputs,
+                                        core::runtime::RuntimeContext& rt, int64_t runs,
+                                        const utils::PathRef& path);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -12,21 +12,22 @@
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 
-// Threads may share it. Events past the first million are dropped, and the file says so.
+// Collects timed events in memory until they are saved. Threads may share it. Events past the first
+// million are dropped, and the file says so.
 class ONNX_LIGHT_WORKBENCH_API Trace {
  public:
   using Clock = std::chrono::steady_clock;
 
   // Each event ends now, and is drawn in the row `thread`.
   void AddSpan(std::string_view name, Clock::time_point start, int thread = 0);
-  // For a context's profiler.
+  // A context's profiler calls this with its own two arguments.
   void AddNode(const NodeProto& node, int64_t nanoseconds, int thread = 0);
 
   // When it was made, in nanoseconds since 1970.
   uint64_t start_ns() const;
   // PREFIX_DATE_TIME.json, by that time in UTC.
   std::string FileName(std::string_view prefix) const;
-  // Writes all or nothing.
+  // Writes the JSON file. If that fails, it throws and leaves an older file as it was.
   void Save(const utils::PathRef& path) const;
 
  private:

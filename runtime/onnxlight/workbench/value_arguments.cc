@@ -124,8 +124,10 @@ class ArgumentReader {
   void ReadNamed(const std::string& name, const std::string& text) {
     Require(name);
     const std::string extension = ExtensionOf(text);
-    const bool is_file = text == "-" || extension == ".npy" || extension == ".npz" ||
-                         extension == ".pb" || KindOfPath(text) != FileInfo::kMissing;
+    const FileInfo::Kind kind = KindOfPath(text);
+    const bool is_there = kind != FileInfo::kMissing && kind != FileInfo::kFolder;
+    const bool is_file =
+        text == "-" || extension == ".npy" || extension == ".npz" || extension == ".pb" || is_there;
     if (!is_file) {
       const std::optional<Tensor> literal = AtPlace(
           "the value of " + utils::Quoted(name), [&] { return ParseLiteral(text, TypeOf(name)); });

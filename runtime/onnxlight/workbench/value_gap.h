@@ -19,6 +19,7 @@ struct Closeness {
 
 // How two values differ.
 struct ValueGap {
+  // Whether they differ by more than is allowed.
   bool differs() const { return !message.empty(); }
 
   // Empty if they agree. It is safe to print.

@@ -16,6 +16,7 @@ namespace nb = nanobind;
 void AddFiles(nb::module_& module);
 void AddTensors(nb::module_& module);
 void AddTools(nb::module_& module);
+void AddRuns(nb::module_& module);
 void AddSessions(nb::module_& module);
 
 // Good until Python code runs.

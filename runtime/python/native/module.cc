@@ -41,6 +41,7 @@ NB_MODULE(_native, module) {
   AddFiles(module);
   AddTensors(module);
   AddTools(module);
+  AddRuns(module);
   AddSessions(module);
 }
 

@@ -28,6 +28,8 @@ _LAZY = {
     "load_tensor_from_string load_external_data save save_model save_tensor",
     "_tensors": "from_array from_dlpack tensors to_array",
     "_tools": "CheckError Difference Drawing Fault check diff draw extract infer_shapes optimize",
+    "_runs": "ComparedValue Comparison Cost NodeTime OperatorTime Timing bench compare cost "
+    "make_inputs run unsupported_operators",
     "_options": "ExecutionMode ExecutionOrder GraphOptimizationLevel RunOptions SessionOptions "
     "get_available_providers set_default_logger_severity",
     "_values": "OrtValue",

@@ -35,6 +35,18 @@ from onnxlight._options import RunOptions as RunOptions
 from onnxlight._options import SessionOptions as SessionOptions
 from onnxlight._options import get_available_providers as get_available_providers
 from onnxlight._options import set_default_logger_severity as set_default_logger_severity
+from onnxlight._runs import ComparedValue as ComparedValue
+from onnxlight._runs import Comparison as Comparison
+from onnxlight._runs import Cost as Cost
+from onnxlight._runs import NodeTime as NodeTime
+from onnxlight._runs import OperatorTime as OperatorTime
+from onnxlight._runs import Timing as Timing
+from onnxlight._runs import bench as bench
+from onnxlight._runs import compare as compare
+from onnxlight._runs import cost as cost
+from onnxlight._runs import make_inputs as make_inputs
+from onnxlight._runs import run as run
+from onnxlight._runs import unsupported_operators as unsupported_operators
 from onnxlight._schema import *  # noqa: F403
 from onnxlight._session import InferenceSession as InferenceSession
 from onnxlight._session import IOBinding as IOBinding

@@ -28,6 +28,7 @@ class Subject {
   void RunAsItIs(const core::runtime::RuntimeSession& session,
                  const core::runtime::NamedValues& inputs);
   const core::runtime::NamedValues& outputs() const { return outputs_; }
+  const std::vector<std::string>& warnings() const { return report_.warnings; }
   // The outputs and these values, for the same inputs.
   core::runtime::NamedValues RunFor(const ValueNames& extra) const;
 

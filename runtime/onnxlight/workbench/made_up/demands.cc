@@ -107,7 +107,10 @@ ModelProto WithSymbols(ModelProto model, const OpenAxes& open) {
 
 Demands FindDemands(const ModelProto& model, const OpenAxes& open) {
   DemandFinder finder;
-  for (const Size& mask : open.masks) finder.Require(mask, open.past + open.tokens);
+  for (const Size& past : open.pasts) finder.Require(past, open.pasts[0]);
+  if (!open.pasts.empty() && !open.tokens.empty()) {
+    for (const Size& mask : open.masks) finder.Require(mask, open.pasts[0] + open.tokens[0]);
+  }
   analysis::InferenceOptions options;
   options.declarations = analysis::InferenceOptions::kElementTypes;
   options.observer = [&](const ir::Node& node, auto inputs, auto outputs) {

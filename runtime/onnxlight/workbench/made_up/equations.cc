@@ -30,6 +30,7 @@ std::vector<AxisGroup> FreeGroups(const SizeEquation& equation, const OpenAxes& 
       axes.push_back(&axis);
     }
   }
+  std::ranges::reverse(axes);  // Later inputs follow earlier ones.
   std::ranges::stable_sort(axes, std::less(), &OpenAxis::role);
   AxisGroup sides = axes;  // An image stays square if it can.
   std::erase_if(sides, [](const OpenAxis* axis) {

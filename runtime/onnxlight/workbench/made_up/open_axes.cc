@@ -99,8 +99,12 @@ GraphProto SizedInputs(const RuntimeSession& session, const InputChoice& choice)
 
 // The symbol of an open axis, which is added if it is new.
 analysis::Size SymbolFor(OpenAxes& found, OpenAxis axis) {
-  auto known = std::ranges::find(found.axes, axis.name, &OpenAxis::name);
-  if (axis.name.empty() || known == found.axes.end()) {
+  // Some exporters give the cache of each layer a name of its own.
+  auto known = std::ranges::find_if(found.axes, [&](const OpenAxis& other) {
+    return (!axis.name.empty() && other.name == axis.name) ||
+           (axis.role == AxisRole::kPast && other.role == AxisRole::kPast);
+  });
+  if (known == found.axes.end()) {
     axis.symbol = wire::Concat({"#", found.axes.size()});
     found.axes.push_back(std::move(axis));
     known = found.axes.end() - 1;
@@ -125,8 +129,6 @@ bool IsSampleRate(std::string_view name) {
 OpenAxes FindOpenAxes(const RuntimeSession& session, const InputChoice& choice) {
   const GraphProto sized = SizedInputs(session, choice);
   OpenAxes found;
-  bool has_past = false;
-  bool has_tokens = false;
   for (int index = 0; index < sized.input_size(); ++index) {
     const Port& port = session.inputs()[index];
     const ValueInfoProto& input = sized.input(index);
@@ -137,11 +139,10 @@ OpenAxes FindOpenAxes(const RuntimeSession& session, const InputChoice& choice) 
       const bool has_shape = choice.sizes.shapes.contains(port.name);
       if ((port.has_default && !has_shape) || input.type().has_optional_type()) continue;
       if (input.type().tensor_type().elem_type() == 0 || !input.type().tensor_type().has_shape()) {
-        wire::Fail(
-            wire::kBadInput,
-            {"input ", utils::Quoted(port.name), " is not a tensor of known rank; give it ",
-             input.type().tensor_type().elem_type() != 0 ? "a shape with --shape, or a value " : "",
-             "with --input"});
+        const bool is_tensor = input.type().tensor_type().elem_type() != 0;
+        wire::Fail(wire::kBadInput, {"input ", utils::Quoted(port.name),
+                                     " is not a tensor of known rank, so it cannot be made up; ",
+                                     is_tensor ? "choose its shape, or " : "", "give real inputs"});
       }
     } else if (!given->second.is_tensor() || given->second.shape().rank() != shape.dim_size()) {
       continue;
@@ -163,15 +164,11 @@ OpenAxes FindOpenAxes(const RuntimeSession& session, const InputChoice& choice) 
         entry.shape.push_back(SymbolFor(found, std::move(open)));
       }
       if (role == AxisRole::kMask) found.masks.push_back(entry.shape.back());
-      if (role == AxisRole::kPast && !std::exchange(has_past, true))
-        found.past = entry.shape.back();
-      if (role == AxisRole::kTokens && !std::exchange(has_tokens, true)) {
-        found.tokens = entry.shape.back();
-      }
+      if (role == AxisRole::kPast) found.pasts.push_back(entry.shape.back());
+      if (role == AxisRole::kTokens) found.tokens.push_back(entry.shape.back());
     }
     found.inputs.push_back(std::move(entry));
   }
-  if (!has_past || !has_tokens) found.masks.clear();
   return found;
 }
 

@@ -16,8 +16,8 @@ enum class AxisRole : uint8_t {
   kMask,  // Of a decoder: as long as its cache and its new tokens together.
   kOther,
   kSamples,  // Perhaps of sound.
+  kPast,     // The length of a decoder's cache.
   kTokens,
-  kPast,  // The length of a decoder's cache.
   kChannels,
   kImageSide,
   kVolumeSide,
@@ -39,10 +39,9 @@ struct InputAxes {
 };
 
 struct OpenAxes {
-  // The size of the first axis in that role, whether it is open or not; 0 if there is none.
-  analysis::Size past = 0;
-  analysis::Size tokens = 0;
-  // The last axes of the masks, if the model has a cache.
+  // The sizes of the axes in these roles, whether they are open or not.
+  std::vector<analysis::Size> pasts;
+  std::vector<analysis::Size> tokens;
   std::vector<analysis::Size> masks;
   std::vector<OpenAxis> axes;
   std::vector<InputAxes> inputs;  // The tensors that are given, and those to make up.
