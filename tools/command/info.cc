@@ -164,16 +164,27 @@ void DescribeCheckpoint(const std::string& path, bool as_json) {
   std::cout << InfoJson(path, summary) << '\n';
 }
 
+// A copy in which the graph has only its name.
+ModelProto HeadOf(ModelProto& model) {
+  GraphProto graph;
+  graph.set_name(model.graph().name());
+  model.mutable_graph()->Swap(&graph);
+  ModelProto head = model;
+  model.mutable_graph()->Swap(&graph);
+  return head;
+}
+
 void DescribeModel(const Input& input, const InfoSettings& settings) {
-  const ModelProto model = ReadModel(input, Payloads::kSmall);
+  ModelProto model = ReadModel(input, Payloads::kSmall);
   const analysis::ModelSummary summary = analysis::Summarize(model, input.path);
-  const workbench::ModelCost cost = workbench::CountCost(model, settings.sizes);
   const std::map<std::string, uint64_t> unsupported = workbench::FindUnsupportedOperators(model);
+  const ModelProto head = HeadOf(model);
+  const workbench::ModelCost cost = workbench::CountCost(std::move(model), settings.sizes);
   if (settings.as_json) {
-    std::cout << InfoJson(input.path, model, summary, cost, unsupported) << '\n';
+    std::cout << InfoJson(input.path, head, summary, cost, unsupported) << '\n';
     return;
   }
-  PrintModel(input.path, model, summary);
+  PrintModel(input.path, head, summary);
   PrintCost(cost);
   PrintUnsupported(unsupported);
 }

@@ -201,14 +201,14 @@ std::vector<std::string> NeededDims(const std::set<std::string>& open, const Wor
 
 }  // namespace
 
-ModelCost CountCost(const ModelProto& model, const analysis::InputSizes& sizes) {
-  ModelProto sized = model;
-  const std::set<std::string> open = ApplySizes(*sized.mutable_graph(), sizes);
+ModelCost CountCost(ModelProto model, const analysis::InputSizes& sizes) {
+  const std::set<std::string> open = ApplySizes(*model.mutable_graph(), sizes);
   ModelCost cost;
   cost.parameters = ParameterCounter(model).count();
+  const auto node_count = static_cast<uint64_t>(model.graph().node_size());
   WorkTally work;
   try {
-    ir::Model decoded = ir::decode_model(std::move(sized));
+    ir::Model decoded = ir::decode_model(std::move(model));
     passes::InlineFunctions(decoded, kMostExpandedNodes);
     analysis::InferenceOptions options;
     options.defaults = analysis::InferenceOptions::kAlways;
@@ -216,7 +216,7 @@ ModelCost CountCost(const ModelProto& model, const analysis::InputSizes& sizes) 
     // A function that is still there has calls that could not be expanded.
     for (const ir::Function* function : decoded.functions()) work.Add(function->name(), Size());
   } catch (const std::runtime_error&) {
-    cost.open_nodes = static_cast<uint64_t>(model.graph().node_size());
+    cost.open_nodes = node_count;
     return cost;
   }
   cost.known_multiply_adds = work.known;

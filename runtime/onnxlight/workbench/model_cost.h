@@ -33,8 +33,8 @@ struct ModelCost {
 
 // Infers shapes and runs nothing, so the model may come from skip_raw_data, without its external
 // data. A graph that is too broken for that has an open count. It throws only as
-// analysis::SetInputSizes does.
-ONNX_LIGHT_WORKBENCH_API ModelCost CountCost(const ModelProto& model,
+// analysis::SetInputSizes does. Moving the model in spares a copy of its graph.
+ONNX_LIGHT_WORKBENCH_API ModelCost CountCost(ModelProto model,
                                              const analysis::InputSizes& sizes = {});
 
 }  // namespace ONNX_LIGHT_NAMESPACE::workbench

@@ -191,10 +191,10 @@ nb::tuple CompareRuns(nb::handle message, const nb::dict& settings, nb::handle s
 }
 
 nb::tuple CountModelCost(nb::handle message, const nb::dict& settings) {
-  const auto model = CopyOf<ModelProto>(message);
+  auto model = CopyOf<ModelProto>(message);
   const analysis::InputSizes sizes = SizesOfJob(settings);
   workbench::ModelCost cost;
-  WithoutLock([&] { cost = workbench::CountCost(model, sizes); });
+  WithoutLock([&] { cost = workbench::CountCost(std::move(model), sizes); });
   return nb::make_tuple(cost.parameters, cost.multiply_adds, DictOfCounts(cost.by_operator),
                         cost.open_nodes, ListOfTexts(cost.open_dims), TextOf(cost.formula));
 }
