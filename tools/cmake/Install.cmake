@@ -66,7 +66,7 @@ onnxlight_install_headers(json
 # Of the upper parts, only what users may include.
 set(core_private "/(plan|bytes_owner.h|memory_pool.h)$")
 set(ir_private "/(names|pattern_term).h$")
-set(passes_private "/(batch_normalization|edit_rules|splice).h$")
+set(passes_private "/(float16|settled|(batch_normalization|edit_rules|folding|scratch_weights|splice).h)$")
 set(ops_private "/row.h$")
 set(weights_private "/(cuda_context|json|upload|weight_config).h$")
 foreach(part ops core ir passes weights)

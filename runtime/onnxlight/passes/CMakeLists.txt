@@ -3,6 +3,7 @@ onnxlight_require(onnxlight::passes "it needs onnxlight::analysis" TARGET onnxli
 onnxlight_require(onnxlight::passes "it needs onnxlight::core" TARGET onnxlight::core)
 
 onnxlight_add_library(passes
+  basic_passes.cc
   batch_normalization.cc
   common_subexpressions.cc
   dead_code.cc
@@ -11,6 +12,10 @@ onnxlight_add_library(passes
   ep_context.cc
   ep_context_files.cc
   extract.cc
+  fix_sizes.cc
+  float16/convert.cc
+  float16/ranges.cc
+  float16/steps.cc
   fold_batch_normalization.cc
   fold_branches.cc
   fold_constants.cc
@@ -20,6 +25,13 @@ onnxlight_add_library(passes
   lift_constants.cc
   optimize.cc
   probe_types.cc
+  rename.cc
+  scratch_weights.cc
+  settled/chains.cc
+  settled/idle_nodes.cc
+  settled/layers.cc
+  settled/simplifier.cc
+  settled/sizes.cc
   splice.cc)
 target_compile_options(onnxlight_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(onnxlight_passes PUBLIC onnxlight::analysis onnxlight::core)

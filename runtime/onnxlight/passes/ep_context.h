@@ -1,5 +1,5 @@
 // onnxruntime's EPContext node (domain com.microsoft), which stands for a part of a graph that an
-// execution provider has compiled.
+// execution provider has compiled. Failures are a std::runtime_error.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 
-// The members are named as the node's attributes. Those that are empty or 0 are left out.
+// What an EPContext node holds. The members are named as the node's attributes. Those that are
+// empty or 0 are left out.
 struct EpContext {
   // What the provider compiled; any bytes.
   utils::ByteSpan blob;
@@ -46,8 +47,9 @@ ONNX_LIGHT_PASSES_API ir::Node* ReplaceWithEpContext(ir::Model& model,
                                                      const std::vector<ir::Node*>& nodes,
                                                      const EpContext& context);
 
-// Writes the model and the files of these contexts, all or nothing. The weights that are left go
-// into the model's own file, which may have up to 2 GB. Of the options, fsync and in_place count.
+// Writes the model and the files of these contexts, or after a failure none of them. The weights
+// that are left go into the model's own file, which may have up to 2 GB. Of the options, fsync and
+// in_place count.
 ONNX_LIGHT_PASSES_API void WriteEpContextModel(const ir::Model& model, const utils::PathRef& path,
                                                const std::vector<EpContext>& contexts,
                                                const SerializeOptions& options = {});

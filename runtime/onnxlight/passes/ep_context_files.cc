@@ -140,7 +140,7 @@ void WriteEpContextModel(const ir::Model& model, const utils::PathRef& path,
       wire::Fail({"a pipe or device can have no files beside it"});
     }
   } catch (const std::runtime_error& error) {
-    wire::Fail({utils::Printable(path.str()), ": ", error.what()});
+    wire::Fail(wire::BlameOf(error), {utils::Printable(path.str()), ": ", error.what()});
   }
   wire::FileTransaction transaction(path.str(), options.fsync, options.in_place);
   for (const auto& [location, blob] : files) {
@@ -169,7 +169,8 @@ utils::ByteSpan ReadEpContext(const NodeProto& node, const utils::PathRef& model
     if (blob->empty()) wire::Fail({"its file ", Quoted(content->s()), " is empty"});
     return std::move(*blob);
   } catch (const std::runtime_error& error) {
-    wire::Fail({utils::Printable(model_path.str()), ": node ", Quoted(node.name()), " (",
+    wire::Fail(wire::BlameOf(error),
+               {utils::Printable(model_path.str()), ": node ", Quoted(node.name()), " (",
                 utils::Printable(node.op_type()), "): ", error.what()});
   }
 }

@@ -1,3 +1,4 @@
+// Cuts a part out of a model. Failures are a std::runtime_error.
 #pragma once
 
 #include <vector>

@@ -3,9 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "onnxlight/passes/batch_normalization.h"
 #include "onnxlight/passes/edit_rules.h"
-#include "onnxlight/passes/passes.h"
+#include "onnxlight/passes/folding.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 namespace {
@@ -17,17 +16,6 @@ bool AreWideFilters(const ir::Value& weights) {
   const int32_t type = weights.data_type();
   return (type == TensorProto::FLOAT || type == TensorProto::DOUBLE) &&
          weights.constant()->dims_size() >= 3;
-}
-
-Pattern NormalizedConvolution() {
-  const auto convolution = [](const char* op_type) {
-    return Op(op_type, Any("x"), Constant("weights").If(AreWideFilters),
-              Constant("bias").OrSkipped())
-        .Knowing({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"});
-  };
-  const Pattern transposed =
-      convolution("ConvTranspose").Knowing({"output_padding", "output_shape"});
-  return Normalized((convolution("Conv") | transposed).As("convolution"));
 }
 
 // The weights of Conv are [M, C/group, ...], and those of ConvTranspose [C, M/group, ...]. Nothing
@@ -59,53 +47,73 @@ bool JoinBias(const ir::Value* bias, int32_t type, Affine& affine) {
   return true;
 }
 
-// `spare_bytes` pays for a copy of weights that other nodes read too.
-bool FoldIntoConvolution(const Match& match, int64_t& spare_bytes) {
+}  // namespace
+
+Pattern FoldableConvolution() {
+  const auto convolution = [](const char* op_type) {
+    return Op(op_type, Any("x"), Constant("weights").If(AreWideFilters),
+              Constant("bias").OrSkipped())
+        .Knowing({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"});
+  };
+  const Pattern transposed =
+      convolution("ConvTranspose").Knowing({"output_padding", "output_shape"});
+  return (convolution("Conv") | transposed).As("convolution");
+}
+
+bool FoldIntoConvolution(const Match& match, Affine affine, const FoldOptions& options,
+                         Folding& folding) {
   ir::Node& conv = *match.node("convolution");
-  const TensorProto& weights = *match["weights"]->constant();
+  ir::Value* filters = match["weights"];
+  const TensorProto& weights = *filters->constant();
   const int32_t type = weights.data_type();
   const bool transposed = conv.Is("ConvTranspose");
   const int64_t groups = conv.Int("group", 1);
   const auto bytes = static_cast<int64_t>(tensors::RawBytes(weights).size());
-  const int64_t growth = match["weights"]->uses().size() > 1 ? bytes : 0;
-  if (bytes == 0 || growth > spare_bytes || groups < 1 || weights.dims(0) % groups != 0)
-    return false;
+  if (bytes == 0 || groups < 1 || weights.dims(0) % groups != 0) return false;
   const int64_t channels = transposed ? weights.dims(1) * groups : weights.dims(0);
-  std::optional<Affine> affine = AffineOf(match);
-  if (!affine || std::ssize(affine->scale) != channels || !JoinBias(match["bias"], type, *affine)) {
-    return false;
-  }
-  const auto scale = type == TensorProto::FLOAT ? ScaledWeights<float> : ScaledWeights<double>;
-  std::optional<TensorProto> scaled = scale(weights, affine->scale, transposed, groups);
-  if (!scaled) return false;
+  if (std::ssize(affine.scale) != channels || !JoinBias(match["bias"], type, affine)) return false;
 
-  spare_bytes -= growth;
-  const std::string& name = match["weights"]->name();
-  scaled->set_name(name + "_scaled");
   ir::Graph& graph = conv.graph();
+  const std::string name = filters->name();
+  if (std::ranges::any_of(affine.scale, [](double factor) { return factor != 1; })) {
+    // Weights that other nodes read too need a copy.
+    const int64_t growth = filters->uses().size() > 1 ? bytes : 0;
+    if (growth > 0 && folding.growth_bytes + growth > options.max_total_growth_bytes) return false;
+    const auto scale = type == TensorProto::FLOAT ? ScaledWeights<float> : ScaledWeights<double>;
+    std::optional<TensorProto> scaled = scale(weights, affine.scale, transposed, groups);
+    if (!scaled) return false;
+    folding.growth_bytes += growth;
+    scaled->set_name(name + "_scaled");
+    filters = graph.AddInitializer(std::move(*scaled));
+    if (folding.on_new_constant) folding.on_new_constant(*filters);
+  }
   ir::Value* bias =
-      graph.AddInitializer(tensors::MakeTensor(name + "_bias", {channels}, affine->shift, type));
-  ir::Node& norm = match.root();
-  std::vector<ir::Value*> read = norm.inputs();
+      graph.AddInitializer(tensors::MakeTensor(name + "_bias", {channels}, affine.shift, type));
+  ir::Node& follower = match.root();
+  std::vector<ir::Value*> read = follower.inputs();
   read.insert(read.end(), {match["weights"], match["bias"]});
-  conv.SetInputs({match["x"], graph.AddInitializer(std::move(*scaled)), bias});
-  conv.SetOutput(0, norm.output());
-  graph.Remove(&norm);
+  conv.SetInputs({match["x"], filters, bias});
+  conv.SetOutput(0, follower.output());
+  graph.Remove(&follower);
   for (ir::Value* value : read) graph.RemoveIfUnused(value);
   return true;
 }
 
-}  // namespace
-
 size_t FoldBatchNormalization(ir::Model& model) {
-  static const Pattern pattern = NormalizedConvolution();
+  Folding folding;
+  return FoldBatchNormalizationWithin(model, {}, folding);
+}
+
+size_t FoldBatchNormalizationWithin(ir::Model& model, const FoldOptions& options,
+                                    Folding& folding) {
+  static const Pattern pattern = Normalized(FoldableConvolution());
   const EditRules rules(model);
-  int64_t spare_bytes = FoldOptions().max_total_growth_bytes;
   size_t folded = 0;
   for (const ir::Graph* graph : AllGraphs(model)) {
     for (const ir::Node* node : graph->nodes()) {
       const std::optional<Match> match = Find(pattern, node->output(), rules.standard_nodes());
-      if (match && FoldIntoConvolution(*match, spare_bytes)) ++folded;
+      std::optional<Affine> affine = match ? AffineOf(*match) : std::nullopt;
+      if (affine && FoldIntoConvolution(*match, std::move(*affine), options, folding)) ++folded;
     }
   }
   return folded;

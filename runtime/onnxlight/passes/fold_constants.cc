@@ -8,7 +8,7 @@
 #include "onnxlight/core/session.h"
 #include "onnxlight/ir/functions.h"
 #include "onnxlight/ir/pattern.h"
-#include "onnxlight/passes/passes.h"
+#include "onnxlight/passes/folding.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 namespace {
@@ -40,8 +40,8 @@ bool ReadsOnlySizes(const ir::Node& node) {
 
 class Folder {
  public:
-  Folder(const ir::Model& model, const FoldOptions& options)
-      : model_(model), options_(options), functions_(model) {}
+  Folder(const ir::Model& model, const FoldOptions& options, Folding& folding)
+      : model_(model), options_(options), folding_(folding), functions_(model) {}
 
   bool Fold(ir::Node& node) {
     if (node.Is("Constant") || node.outputs().empty()) return false;
@@ -71,7 +71,10 @@ class Folder {
       graph.RemoveIfUnused(value);
       if (value != nullptr && value->is_removed()) shared_operands_.erase(value);
     }
-    for (ir::Value* value : outputs) graph.RemoveIfUnused(value);
+    for (ir::Value* value : outputs) {
+      graph.RemoveIfUnused(value);
+      if (value != nullptr && folding_.on_new_constant) folding_.on_new_constant(*value);
+    }
     return true;
   }
 
@@ -164,9 +167,9 @@ class Folder {
     for (int i = 0; i < proto.output_size(); ++i) {
       if (node.output(i) != nullptr) proto.set_output(i, "out" + std::to_string(i));
     }
-    const int64_t allowed =
-        std::min({options_.max_growth_bytes, int64_t{1} << 56,
-                  std::min(options_.max_total_growth_bytes, int64_t{1} << 56) - growth_});
+    const int64_t allowed = std::min(
+        {options_.max_growth_bytes, int64_t{1} << 56,
+         std::min(options_.max_total_growth_bytes, int64_t{1} << 56) - folding_.growth_bytes});
     // Stops a huge result before it is allocated, and leaves room for a kernel's scratch memory.
     context_.set_memory_limit(
         static_cast<size_t>(4 * (read + std::max<int64_t>(allowed, 0)) + (4 << 20)));
@@ -180,7 +183,7 @@ class Folder {
       growth += name.empty() ? 0 : WeightOf(tensors.back());
     }
     if (growth > allowed || OverflowsHalves(node, tensors)) return {};
-    growth_ += growth;
+    folding_.growth_bytes += growth;
     std::vector<TensorProto> results(tensors.size());
     for (size_t i = 0; i < tensors.size(); ++i) {
       if (node.output(i) != nullptr) results[i] = runtime::ToProto(tensors[i]);
@@ -190,17 +193,22 @@ class Folder {
 
   const ir::Model& model_;
   const FoldOptions& options_;
+  Folding& folding_;
   ir::FunctionTable functions_;
   runtime::RuntimeContext context_;
   std::unordered_map<const ir::Value*, Operand> shared_operands_;
-  int64_t growth_ = 0;
 };
 
 }  // namespace
 
 size_t FoldConstants(ir::Model& model, const FoldOptions& options) {
+  Folding folding;
+  return FoldConstantsWithin(model, options, folding);
+}
+
+size_t FoldConstantsWithin(ir::Model& model, const FoldOptions& options, Folding& folding) {
   LiftConstants(model);
-  Folder folder(model, options);
+  Folder folder(model, options, folding);
   size_t folded = 0;
   for (const ir::Graph* graph : AllGraphs(model)) {
     for (ir::Node* node : graph->TopologicalOrder()) {

@@ -261,7 +261,7 @@ void SaveOptimizedModel(ModelProto model, const SessionSettings& settings) {
   InlineExternalData(model);
   if (settings.optimization_level != 0) {
     ir::Model editable = ir::decode_model(std::move(model));
-    passes::Optimize(editable);
+    passes::OptimizeWithoutShapes(editable);
     model = ir::encode_model_proto(editable);
   }
   const std::string& path = settings.optimized_model_path;
