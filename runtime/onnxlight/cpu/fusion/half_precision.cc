@@ -29,7 +29,7 @@ bool ReadsWeights(const ir::Use& use) {
 // Decides which nodes of a graph run in float.
 class Precisions {
  public:
-  Precisions(const ir::Graph& graph, const analysis::Shapes& types) : graph_(graph), types_(types) {
+  Precisions(const ir::Graph& graph, TypeLookup types) : graph_(graph), types_(types) {
     for (const ir::Node* node : graph.nodes()) {
       if (CanWiden(*node) && !WouldCopyMuch(*node)) candidates_.insert(node);
     }
@@ -68,7 +68,7 @@ class Precisions {
  private:
   // 0 unless it is known to be a tensor.
   int32_t ElementTypeOf(const ir::Value* value) const {
-    const analysis::Type& type = types_[value];
+    const analysis::Type& type = types_(value);
     return type.kind == analysis::Type::kTensor ? type.element_type : 0;
   }
 
@@ -141,7 +141,7 @@ class Precisions {
   }
 
   const ir::Graph& graph_;
-  const analysis::Shapes& types_;
+  TypeLookup types_;
   std::unordered_set<const ir::Node*> candidates_;
   std::unordered_set<const ir::Node*> wide_;
 };
@@ -156,7 +156,7 @@ struct Casts {
 // Puts a Cast wherever a value passes between the nodes in float and the others.
 class Widener {
  public:
-  Widener(ir::Graph& graph, const analysis::Shapes& types, Casts& casts)
+  Widener(ir::Graph& graph, TypeLookup types, Casts& casts)
       : graph_(graph), precisions_(graph, types), casts_(casts) {}
 
   // Returns the number of nodes that now run in float.
@@ -229,9 +229,9 @@ class Widener {
 };
 
 // A CastLike would make its second input a float16 again, only to learn that type.
-void NameHalfTargets(Rewriter& rewriter, const analysis::Shapes& types) {
+void NameHalfTargets(Rewriter& rewriter, TypeLookup types) {
   const Pattern like =
-      Any().If([&](const ir::Value& value) { return types[&value].element_type == kFloat16; });
+      Any().If([&](const ir::Value& value) { return types(&value).element_type == kFloat16; });
   const Pattern cast = Op("CastLike", Any("x"), like).Knowing({"saturate", "round_mode"});
   for (ir::Graph* graph : rewriter.graphs()) {
     ForEachMatch(*graph, cast, [&](const Match& match) {
@@ -241,13 +241,13 @@ void NameHalfTargets(Rewriter& rewriter, const analysis::Shapes& types) {
 }
 
 // A Cast from float16 to float16 would round between two nodes in float.
-void SkipIdleHalfCasts(Rewriter& rewriter, const analysis::Shapes& types) {
+void SkipIdleHalfCasts(Rewriter& rewriter, TypeLookup types) {
   const Pattern half =
-      Any("x").If([&](const ir::Value& value) { return types[&value].element_type == kFloat16; });
+      Any("x").If([&](const ir::Value& value) { return types(&value).element_type == kFloat16; });
   const Pattern cast = Op("Cast", half).Knowing({"to", "saturate", "round_mode"});
   for (ir::Graph* graph : rewriter.graphs()) {
     ForEachMatch(*graph, cast, [&](const Match& match) {
-      if (types[match.root().output()].element_type != kFloat16) return;
+      if (types(match.root().output()).element_type != kFloat16) return;
       graph->ReplaceNode(&match.root(), "Identity", {match["x"]}, {});
     });
   }
@@ -279,7 +279,7 @@ bool ComputesOnHalves(const ir::Node& node) {
   return std::ranges::any_of(node.inputs(), holds_halves) && !OnlyMovesElements(node);
 }
 
-std::vector<ir::Value*> KeepFloatBetweenHalves(Rewriter& rewriter, const analysis::Shapes& types) {
+std::vector<ir::Value*> KeepFloatBetweenHalves(Rewriter& rewriter, TypeLookup types) {
   NameHalfTargets(rewriter, types);
   SkipIdleHalfCasts(rewriter, types);
   Casts casts;

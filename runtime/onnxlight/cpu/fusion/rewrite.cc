@@ -13,7 +13,7 @@
 #include "onnxlight/cpu/fusion/views.h"
 #include "onnxlight/cpu/fusion/working_copy.h"
 #include "onnxlight/cpu/support/tuned_kernel.h"
-#include "onnxlight/passes/passes.h"
+#include "onnxlight/passes/folding.h"
 
 namespace ONNX_LIGHT_NAMESPACE::cpu {
 namespace {
@@ -82,7 +82,7 @@ bool HasArcTangent(ir::Model& model) {
   });
 }
 
-void Simplify(ir::Model& model, RuntimeContext& rt) {
+void Simplify(ir::Model& model, RuntimeContext& rt, passes::Folding& folding) {
   passes::LiftConstants(model);  // Those from subgraphs and functions.
   NoteCount(rt, "identities removed", passes::RemoveIdentities(model));
   // What the backend computes otherwise than the plain kernels is not theirs to fold.
@@ -90,38 +90,44 @@ void Simplify(ir::Model& model, RuntimeContext& rt) {
   const passes::FoldOptions options = FoldingAllBut(rt, [&](const ir::Node& node) {
     return ComputesOnHalves(node) || (may_have_phases && IsFourierTransform(node));
   });
-  size_t folded = passes::FoldConstants(model, options);
+  size_t folded = passes::FoldConstantsWithin(model, options, folding);
   if (const size_t shapes = FoldStaticShapes(model); shapes != 0) {
-    folded += shapes + passes::FoldConstants(model, options);
+    folded += shapes + passes::FoldConstantsWithin(model, options, folding);
   }
   const size_t branches = passes::FoldBranches(model);
-  if (branches != 0) folded += passes::FoldConstants(model, options);
+  if (branches != 0) folded += passes::FoldConstantsWithin(model, options, folding);
   NoteCount(rt, "nodes folded to constants", folded);
   NoteCount(rt, "constant branches taken", branches);
   NoteCount(rt, "shapes of Reshape made constant", passes::FoldReshapes(model));
   NoteCount(rt, "dead nodes and initializers removed", passes::RemoveDeadNodes(model));
 }
 
-// Only models with float16 need types, and only they pay for inference.
-std::optional<analysis::Shapes> TypesIfHalves(ir::Model& model) {
-  if (!UsesHalves(model)) return std::nullopt;
+// The rewriter infers types only for some models, and then knows those of the inputs.
+std::optional<analysis::Shapes> TypesUnlessKnown(const ir::Model& model, const Rewriter& rewriter) {
+  const std::vector<ir::Value*>& inputs = model.graph().inputs();
+  if (!inputs.empty() && rewriter.TypeOf(inputs[0]).element_type != 0) return std::nullopt;
   analysis::InferenceOptions options = analysis::InferenceOptions::ForEveryRun();
   options.follows_values = false;
   return analysis::Shapes(model, options);
 }
 
-void Fuse(ir::Model& model, RuntimeContext& rt) {
-  const std::optional<analysis::Shapes> types = TypesIfHalves(model);
+void Fuse(ir::Model& model, RuntimeContext& rt, passes::Folding& folding) {
+  const bool uses_halves = UsesHalves(model);
   model.SetOpset(kFusedDomain, 1);
   Rewriter rewriter(model, rt);
+  const std::optional<analysis::Shapes> own_types =
+      uses_halves ? TypesUnlessKnown(model, rewriter) : std::nullopt;
+  const auto type_of = [&](const ir::Value* value) -> const analysis::Type& {
+    return own_types ? (*own_types)[value] : rewriter.TypeOf(value);
+  };
   for (const auto fuse : kFormulas) fuse(rewriter);
   std::vector<ir::Value*> widened_weights;
-  if (types) {
-    widened_weights = KeepFloatBetweenHalves(rewriter, *types);
+  if (uses_halves) {
+    widened_weights = KeepFloatBetweenHalves(rewriter, type_of);
     const std::set<const ir::Value*> kept(widened_weights.begin(), widened_weights.end());
     const auto widens_weights = [&](const ir::Node& node) { return kept.contains(node.output()); };
     NoteCount(rt, "float16 nodes folded to constants",
-              passes::FoldConstants(model, FoldingAllBut(rt, widens_weights)));
+              passes::FoldConstantsWithin(model, FoldingAllBut(rt, widens_weights), folding));
   }
   for (const auto fuse : kLayers) fuse(rewriter);
   for (ir::Value* weights : widened_weights) FoldWidening(weights);
@@ -129,7 +135,8 @@ void Fuse(ir::Model& model, RuntimeContext& rt) {
     // The fusions have taken the bytes that they can multiply as they are.
     passes::FoldOptions options = FoldingAllBut(rt, [](const ir::Node&) { return false; });
     options.fold_dequantize = true;
-    NoteCount(rt, "dequantized constants folded", passes::FoldConstants(model, options));
+    NoteCount(rt, "dequantized constants folded",
+              passes::FoldConstantsWithin(model, options, folding));
   }
   FuseViews(rewriter);
   rewriter.Finish();
@@ -156,8 +163,9 @@ std::unique_ptr<ModelProto> RewriteModel(const ModelProto& source, RuntimeContex
   if (const std::string cause = ObstacleIn(model, rt); !cause.empty()) return Skip(rt, cause);
   model.graph().SortTopologically();
   NoteCount(rt, "nodes taken out of onnxruntime's blocks", UnblockImages(model, source, rt));
-  Simplify(model, rt);
-  Fuse(model, rt);
+  passes::Folding folding;  // All folding has one budget.
+  Simplify(model, rt, folding);
+  Fuse(model, rt, folding);
   return std::make_unique<ModelProto>(ir::encode_model_proto(std::move(model)));
 }
 
