@@ -9,19 +9,11 @@ import pytest
 from onnx import numpy_helper, parser
 
 from harness import OWN_MODELS, RESNET, onnxlight
-from oracle import assert_same_outputs, feeds_of, run_in_onnxruntime
+from oracle import assert_same_outputs, feeds_of, operators, run_in_onnxruntime
 
 HEADER = '<ir_version: 10, opset_import: ["": 21, "local": 1]>\n'
 LOCAL = '<domain: "local", opset_import: ["": 21, "local": 1]>\n'
 X = {"x": np.array([-1.5, 2], np.float32)}
-
-
-def operators(graph):
-    """Return text such as "Relu If{Neg}{Abs}"."""
-    return " ".join(
-        node.op_type + "".join(f"{{{operators(a.g)}}}" for a in node.attribute if a.HasField("g"))
-        for node in graph.node
-    )
 
 
 def optimize(tmp_path, model, status=0):
@@ -92,13 +84,13 @@ CASES = {
     ),
     "the shape of an input": ("", "(int64[1] y, int64 n) { y = Shape<start = -1>(x) n = Size(x) }"),
     "a reshape that keeps a size": (
-        "NonZero Transpose Reshape",
+        "NonZero Reshape",
         """(int64[?,1,1] y) <int64 i = {0}, int64[1] axes = {0}, int64[2] rest = {1, 1}> {
         a = NonZero(x) b = Transpose(a) s = Shape(b) n = Gather(s, i) u = Unsqueeze(n, axes)
         t = Concat<axis = 0>(u, rest) y = Reshape<allowzero = 1>(b, t) }""",
     ),
     "a reshape that moves a size": (
-        "NonZero Shape Gather Concat Reshape",
+        "NonZero Reshape",
         """(int64[?,1] y) <int64[1] i = {1}> { a = NonZero(x) s = Shape(a) n = Gather(s, i)
         t = Concat<axis = 0>(n, i) y = Reshape(a, t) }""",
     ),
@@ -135,7 +127,7 @@ CASES = {
         else_branch = b () => (float[2] r) { k = Neg(w) r = Add(x, k) }> }""",
     ),
     "a loop whose input hides what it would capture": (
-        "Loop{Identity Add}",
+        "Loop{Add}",
         """(float[2] y) <int64 n = {3}> { outer = Identity(x) y = Loop(n, , x) <
         body = b (int64 i, bool c, float[2] x) => (bool d, float[2] r) {
         d = Identity(c) r = Add(x, outer) }> }""",

@@ -170,11 +170,59 @@ void AddConvertOptions(CLI::App* verb, ConvertSettings& settings) {
   verb->add_flag("--via-ir", settings.via_ir, "Decode into the editable graph, and encode again");
   verb->add_flag("--infer-shapes", settings.infer_shapes,
                  "Declare the type and shape of every value");
-  CLI::Option* optimize = verb->add_flag("--optimize", settings.optimize,
-                                         "Fold constants, prune, and print what changed");
+  verb->add_flag("--optimize", settings.optimize,
+                 "Fold what constants and shapes settle, prune, and print what changed");
   verb->add_flag("--freeze-defaults", settings.freeze_defaults,
-                 "First make constants of the inputs that have an initializer")
-      ->needs(optimize);
+                 "First make constants of the inputs that have an initializer");
+}
+
+// An option that may be repeated, whose words have a "=". `take` gets what is before and behind it.
+void AddPairs(CLI::App* verb, const char* name, const char* form, const char* help,
+              std::function<void(std::string, std::string)> take) {
+  const auto split = [name, form, take = std::move(take)](const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+      const size_t sign = word.find('=');
+      if (sign == 0 || sign == std::string::npos) {
+        throw CLI::ValidationError(name, std::string("must be ") + form);
+      }
+      take(word.substr(0, sign), word.substr(sign + 1));
+    }
+  };
+  verb->add_option_function<std::vector<std::string>>(name, split, help)
+      ->allow_extra_args(false)
+      ->type_name(form);
+}
+
+void AddEditOptions(CLI::App* verb, ConvertSettings& settings) {
+  AddSizeOptions(verb, settings.sizes);
+  CLI::Option* float16 = verb->add_flag("--float16", settings.float16,
+                                        "Convert weights and arithmetic, where that is safe");
+  AddRepeated(verb, "--keep-float", settings.keep_float,
+              "An operator, a node or a node's output that --float16 leaves alone")
+      ->type_name("NAME")
+      ->needs(float16);
+  AddPairs(verb, "--rename", "OLD=NEW", "Rename an input, an output or an inner value",
+           [&settings](const std::string& from, const std::string& to) {
+             if (settings.new_names.try_emplace(from, to).first->second == to) return;
+             throw CLI::ValidationError("--rename", utils::Quoted(from) + " gets two names");
+           });
+  AddPairs(verb, "--metadata", "KEY=VALUE", "Set an entry of the model's metadata",
+           [&settings](std::string key, std::string value) {
+             settings.metadata.emplace_back(std::move(key), std::move(value));
+           });
+}
+
+void AddVerifyOptions(CLI::App* verb, ConvertSettings& settings) {
+  CLI::Option* verify = verb->add_flag("--verify", settings.verify,
+                                       "Run both models, and write nothing if they differ");
+  AddInputOption(verb, settings)->needs(verify);
+  const auto [rtol, atol] = AddClosenessOptions(verb, settings.closeness);
+  rtol->needs(verify)->description(rtol->get_description() + "; 0.02 by default with --float16");
+  atol->needs(verify);
+  verb->callback([&settings, given = rtol] {
+    // One rounding to float16 is up to 0.0005, and those of a model's layers add up.
+    if (settings.float16 && given->count() == 0) settings.closeness.rtol = 0.02;
+  });
 }
 
 void AddExtractOptions(CLI::App* verb, ExtractSettings& settings) {
@@ -363,6 +411,8 @@ int Main(std::vector<std::string> words) {
   AddCheckOptions(check, checking);
   CLI::App* convert = add_verb("convert", "Rewrite a model; its layout is kept unless told", "IN");
   AddConvertOptions(convert, converting);
+  AddEditOptions(convert, converting);
+  AddVerifyOptions(convert, converting);
   CLI::App* diff =
       add_verb("diff", "Show which fields and tensors differ, whatever the storage", "A");
   diff->add_option("B", other, "The model to compare it with")

@@ -40,7 +40,7 @@ struct CheckSettings : analysis::CheckOptions {
   bool runnable = false;
 };
 
-struct ConvertSettings {
+struct ConvertSettings : InputSettings {
   std::string output;
   bool make_inline = false;
   std::string external_data;
@@ -49,6 +49,12 @@ struct ConvertSettings {
   bool infer_shapes = false;
   bool optimize = false;
   bool freeze_defaults = false;
+  bool float16 = false;
+  std::vector<std::string> keep_float;
+  std::map<std::string, std::string> new_names;
+  std::vector<std::pair<std::string, std::string>> metadata;
+  bool verify = false;
+  workbench::Closeness closeness;
 };
 
 struct ExtractSettings {

@@ -1,4 +1,5 @@
 // What reads or rewrites a whole model.
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,6 +9,8 @@
 #include "onnxlight/analysis/draw.h"
 #include "onnxlight/analysis/shapes.h"
 #include "onnxlight/kernels/kernels.h"
+#include "onnxlight/passes/editing.h"
+#include "onnxlight/passes/float16.h"
 #include "onnxlight/passes/passes.h"
 #include "onnxlight/workbench/cut.h"
 #include "onnxlight/workbench/runnable.h"
@@ -72,6 +75,30 @@ nb::object Optimize(nb::handle message, bool freeze_defaults, const nb::dict& gi
   });
 }
 
+nb::object FixSizes(nb::handle message, const std::map<std::string, int64_t>& dims,
+                    const std::map<std::string, std::vector<int64_t>>& shapes) {
+  return Rewritten(message, [&](ir::Model& model) { passes::FixSizes(model, {dims, shapes}); });
+}
+
+nb::tuple ToFloat16(nb::handle message, const Names& keep, bool freeze_defaults) {
+  std::string report;
+  const nb::object converted = Rewritten(message, [&](ir::Model& model) {
+    if (freeze_defaults) passes::FreezeDefaults(model);
+    report = passes::ConvertToFloat16(model, {keep}).ToString();
+  });
+  return nb::make_tuple(converted, TextOf(report));
+}
+
+nb::object RenameValues(nb::handle message, const std::map<std::string, std::string>& names) {
+  return Rewritten(message, [&](ir::Model& model) { passes::RenameValues(model, names); });
+}
+
+nb::object SetMetadata(nb::handle message, const std::map<std::string, std::string>& entries) {
+  return Rewritten(message, [&](ir::Model& model) {
+    for (const auto& [key, value] : entries) passes::SetMetadata(model, key, value);
+  });
+}
+
 nb::object Extract(nb::handle message, const Names& inputs, const Names& outputs) {
   return Rewritten(message,
                    [&](ir::Model& model) { model = workbench::Cut(model, inputs, outputs); });
@@ -111,6 +138,10 @@ void AddTools(nb::module_& module) {
   module.def("check", CheckModel);
   module.def("infer_shapes", InferShapes);
   module.def("optimize", Optimize);
+  module.def("fix_sizes", FixSizes);
+  module.def("to_float16", ToFloat16);
+  module.def("rename", RenameValues);
+  module.def("set_metadata", SetMetadata);
   module.def("extract", Extract);
   module.def("diff", Diff);
   module.def("draw", Draw);

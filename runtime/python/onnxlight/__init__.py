@@ -30,6 +30,7 @@ _LAZY = {
     "_tools": "CheckError Difference Drawing Fault check diff draw extract infer_shapes optimize",
     "_runs": "ComparedValue Comparison Cost NodeTime OperatorTime Timing bench compare cost "
     "make_inputs run unsupported_operators",
+    "_editing": "fix_sizes rename set_metadata to_float16",
     "_options": "ExecutionMode ExecutionOrder GraphOptimizationLevel RunOptions SessionOptions "
     "get_available_providers set_default_logger_severity",
     "_values": "OrtValue",

@@ -2,6 +2,10 @@
 
 from onnxlight import json_format as json_format
 from onnxlight import text_format as text_format
+from onnxlight._editing import fix_sizes as fix_sizes
+from onnxlight._editing import rename as rename
+from onnxlight._editing import set_metadata as set_metadata
+from onnxlight._editing import to_float16 as to_float16
 from onnxlight._errors import BadInputError as BadInputError
 from onnxlight._errors import BadModelError as BadModelError
 from onnxlight._errors import DecodeError as DecodeError
