@@ -11,7 +11,7 @@ import compare_package
 from bench import Bench
 from c_api import compare_c_api
 from inference import compare_inference, compare_language, compare_session
-from ir import compare_ir
+from ir import compare_ir, compare_simplify
 from soak import run_soak
 from weights import compare_weights
 
@@ -36,6 +36,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         compare_ir.ir,
         compare_ir.shapes,
         compare_ir.optimize,
+        compare_simplify.simplify,
         compare_package.python,
     )
 }
@@ -50,7 +51,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cold-rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
-    inference = parser.add_argument_group("for the group inference")
+    inference = parser.add_argument_group("for the groups inference and simplify")
     names = compare_inference.MODELS
     inference.add_argument("--models", nargs="+", choices=names, default=names, metavar="MODEL")
     inference.add_argument("--threads", type=int, nargs="+", default=[1, 2])
