@@ -24,6 +24,10 @@ def test_example(code, tmp_path):
     run_example(code, tmp_path)
 
 
+def test_the_commands_for_editing(tmp_path):
+    run_commands("".join(code_blocks("docs/editing.md", "sh")), tmp_path)
+
+
 def test_the_commands_of_the_docs(tmp_path):
     run_commands("".join(code_blocks("docs/command.md", "sh")), tmp_path)
 
