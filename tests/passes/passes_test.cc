@@ -4,8 +4,10 @@
 
 #include "onnxlight/core/kernel_dispatch_table.h"
 #include "onnxlight/kernels/kernels.h"
+#include "onnxlight/passes/editing.h"
 #include "onnxlight/passes/ep_context.h"
 #include "onnxlight/passes/extract.h"
+#include "onnxlight/passes/float16.h"
 #include "tests/ir/invariants.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -112,6 +114,47 @@ TEST_F(Passes, DefaultsFoldOnlyOnceFrozen) {
   EXPECT_EQ(FoldConstants(model), 1U);
   EXPECT_TRUE(model.graph().inputs().empty());
   EXPECT_EQ(ir::encode_model_proto(model).ir_version(), 4);
+}
+
+TEST_F(Passes, EachPassThatInfersShapesWorksAlone) {
+  ir::Value* rows = graph.AddInput("rows", TensorProto::FLOAT, {"n", 2});
+  ir::Value* weights = graph.AddInitializer(tensors::MakeTensor<float>("w", {2, 2}, {1, 2, 3, 4}));
+  ir::Value* sums =
+      graph.Apply("Add", {graph.Apply("MatMul", {rows, weights}), Floats("b", {5, 6})});
+  ir::Value* same = graph.Apply("Reshape", {sums, graph.Apply("Shape", {rows})});
+  graph.AddOutput(graph.Apply("Transpose", {graph.Apply("Transpose", {same})}));
+  FoldOptions nothing;
+  nothing.keep = [](const ir::Node&) { return true; };
+  size_t nodes = graph.node_count();
+  for (const auto pass : {FoldShapes, RemoveIdleNodes, MergeChains, FoldIntoLayers}) {
+    EXPECT_EQ(pass(model, nothing), 0U);
+    EXPECT_EQ(pass(model, {}), 1U);
+    EXPECT_EQ(graph.node_count(), --nodes);
+  }
+  EXPECT_TRUE(graph.first_node()->Is("Gemm"));
+}
+
+TEST_F(Passes, ARefusedEditChangesNothing) {
+  ir::Value* open = graph.AddInput("open", TensorProto::FLOAT, {"n"});
+  graph.AddOutput(graph.Apply("Add", {open, Floats("w", {1, 2, 3})}), "y", TensorProto::FLOAT,
+                  {"n"});
+  const std::string before = ir::encode_model(model);
+  EXPECT_THROW(FixSizes(model, {.dims = {{"n", 2}}}), utils::BadInputError);
+  EXPECT_THROW(RenameValues(model, {{"open", "fine"}, {"y", "w"}}), utils::BadInputError);
+  EXPECT_THROW(ConvertToFloat16(model, {{"nobody"}}), utils::BadInputError);
+  EXPECT_EQ(ir::encode_model(model), before);
+}
+
+TEST_F(Passes, TheRoundsOfOptimizeShareOneBudget) {
+  // The second is constant only once shapes are inferred.
+  ir::Value* many = graph.AddInput("many", TensorProto::FLOAT, {1000});
+  graph.AddOutput(Zeros(999));
+  graph.AddOutput(
+      graph.Apply("ConstantOfShape", {graph.Apply("Shape", {graph.Apply("Neg", {many})})}));
+  FoldOptions options;
+  options.max_total_growth_bytes = 6000;
+  Optimize(model, options);
+  EXPECT_EQ(graph.node_count(), 1U);
 }
 
 TEST_F(Passes, ExtractionKeepsANodeWithAnOutputOnEachSideOfTheCut) {

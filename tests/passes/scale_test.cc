@@ -7,6 +7,7 @@
 
 #include "onnxlight/core/backend.h"
 #include "onnxlight/cpu/cpu.h"
+#include "onnxlight/passes/float16.h"
 #include "onnxlight/passes/passes.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
@@ -103,7 +104,14 @@ const Case kCases[] = {
        for (int i = 0; i < count; ++i) x = graph.Apply("Mul", {x, factor});
        graph.AddOutput(graph.Apply("Sigmoid", {x}));
      },
-     1, 2},
+     0, 2},
+    {"ViewsAndTransposesInARow",
+     [](Graph& graph, int count) {
+       Value* x = Input(graph, {2, 3});
+       for (int i = 0; i < count; ++i) x = graph.Apply("Transpose", {graph.Apply("Flatten", {x})});
+       graph.AddOutput(graph.Apply("Neg", {x}));
+     },
+     0, 1},
     {"HalvesThatAreAllOutputs",
      [](Graph& graph, int count) {
        Value* x = graph.AddInput("x", TensorProto::FLOAT16, {2});
@@ -136,6 +144,10 @@ TEST_P(Scale, Optimizing) {
     EXPECT_EQ(ir::encode_model_proto(std::move(model)).graph().node_size(),
               GetParam().nodes_each * count + GetParam().nodes_more);
   });
+}
+
+TEST_P(Scale, ConvertingToFloat16) {
+  ExpectLinear([](ir::Model& model, size_t /*count*/) { ConvertToFloat16(model); });
 }
 
 TEST_P(Scale, Fusing) {

@@ -153,7 +153,8 @@ def test_a_branch_that_cannot_take_the_sizes(tmp_path, size):
         """main (float[n,2] x) => (float y) <int64[1] first = {0}, int64[1] one = {1}> {
         s = Shape(x) n = Gather(s, first) c = Equal(n, one)
         t = If(c) <then_branch = a () => (float[2] p) { p = Squeeze(x, first) },
-        else_branch = b () => (float[n,2] q) { q = Identity(x) }> y = ReduceSum<keepdims = 0>(t) }"""
+        else_branch = b () => (float[n,2] q) { q = Identity(x) }>
+        y = ReduceSum<keepdims = 0>(t) }"""
     )
     convert(tmp_path, model, f"--dim=n={size}")
     assert_same_outputs(*both_results(tmp_path, {"x": np.ones((size, 2), "f")}))

@@ -139,7 +139,8 @@ CASES = {
     "a loop whose state grows": (
         "Cast Loop{Identity Neg MatMul} Tanh Cast16",
         """t = Loop(count, yes, a) <body = p (int64 i, bool c, float[3,4] s)
-        => (bool d, float[3,4] r) { d = Identity(c) n = Neg(s) r = MatMul(n, vast) }> b = Tanh(t)""",
+        => (bool d, float[3,4] r) { d = Identity(c) n = Neg(s) r = MatMul(n, vast) }>
+        b = Tanh(t)""",
     ),
     "a scan": (
         "ReduceMax16 Scan16{Max16 Neg16}",

@@ -20,7 +20,8 @@ def test_every_kind_of_value_and_a_swap(tmp_path):
     options = renames("a=b b=a y=out w=weight d=y t=renamed1 r=result c=c")
     renamed, _ = convert(tmp_path, parse(BRANCHES), *options)
     assert renamed == parse(
-        """main (float[2] b, float[2] a, bool c) => (float[2] out) <float weight = {3}, float[2] y> {
+        """main (float[2] b, float[2] a, bool c) => (float[2] out)
+        <float weight = {3}, float[2] y> {
         y = Sub(b, a) out = If(c) <then_branch = p () => (float[2] result) {
         renamed1 = Mul(y, weight) result = Add(renamed1, b) },
         else_branch = q () => (float[2] result) { result = Neg(a) }> }"""

@@ -74,7 +74,8 @@ bool FoldIntoConvolution(const Match& match, Affine affine, const FoldOptions& o
   if (std::ssize(affine.scale) != channels || !JoinBias(match["bias"], type, affine)) return false;
 
   ir::Graph& graph = conv.graph();
-  const std::string name = filters->name();
+  // Without the suffix of an earlier fold, or the name would grow with each.
+  const std::string name = filters->name().substr(0, filters->name().rfind("_scaled"));
   if (std::ranges::any_of(affine.scale, [](double factor) { return factor != 1; })) {
     // Weights that other nodes read too need a copy.
     const int64_t growth = filters->uses().size() > 1 ? bytes : 0;
