@@ -61,6 +61,13 @@ def test_sizes_follow_from_the_graph(tmp_path, text, arrays, expected):
     assert shapes_of(write_model(tmp_path / "m.onnx", text, **arrays)) == {"x": expected}
 
 
+def test_a_voice_detectors_state_follows_its_batch(tmp_path):
+    text = "(float[?, ?] input, float[2, ?, 4] state, int64 sr) => (y) { y = Neg(input) }"
+    model = write_model(tmp_path / "m.onnx", text)
+    assert shapes_of(model) == {"input": [1, 512], "state": [2, 1, 4], "sr": []}
+    assert shapes_of(model, "--shape", "input=3x256")["state"] == [2, 3, 4]
+
+
 def test_elements_follow_from_names(tmp_path):
     inputs = "int64 sr, int64[b, 4] mask, int64[b, 4] position_ids, int64[b] input_lengths"
     nodes = "a = Neg(sr) m = Neg(mask) p = Neg(position_ids) n = Neg(input_lengths)"

@@ -78,7 +78,7 @@ void SolveEquations(const std::vector<SizeEquation>& equations, const OpenAxes& 
                     SymbolValues& sizes) {
   // Sizes that a number dictates come first, and then stay.
   std::vector<SizeEquation> pending = equations;
-  std::ranges::stable_partition(pending, [](const SizeEquation& equation) {
+  std::stable_partition(pending.begin(), pending.end(), [](const SizeEquation& equation) {
     return equation.left.is_number() || equation.right.is_number();
   });
   std::set<std::string> settled;

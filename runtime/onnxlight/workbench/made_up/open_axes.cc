@@ -97,6 +97,23 @@ GraphProto SizedInputs(const RuntimeSession& session, const InputChoice& choice)
   return graph;
 }
 
+// The size that the caller has chosen for a first axis, by a value, a shape or a dimension.
+std::optional<int64_t> ChosenBatch(const RuntimeSession& session, const GraphProto& sized,
+                                   const NamedValues& given) {
+  for (int index = 0; index < sized.input_size(); ++index) {
+    const Port& port = session.inputs()[index];
+    if (port.type == nullptr || port.type->tensor_type().shape().dim_size() < 2) continue;
+    if (port.type->tensor_type().shape().dim(0).dim_value() > 0) continue;
+    const auto value = given.find(port.name);
+    if (value != given.end() && value->second.is_tensor() && !value->second.shape().empty()) {
+      return value->second.shape()[0];
+    }
+    const int64_t size = sized.input(index).type().tensor_type().shape().dim(0).dim_value();
+    if (size > 0) return size;
+  }
+  return std::nullopt;
+}
+
 // The symbol of an open axis, which is added if it is new.
 analysis::Size SymbolFor(OpenAxes& found, OpenAxis axis) {
   // Some exporters give the cache of each layer a name of its own.
@@ -128,6 +145,7 @@ bool IsSampleRate(std::string_view name) {
 
 OpenAxes FindOpenAxes(const RuntimeSession& session, const InputChoice& choice) {
   const GraphProto sized = SizedInputs(session, choice);
+  const std::optional<int64_t> batch = ChosenBatch(session, sized, choice.values);
   OpenAxes found;
   for (int index = 0; index < sized.input_size(); ++index) {
     const Port& port = session.inputs()[index];
@@ -156,6 +174,7 @@ OpenAxes FindOpenAxes(const RuntimeSession& session, const InputChoice& choice) 
       const AxisRole role = open.role;
       if (role == AxisRole::kSamples)
         open.usual_size = UsualSamples(session, port.name + open.name);
+      if (role == AxisRole::kBatch && open.name.empty()) open.usual_size = batch;
       if (!entry.is_made_up) {
         entry.shape.emplace_back(given->second.shape()[axis]);
       } else if (dim.has_dim_value() && dim.dim_value() >= 0) {

@@ -29,7 +29,7 @@ struct OpenAxis {
   std::string symbol;  // Ours, since the model's names may be empty or look like formulas.
   std::string name;
   AxisRole role = AxisRole::kOther;
-  std::optional<int64_t> usual_size;  // Where the names of the inputs suggest one.
+  std::optional<int64_t> usual_size;  // Where the other inputs suggest one.
 };
 
 struct InputAxes {
