@@ -56,6 +56,7 @@ def project(request):
     shutil.copy(RESNET, folder)
     (folder / "CMakeLists.txt").write_text(code_blocks(PAGE, "cmake")[1])
     (folder / "main.cc").write_text(code_blocks(PAGE, "cpp")[0])
+    edit(folder / "main.cc", "<onnxlight/onnx.h>", '"onnx-ml.onnxlight.h"')
     return folder
 
 
@@ -98,7 +99,8 @@ def test_find_package_and_regeneration(project, installed, generator):
         assert "Generating classes" in build_and_run(project)
 
 
-def use_fetch_content(project):
+def first_project(project):
+    """Return the first CMakeLists.txt of the docs, which fetches a repository that this makes."""
     repository = project / "repository"
     for name in ("generator", "runtime", "schemas", "tools"):
         shutil.copytree(ROOT / name, repository / name)
@@ -106,13 +108,18 @@ def use_fetch_content(project):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "all"]):
         run("git", *command, cwd=repository)
-    fetch = code_blocks(PAGE, "cmake")[0].replace("${ONNXLIGHT_URL}", f'"file://{repository}"')
-    edit(project / "CMakeLists.txt", FIND_PACKAGE, fetch)
+    return code_blocks(PAGE, "cmake")[0].replace("${ONNXLIGHT_URL}", f'"file://{repository}"')
+
+
+def use_fetch_content(project):
+    fetch = re.findall(r".*FetchContent.*\n", first_project(project))
+    edit(project / "CMakeLists.txt", FIND_PACKAGE, "".join(fetch))
 
 
 def test_fetch_content_needs_only_a_compiler_and_builds_only_what_is_linked(project):
-    use_fetch_content(project)
-    use_ready_made(project, "onnxlight::compat", "onnx/onnx_pb.h")
+    (project / "CMakeLists.txt").write_text(first_project(project))
+    edit(project / "CMakeLists.txt", "onnxlight::onnx", "onnxlight::compat")
+    edit(project / "main.cc", "onnx-ml.onnxlight.h", "onnx/onnx_pb.h")
     assert "leaving out the plugin" in configure(project, "-GNinja", *WITHOUT_PROTOBUF)
     build_and_run(project)
     headers = run("ninja", "-C", project / "build", "-t", "deps")
