@@ -16,7 +16,9 @@ namespace ONNX_LIGHT_NAMESPACE::ir {
 
 class Graph;
 
-// A fixed argument of a node. Braces make one: {"axis", 1}, {"perm", {1, 0}}, {"mode", "edge"}.
+// An attribute of a node. Braces make one: {"axis", 1}, {"perm", {1, 0}}, {"mode", "edge"}.
+// Integers give an INT and reals a FLOAT, and a list of them or of strings gives INTS, FLOATS or
+// STRINGS.
 class ONNX_LIGHT_IR_API Attribute {
  public:
   template <std::integral T>
@@ -27,9 +29,11 @@ class ONNX_LIGHT_IR_API Attribute {
   Attribute(std::string_view name, T value) : Attribute(AttributeProto::FLOAT, name) {
     proto_->set_f(static_cast<float>(value));
   }
-  // Any bytes; they need not be UTF-8.
+  // Makes a STRING. Its bytes need not be UTF-8.
   Attribute(std::string_view name, std::string_view bytes);
+  // Makes a TENSOR.
   Attribute(std::string_view name, TensorProto tensor);
+  // These two make a list.
   template <class T>
   Attribute(std::string_view name, std::initializer_list<T> values)
       : Attribute(name, std::vector<T>(values)) {}
@@ -49,23 +53,26 @@ class ONNX_LIGHT_IR_API Attribute {
       }
     }
   }
-  // Any other kind. Graphs in it become subgraphs when a node takes the attribute.
+  // Makes an attribute of any kind. Graphs in it become subgraphs when a node takes the attribute.
   explicit Attribute(AttributeProto proto);
 
-  // A copy refers to the same subgraphs, until a node takes it and copies them.
+  // A copy refers to the subgraphs of the original, so their model must outlive it. A node that
+  // takes the copy gets subgraphs of its own.
   Attribute(const Attribute& other);
   Attribute& operator=(const Attribute& other) { return *this = Attribute(other); }
   Attribute(Attribute&&) noexcept = default;
   Attribute& operator=(Attribute&&) noexcept = default;
   ~Attribute();
 
+  // The fields of the same names in AttributeProto.
   const std::string& name() const { return proto_->name(); }
   void set_name(std::string_view name) { proto_->set_name(name); }
   AttributeProto::AttributeType type() const { return proto_->type(); }
-  // Inside a function: whether it stands for an attribute of the caller.
+  // Whether it takes its value from the node that calls the function in which it stands.
   bool is_reference() const { return !proto_->ref_attr_name().empty(); }
-  // Everything but the subgraphs.
+  // The attribute as a message. Once a node holds it, this lacks the subgraphs.
   const AttributeProto& proto() const { return *proto_; }
+  // The subgraphs, which the model owns. It is empty until a node has taken the attribute.
   std::span<Graph* const> graphs() const { return graphs_; }
 
  private:

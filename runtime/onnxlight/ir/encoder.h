@@ -1,7 +1,7 @@
-// From the IR to a ModelProto, bytes or a file. A graph that was not edited comes back as it was
-// decoded. An edited one is written in topological order, and a value of a subgraph that would hide
-// an outer one gets another name. A cycle, a value with no source, and a new node whose domain is
-// not imported are a std::runtime_error that names them.
+// Turns an editable model into a ModelProto, bytes or a file. A graph that was not edited comes
+// back as it was decoded. An edited one is written in topological order, and a value of a subgraph
+// that has the name of an outer value gets another. A cycle, a value that nothing defines, and a
+// new node whose domain is not imported are a std::runtime_error that names the value or the node.
 #pragma once
 
 #include <string>
@@ -11,19 +11,23 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-// Shares raw_data with the model, and keeps EXTERNAL marks.
+// The result shares raw_data with the model, and may outlive it. External tensors stay marked as
+// EXTERNAL.
 ONNX_LIGHT_IR_API ModelProto encode_model_proto(const Model& model);
-// Quicker: takes the model apart instead of copying from it.
+// This is quicker, since it moves the parts out of the model. All pointers into the model become
+// invalid, even if it throws.
 ONNX_LIGHT_IR_API ModelProto encode_model_proto(Model&& model);
-// External tensors that are loaded come inline, so the bytes stand alone.
+// Returns the serialized model. The data of external tensors that are loaded is written inline, so
+// the bytes need no other file.
 ONNX_LIGHT_IR_API std::string encode_model(const Model& model);
-// As SaveModel: all or nothing, and false past max_serialized_size_bytes.
+// Saves the model as SaveModel does: after a failure the old files are still there. Returns false,
+// with nothing written, if the model is larger than `options.max_serialized_size_bytes`.
 ONNX_LIGHT_IR_API bool write_model(
     const Model& model, const utils::PathRef& path,
     const SerializeOptions& options = wire::DefaultSerializeOptions(),
     std::string_view external_location = {});
 
-// One node, with its subgraphs.
+// Returns a copy of one node, with its subgraphs.
 ONNX_LIGHT_IR_API NodeProto encode_node_proto(const Node& node);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir

@@ -1,4 +1,4 @@
-// The functions of a model in the editable graph, by the rules of onnxlight/ops/functions.h.
+// Finds the functions that the nodes of an editable model call, by the rules of ops/functions.h.
 #pragma once
 
 #include <vector>
@@ -9,28 +9,32 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-// The main graph, the bodies of functions, and their subgraphs, each before those inside it.
+// Returns the main graph, the bodies of functions, and their subgraphs, each before those inside
+// it.
 ONNX_LIGHT_IR_API std::vector<Graph*> AllGraphs(Model& model);
 
-// Valid while the model keeps its functions.
+// Tells calls of a model's functions from uses of operators. It points into the model, so make a
+// new one after a function has been added, renamed or removed.
 class ONNX_LIGHT_IR_API FunctionTable {
  public:
-  // Two different functions of one name are a BadModelError.
+  // Throws a BadModelError if two different functions have the same domain, name and overload.
   explicit FunctionTable(const Model& model);
 
-  // Null if the node calls none.
+  // Returns the function that the node calls, or null.
   Function* Callee(const Node& node) const;
-  // Those that the nodes of a graph and its subgraphs call, once for each call.
+  // Returns the functions that the nodes of a graph and its subgraphs call, once for each call.
   std::vector<Function*> Callees(const Graph& graph) const;
-  // Recursion is a BadModelError, and passing a limit an UnsupportedError.
+  // Works out what inlining all calls of the graph would give, and changes nothing. Throws a
+  // BadModelError for recursion, and an UnsupportedError past `max_nodes` or the limit of nesting.
   ops::Expansion Expand(const Graph& graph, int64_t max_nodes = ops::kMostInlinedNodes) const;
 
-  // What the node is, at its opset or else the model's. Null for what the table of operators lacks,
-  // and for a call: a function may have taken the name of an operator.
+  // Returns the node's entry in the table of operators, at the opset of its graph or else of the
+  // model. Returns null if the table has none, and for a call, since a function may have taken the
+  // name of an operator.
   const ops::Operator* OperatorOf(const Node& node) const;
-  // Whether ONNX defines what the node does, and its attributes are known.
+  // Whether ONNX defines the node's operator, and none of its attributes depends on a caller.
   bool IsStandard(const Node& node) const;
-  // Standard, without subgraphs, and giving the same results for the same inputs.
+  // Whether the node is standard, has no subgraphs, and gives the same results for the same inputs.
   bool IsDeterministic(const Node& node) const;
 
  private:

@@ -1,4 +1,4 @@
-// The editable graph, with its decoder and encoder. docs/ir.md shows their use.
+// The editable graph, and the functions that read and write it. docs/ir.md shows their use.
 #pragma once
 
 #include "onnxlight/ir/copy.h"

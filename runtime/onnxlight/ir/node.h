@@ -16,7 +16,7 @@ namespace ONNX_LIGHT_NAMESPACE::ir {
 
 using ops::NormalDomain;
 
-// An operator: "Conv", or {"Gelu", "com.microsoft"}.
+// Names an operator in a call: "Conv", or {"Gelu", "com.microsoft"}. It only views the strings.
 struct Op {
   Op(const char* op_type) : type(op_type) {}
   Op(const std::string& op_type) : type(op_type) {}
@@ -27,7 +27,9 @@ struct Op {
   std::string_view domain;
 };
 
-// One use of an operator. A pointer to one is valid as long as its model, even after its removal.
+// A node of a graph, made by Graph::AddNode and its relatives. The model owns it, and a pointer to
+// it stays valid even after its removal. Changing the inputs, outputs or attributes of a removed
+// node is an error.
 class ONNX_LIGHT_IR_API Node {
  public:
   Node(GraphKey /*key*/, Graph& graph, size_t id, std::unique_ptr<NodeProto> details)
@@ -36,65 +38,82 @@ class ONNX_LIGHT_IR_API Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
+  // The fields of the same names in NodeProto.
   const std::string& op_type() const { return details_->op_type(); }
   const std::string& domain() const { return details_->domain(); }
   const std::string& name() const { return details_->name(); }
+  // Whether it has this operator. The domains "" and "ai.onnx" are the same.
   bool Is(std::string_view type, std::string_view op_domain = {}) const {
     return op_type() == type && NormalDomain(domain()) == NormalDomain(op_domain);
   }
+  // Changes the operator and its domain, and keeps the inputs, outputs and attributes.
   void set_op(Op op);
+  // Names of nodes need not be unique.
   void set_name(std::string_view name) { details_->set_name(name); }
-  // Tells apart functions of one name.
+  // Selects among functions that have the same name.
   const std::string& overload() const { return details_->overload(); }
-  // The other fields, such as the doc string. It holds no inputs, outputs or attributes.
+  // The other fields, such as the doc string. The message holds no inputs, outputs or attributes.
+  // The first returns a copy.
   NodeProto details() const;
   NodeProto& mutable_details();
-  // The version of its domain; 0 if that is not imported.
+  // Returns the version at which its domain is imported, or 0 if it is not.
   int64_t opset() const;
-  // Such as `node "fc" (Gemm)`, for messages.
+  // Returns text for a message, such as `node "fc" (Gemm)`.
   std::string Describe() const;
 
+  // The graph that it is in, or was in before its removal.
   Graph& graph() const { return *graph_; }
+  // Whether an edit has taken it out of the graph. It then has no inputs, outputs or attributes.
   bool is_removed() const { return removed_; }
   // Null at the ends of the graph.
   Node* next() const;
   Node* previous() const { return previous_; }
 
-  // A skipped slot is null, and so is any past the end.
+  // These give null for an input or output that is skipped, and for an index past the end.
   Value* input(size_t index) const { return index < inputs_.size() ? inputs_[index] : nullptr; }
   Value* output(size_t index = 0) const {
     return index < outputs_.size() ? outputs_[index] : nullptr;
   }
+  // All of them, with null for each that is skipped. An edit of the node changes the vector.
   const std::vector<Value*>& inputs() const { return inputs_; }
   const std::vector<Value*>& outputs() const { return outputs_; }
-  // These throw for a value that the node cannot see. Slots are added as needed.
+  // Null skips the input, and the list grows as needed. Both throw, and change nothing, for a value
+  // that is removed or belongs to neither this graph nor one around it.
   void SetInput(size_t index, Value* value);
   void SetInputs(std::vector<Value*> values);
-  // Makes this node the producer of a value of its graph, which keeps its name and uses. What the
-  // slot held is removed if it is unused, and otherwise needs a new producer.
+  // Makes this node the producer of `value`, which keeps its name and its readers, and loses its
+  // former source. Null skips the output. The value that the output held is removed if it is
+  // unused; otherwise it needs a new source before the model is written. Throws for a value of
+  // another graph.
   void SetOutput(size_t index, Value* value);
-  // Appends an output, with a fresh name that starts with `hint`.
+  // Appends an output, with an unused name that starts with `hint`, or else with the operator.
   Value* AddOutput(std::string_view hint = {});
 
+  // Setting or removing an attribute invalidates all references to the node's attributes.
   const std::vector<Attribute>& attributes() const { return attributes_; }
-  // Null if it has none of that name.
+  // Returns null if the node has no attribute of that name.
   const Attribute* attribute(std::string_view name) const;
-  // These throw if the attribute is of another kind, or is a reference.
+  // These return `fallback` if the node lacks the attribute; the operator's own default is not
+  // looked up. They throw a BadModelError if it has another type, and a std::runtime_error if it
+  // refers to an attribute of a function's caller.
   int64_t Int(std::string_view name, int64_t fallback) const;
   float Float(std::string_view name, float fallback) const;
   std::string_view String(std::string_view name, std::string_view fallback = {}) const;
   std::vector<int64_t> Ints(std::string_view name, std::vector<int64_t> fallback = {}) const;
   std::vector<float> Floats(std::string_view name, std::vector<float> fallback = {}) const;
-  // Replaces any of the same name.
+  // Adds the attribute, or replaces the one of the same name. Graphs in it become subgraphs of this
+  // node, and it throws if one reads a value that it cannot see.
   void SetAttribute(Attribute attribute);
+  // Also removes the attribute's subgraphs. It does nothing if there is no such attribute.
   void RemoveAttribute(std::string_view name);
 
-  // Sets a GRAPH attribute to an empty graph, which can use the values around it.
+  // Sets a GRAPH attribute to a new, empty graph, whose nodes can read the values around it.
   Graph& AddSubgraph(std::string_view attribute_name);
-  // Null if there is no such GRAPH attribute.
+  // Returns null if there is no such GRAPH attribute.
   Graph* subgraph(std::string_view attribute_name) const;
+  // Returns the graphs of all its attributes, without those nested in them.
   std::vector<Graph*> subgraphs() const;
-  // The values from outside the node that its subgraphs use, at any depth, each once.
+  // Returns the values from outside the node that its subgraphs use, at any depth, each once.
   std::vector<Value*> captures() const;
 
  private:

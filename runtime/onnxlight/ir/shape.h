@@ -12,7 +12,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 
-// The size of one axis: a number, a symbol, or unknown. Threads may make and drop these at once.
+// The size of one axis as a model declares it: a number, a symbol such as "batch", or unknown. The
+// default is unknown, and so is an empty symbol. Threads may make and destroy these at once.
 class ONNX_LIGHT_IR_API Dim {
  public:
   Dim() = default;
@@ -23,13 +24,16 @@ class ONNX_LIGHT_IR_API Dim {
   Dim(const char* symbol) : Dim(std::string_view(symbol)) {}
   Dim(const std::string& symbol) : Dim(std::string_view(symbol)) {}
 
+  // Whether it is a number.
   bool is_static() const { return size_ >= 0; }
-  // -1 unless static.
+  // Returns the number, or -1 if it is none.
   int64_t size() const { return size_; }
-  // Null unless symbolic. Symbols are interned: one name has one address while a Dim holds it.
+  // Returns the symbol, or null if it is none. All Dims of one symbol give the same address, which
+  // is valid as long as one of them lives.
   const std::string* symbol() const { return symbol_.get(); }
 
-  // Whether both say the same. Two unknown sizes do, although their axes may differ.
+  // Whether both say the same. Two unknown sizes are equal, although their axes may differ in a
+  // run.
   bool operator==(const Dim& other) const = default;
 
  private:
@@ -37,12 +41,14 @@ class ONNX_LIGHT_IR_API Dim {
   std::shared_ptr<const std::string> symbol_;
 };
 
+// A declared shape, such as {"batch", 3, 224, 224}.
 using Shape = std::vector<Dim>;
 
-// `data_type` is one of TensorProto::DataType. Without a shape, the rank is unknown.
+// These make the type of a tensor. `data_type` is one of TensorProto::DataType. Without a shape,
+// the rank is unknown.
 ONNX_LIGHT_IR_API TypeProto TensorType(int32_t data_type);
 ONNX_LIGHT_IR_API TypeProto TensorType(int32_t data_type, const Shape& shape);
-// Nothing unless the type is a tensor of known rank.
+// Returns nothing unless the type is a tensor of known rank.
 ONNX_LIGHT_IR_API std::optional<Shape> ShapeOf(const TypeProto& type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ir
