@@ -11,25 +11,29 @@
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
-// Both texts are safe to print.
+// One place where two models differ. Both texts are escaped, so they are safe to print.
 struct Difference {
   std::string path;     // Such as `graph.initializer["w"]`.
   std::string message;  // Such as "only in B".
 };
 
+// The settings of DiffModels.
 struct DiffOptions {
   size_t most_listed = SIZE_MAX;  // Later differences are only counted.
-  // Hears how many bytes of A's tensors are compared. An exception cancels the work.
+  // Is told how many bytes of the first model's tensors have been compared. If it throws, the
+  // comparison ends with that exception.
   std::function<void(uint64_t done, uint64_t total)> progress_callback;
 };
 
+// The result of DiffModels. `count` includes those that are not listed, and is 0 for equal models.
 struct Differences {
   std::vector<Difference> listed;
   size_t count = 0;
 };
 
-// Raw, typed and external storage of the same values count as equal, and named items are matched by
-// name. External tensors that are not loaded are compared by their references.
+// Compares two models, which messages call A and B. Items that have names are matched by name.
+// Tensors with the same values are equal, whether these are in raw_data, in a typed field or in
+// external data. External tensors that are not loaded are compared by their references.
 ONNX_LIGHT_ANALYSIS_API Differences DiffModels(const ModelProto& a, const ModelProto& b,
                                                const DiffOptions& options = {});
 

@@ -9,30 +9,32 @@
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
-// Which nodes to draw: those that meet every condition that is set.
+// Chooses the nodes to draw: those that meet every condition that is set.
 struct DrawOptions {
-  // Its name, or that of an output, contains this. It may be in a subgraph.
+  // The name of the node, or of one of its outputs, contains this. The node may be in a subgraph.
   std::string match;
-  // It is within `radius` steps of the node or value of this name, in the main graph.
+  // The node is in the main graph, within `radius` steps of the node or value of this name.
   std::string around;
   int radius = 4;
-  // It is among `count` nodes of the main graph from this index on; 0 counts them all.
+  // Drawing starts at this index in the main graph, and ends after `count` nodes; 0 sets no limit.
   int first = 0;
   int count = 0;
 };
 
+// A graph that is ready for Graphviz.
 struct Drawing {
   std::string dot;       // In Graphviz's language.
   size_t operators = 0;  // How many it shows, those of subgraphs included.
 };
 
-// Edges carry the names of values and their inferred types; where the model is too broken for
-// inference, the declared ones. The model may come from skip_raw_data. Throws utils::BadInputError
-// if the options choose no node.
+// Describes the chosen nodes in Graphviz's language, and does not need Graphviz for that. Edges
+// carry the names of values and their inferred types, or the declared ones where the model is too
+// broken for inference. The model may have been parsed with skip_raw_data. Throws a BadInputError
+// if the graph has nodes and the options choose none.
 ONNX_LIGHT_ANALYSIS_API Drawing DrawModel(const ModelProto& model, const DrawOptions& options = {});
 
-// Returns the bytes of a picture in a format of Graphviz, such as "svg". It runs the program `dot`,
-// so that no one else needs or loads Graphviz, and throws std::runtime_error if that fails.
+// Returns the bytes of a picture in one of Graphviz's formats, such as "svg". It runs the program
+// `dot`, and throws a std::runtime_error if that is missing or fails.
 ONNX_LIGHT_ANALYSIS_API std::string Render(const Drawing& drawing, std::string_view format);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

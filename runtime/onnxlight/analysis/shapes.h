@@ -14,7 +14,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
+// Something that inference found wrong. The pointers lead into the model that was inferred.
 struct ShapeFault {
+  // What is wrong.
   enum Kind : uint8_t {
     kInconsistent,   // The inputs or attributes do not fit together. Its outputs get no shape.
     kCannotRun,      // The same, in a way that ONNX's own inference does not look for.
@@ -27,7 +29,7 @@ struct ShapeFault {
   Kind kind = kInconsistent;
   const ir::Node* node = nullptr;    // Null for an input or an initializer of the main graph.
   const ir::Value* value = nullptr;  // Only for a declaration.
-  // Safe to print. It names neither the node nor the calls.
+  // It is escaped, so it is safe to print. It names neither the node nor the calls.
   std::string message;
   // The calls of functions that lead to the node, outermost first.
   std::vector<const ir::Node*> calls;
@@ -37,6 +39,8 @@ struct ShapeFault {
 
 class RuleContext;
 
+// Says what inference may believe, and lets a caller watch it. The defaults suit showing shapes to
+// a person; use ForEveryRun() for a rewrite of the model.
 struct InferenceOptions {
   // What to believe of `value_info` and of the declared outputs, which go stale when a model is
   // edited. What is inferred always wins, and a conflict is always a fault.
@@ -52,7 +56,8 @@ struct InferenceOptions {
     kBeforeIrVersion4,  // Where every initializer had to be an input.
     kAlways,            // As ONNX does.
   };
-  // The inputs and outputs are by position. A skipped one has an unknown type.
+  // Gets a node with the types of its inputs and outputs, by position. A skipped one has an unknown
+  // type. The spans are valid only during the call.
   using Observer = std::function<void(const ir::Node& node, std::span<const Type* const> inputs,
                                       std::span<const Type> outputs)>;
 
@@ -75,53 +80,60 @@ struct InferenceOptions {
   // name have one size, and that a scalar has rank 0. If not, each such axis gets an anonymous
   // symbol.
   bool trusts_inputs = true;
-  // Reshape reads a 0 as "copy the input's size", a 0 broadcasts over a 1, and a loop of no
-  // iterations stacks nothing. Where only an empty tensor can run into that, the default gives the
-  // size that all others get, and this gives an exact formula or unknown.
+  // Empty tensors meet rules of their own: Reshape reads a 0 as "copy the input's size", a 0
+  // broadcasts over a 1, and a loop of no iterations stacks nothing. By default a size is the one
+  // that all other tensors get. With this it is a formula that holds for empty ones too, or
+  // unknown.
   bool covers_empty_tensors = false;
   // Whether small values flow through Shape, Gather and the like, and choose the branch of an If,
   // and whether a Loop's shapes are followed from one iteration to the next.
   bool follows_values = true;
-  // Of each kind. Further ones are not recorded.
+  // How many faults of each kind are recorded.
   size_t max_faults = 1000;
-  // Called after each node. A node of a function is seen once for each different call, and one in
-  // a loop perhaps several times, with types that grow more general.
+  // Is called after each node. It sees a node of a function once for each different call, and a
+  // node in a loop perhaps several times, with types that grow more general.
   Observer observer = nullptr;
-  // Called after each rule, and may change what that has set.
+  // Is called after each shape rule, and may change what the rule has set.
   std::function<void(RuleContext&)> after_rule = nullptr;
 };
 
 class Engine;
 
-// What inference found. The model must outlive it. Threads may call const members at once.
+// The inferred types and shapes of a model's values. The model must outlive it. Threads may call
+// const members at once.
 class ONNX_LIGHT_ANALYSIS_API Shapes {
  public:
-  // A bad node is a fault, not an exception. Only a graph with a cycle throws.
+  // Infers the whole model. A bad node is an entry of faults(), and no exception. It throws only
+  // for a graph with a cycle, which is a BadModelError.
   explicit Shapes(const ir::Model& model, InferenceOptions options = {});
   Shapes(Shapes&&) noexcept;
   Shapes& operator=(Shapes&&) noexcept;
   ~Shapes();
 
-  // For values of the main graph and its subgraphs. Null, a value of a function's body and one that
-  // was added later have an unknown type. The reference lasts as long as this object.
+  // Returns what is known of a value of the main graph or of its subgraphs. The type is unknown for
+  // null, for a value in a function's body, and for one that was added later. The reference is
+  // valid as long as this object.
   const Type& operator[](const ir::Value* value) const;
+  // What was found wrong, in the order in which it was found.
   const std::vector<ShapeFault>& faults() const;
 
-  // Infers a node that was added or edited since, from what is known of its inputs.
+  // Infers one node that was added or edited since, from what is known of its inputs. The nodes
+  // that read its outputs are not inferred again.
   void Update(const ir::Node& node);
 
  private:
   std::unique_ptr<Engine> engine_;
 };
 
-// Declares what is known, for every value that a node of the main graph or of a subgraph makes, and
-// for the inputs of subgraphs. A size with an anonymous symbol is written as unknown. An old
-// declaration fills the gaps, unless it disagrees. Returns how many values changed.
+// Writes the inferred types into the model: for the outputs of all nodes of the main graph and its
+// subgraphs, and for the inputs of subgraphs. A size with an anonymous symbol is written as
+// unknown. An old declaration fills the gaps, unless it is outdated. A value whose element type is
+// unknown is left alone. Returns how many values changed.
 ONNX_LIGHT_ANALYSIS_API size_t WriteValueInfo(const Shapes& shapes, ir::Model& model);
-// Whether the value's declaration conflicts with the type, or has a number where that has a
+// Whether the value's declaration conflicts with `type`, or has a number where `type` has a
 // formula.
 ONNX_LIGHT_ANALYSIS_API bool IsOutdated(const Type& type, const ir::Value& value);
-// As WriteValueInfo, for one value. Returns whether it changed.
+// Does for one value what WriteValueInfo does for all. Returns whether its declaration changed.
 ONNX_LIGHT_ANALYSIS_API bool Declare(const Type& type, ir::Value& value);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

@@ -1,4 +1,5 @@
-// Parts of a model in words. Names are returned as they are: whoever shows them escapes them.
+// Puts parts of a model into words. Names are returned as the model has them, so pass the results
+// through utils::Printable before they reach a terminal.
 #pragma once
 
 #include <cstdint>
@@ -9,18 +10,18 @@
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
-// Such as "1.5 MiB".
+// Returns text such as "12 bytes" or "1.5 MiB".
 ONNX_LIGHT_ANALYSIS_API std::string SizeText(uint64_t bytes);
-// Such as "1 node" or "2 nodes".
+// Returns text such as "1 node" or "2 nodes". The plural is made by adding "s".
 ONNX_LIGHT_ANALYSIS_API std::string CountText(uint64_t count, const std::string& noun);
-// With six significant digits.
+// Returns the number with up to six significant digits.
 ONNX_LIGHT_ANALYSIS_API std::string NumberText(double value);
-// Such as "float[2,3]".
+// Returns text such as "float[2,3]".
 ONNX_LIGHT_ANALYSIS_API std::string TypeText(const TensorProto& tensor);
 using ops::TypeText;
-// "ai.onnx" for the empty one.
+// Returns the domain, or "ai.onnx" for the empty one.
 ONNX_LIGHT_ANALYSIS_API std::string DomainText(const std::string& domain);
-// With its domain, unless that is the standard one.
+// Returns "Relu" for an operator of the default domain, and "com.microsoft:Gelu" for another.
 ONNX_LIGHT_ANALYSIS_API std::string OperatorText(const NodeProto& node);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::analysis

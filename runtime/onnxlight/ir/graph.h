@@ -63,9 +63,10 @@ class ONNX_LIGHT_IR_API Graph {
   // Its other fields, such as the doc string. This message holds no nodes, values or declarations.
   const GraphProto& details() const { return details_; }
   GraphProto& mutable_details() { return details_; }
-  // The node whose attribute it is, and that node's graph. Null unless it is a subgraph.
+  // For a subgraph, the node whose attribute it is, and that node's graph. Otherwise both are null.
   Node* owner() const { return owner_; }
   Graph* parent() const { return owner_ != nullptr ? &owner_->graph() : nullptr; }
+  // Whether it is the body of a Function. This is false for the subgraphs in a body.
   bool is_function_body() const { return is_function_body_; }
   // Returns the version of a domain that its model or function imports: 0 if there is no import,
   // and the highest if there are several.
@@ -82,7 +83,7 @@ class ONNX_LIGHT_IR_API Graph {
   // Its inputs, with those that have an initializer as their default, and its outputs.
   const std::vector<Value*>& inputs() const { return inputs_; }
   std::vector<Value*> outputs() const;
-  // The dense and the sparse ones.
+  // Returns the values that have an initializer, dense or sparse.
   std::vector<Value*> initializers() const;
 
   // These look for a name in this graph, and then in the graphs around it. If there is no such

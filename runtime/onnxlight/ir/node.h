@@ -32,8 +32,10 @@ struct Op {
 // node is an error.
 class ONNX_LIGHT_IR_API Node {
  public:
+  // Internal.
   Node(GraphKey /*key*/, Graph& graph, size_t id, std::unique_ptr<NodeProto> details)
       : graph_(&graph), details_(std::move(details)), id_(id) {}
+  // To copy nodes, use CopyNodes.
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
@@ -65,7 +67,7 @@ class ONNX_LIGHT_IR_API Node {
   Graph& graph() const { return *graph_; }
   // Whether an edit has taken it out of the graph. It then has no inputs, outputs or attributes.
   bool is_removed() const { return removed_; }
-  // Null at the ends of the graph.
+  // Its neighbours in the graph's list of nodes, or null at the ends.
   Node* next() const;
   Node* previous() const { return previous_; }
 

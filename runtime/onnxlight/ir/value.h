@@ -32,8 +32,10 @@ struct Use {
 // it stays valid even after its removal. Using a removed value in an edit is an error.
 class ONNX_LIGHT_IR_API Value {
  public:
+  // Internal.
   Value(GraphKey /*key*/, Graph& graph, std::string name)
       : graph_(&graph), name_(std::move(name)) {}
+  // To copy a value, use CopyValue.
   Value(const Value&) = delete;
   Value& operator=(const Value&) = delete;
   ~Value();
@@ -62,6 +64,7 @@ class ONNX_LIGHT_IR_API Value {
   Node* sole_user() const;
   Node* sole_user(std::string_view op_type, std::string_view domain = {}) const;
 
+  // Whether a graph lists it among its inputs, or among its outputs.
   bool is_input() const { return is_input_; }
   bool is_output() const { return output_count_ != 0; }
   // Whether training info, a quantization annotation, a sharding spec or a Gradient node refers to

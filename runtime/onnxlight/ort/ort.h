@@ -1,5 +1,5 @@
-// onnxruntime's .ort format. docs/ort-format.md says what it can hold. Failures are a
-// std::runtime_error that names the file and the place.
+// Reads and writes onnxruntime's .ort format. docs/ort-format.md says what the format can hold.
+// Each failure is a std::runtime_error that names the file and the place.
 #pragma once
 
 #include <string>
@@ -10,14 +10,17 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ort {
 
-// Makes SerializeFormat::kOrtFlatbuffers work in all that takes options. Any thread may call it, at
-// any time and more than once.
+// Makes SerializeFormat::kOrtFlatbuffers work in every function that takes ParseOptions or
+// SerializeOptions. Any thread may call it, at any time and more than once.
 ONNX_LIGHT_ORT_API void RegisterFormat();
 
-// These register the format and choose it, whatever `options.format` and the extension say.
+// These read a file or bytes in this format, whatever `options.format` and the extension say, and
+// need no RegisterFormat(). With `options.no_copy`, the bytes given to Parse must outlive the
+// model.
 ONNX_LIGHT_ORT_API ModelProto Load(const utils::PathRef& path, ParseOptions options = {});
 ONNX_LIGHT_ORT_API ModelProto Parse(std::string_view bytes, ParseOptions options = {});
-// Both return false, with nothing written, past max_serialized_size_bytes.
+// These write the format likewise. They throw for a model that it cannot hold, and return false,
+// with nothing written, past `options.max_serialized_size_bytes`.
 ONNX_LIGHT_ORT_API bool Save(const ModelProto& model, const utils::PathRef& path,
                              SerializeOptions options = {});
 ONNX_LIGHT_ORT_API bool Serialize(const ModelProto& model, std::string* out,

@@ -1,4 +1,4 @@
-// Reading .ort files with onnxlight::ort_reader alone. ort.h also writes them.
+// Reads .ort files with the target onnxlight::ort_reader alone. To write them too, use ort.h.
 #pragma once
 
 #include <string_view>
@@ -7,11 +7,11 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ort {
 
-// Makes SerializeFormat::kOrtFlatbuffers work in all that takes ParseOptions. Any thread may call
-// it, at any time and more than once, and it does not undo RegisterFormat().
+// Makes SerializeFormat::kOrtFlatbuffers work in every function that takes ParseOptions. Any thread
+// may call it, at any time and more than once, and it does not undo RegisterFormat().
 ONNX_LIGHT_ORT_API void RegisterReader();
 
-// Whether bytes start as an .ort file does. The first 8 are enough.
+// Whether the bytes start as those of an .ort file do. The first 8 are enough.
 ONNX_LIGHT_ORT_API bool IsOrt(std::string_view bytes);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ort

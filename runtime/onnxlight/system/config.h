@@ -6,6 +6,7 @@
 #define ONNX_LIGHT_NAMESPACE onnx_light
 #endif
 
+// The namespace, under the name that code for ONNX uses. A definition of your own stays.
 #ifndef ONNX_NAMESPACE
 #define ONNX_NAMESPACE ONNX_LIGHT_NAMESPACE
 #endif
@@ -13,7 +14,8 @@
 #include "onnxlight/system/compiler.h"
 #include "onnxlight/system/export.h"
 
-// onnxlight::compat leaves ONNX_API to onnx_pb.h, which defines it unconditionally.
+// Marks what a shared build exports. onnxlight::compat leaves it to onnx_pb.h, which defines it
+// unconditionally.
 #if !defined(ONNX_API) && !defined(ONNX_LIGHT_COMPAT)
 #define ONNX_API ONNX_LIGHT_DEPENDENT_API
 #endif

@@ -38,8 +38,9 @@ class ONNX_LIGHT_PROTO_API ParseError : public BadModelError {
   ParseError(const ParseError&) = default;
   ParseError& operator=(const ParseError&) = default;
 
+  // The position in the input, in bytes, at which parsing failed.
   uint64_t offset() const { return offset_; }
-  // Such as "graph.node[3].name"; empty at the top level.
+  // The field that was being read, such as "graph.node[3].name". It is empty at the top level.
   const std::string& field_path() const { return field_path_; }
 
  private:
@@ -57,7 +58,8 @@ ONNX_LIGHT_PROTO_API std::string Quoted(std::string_view text);
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
-// Text or an integer. Trivial, so that a call of Fail costs few instructions.
+// A part of a message: a text, which it only views, or an integer. It is trivial, so that a call of
+// Fail costs few instructions.
 class Piece {
  public:
   Piece(const char* text) : Piece(text, std::char_traits<char>::length(text)) {}
@@ -67,6 +69,7 @@ class Piece {
   Piece(T number)
       : Piece(std::is_signed_v<T> ? &kSigned : nullptr, static_cast<uint64_t>(number)) {}
 
+  // Appends the text, or the integer in decimal.
   void AppendTo(std::string& out) const;
 
  private:
@@ -79,12 +82,13 @@ class Piece {
 };
 
 ONNX_LIGHT_PROTO_API std::string Concat(std::initializer_list<Piece> pieces);
-// Throws std::runtime_error.
+// Throws a std::runtime_error whose message is the pieces, joined.
 [[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void Fail(std::initializer_list<Piece> pieces);
 
 // Which of the errors above to throw. kOther is a plain std::runtime_error.
 enum Blame : uint8_t { kOther, kBadModel, kUnsupported, kBadInput };
 
+// The same, with the type of error that `blame` selects.
 [[noreturn]] ONNX_LIGHT_COLD ONNX_LIGHT_PROTO_API void Fail(Blame blame,
                                                             std::initializer_list<Piece> pieces);
 // For code that adds context to an error and keeps its type.

@@ -24,6 +24,7 @@ class PathRef {
   template <class T, class = decltype(std::declval<const T&>().path().native())>
   PathRef(const T& entry, char = 0) : text_(Narrow(entry.path().native())) {}
 
+  // The path as a narrow string. The object holds its own copy.
   const std::string& str() const { return text_; }
   bool empty() const { return text_.empty(); }
 

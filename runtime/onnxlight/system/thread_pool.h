@@ -22,6 +22,7 @@ class ONNX_LIGHT_PROTO_API ThreadPool {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
+  // The most threads that run a loop, with the calling one.
   int size() const { return size_; }
 
   // Calls task(index, thread) for each index below `count`, and waits. `thread` is below size(),

@@ -13,9 +13,10 @@ namespace ONNX_LIGHT_NAMESPACE::weights {
 // and keeps them alive.
 using TensorMap = core::runtime::NamedValues;
 
-// Any negative dimension is dynamic.
+// Marks an axis of any size in EngineInput::shape, as every negative number does.
 inline constexpr int64_t kDynamic = -1;
 
+// One input that an engine takes.
 struct EngineInput {
   std::string name;
   tensors::DataType type = tensors::kUndefined;  // kUndefined takes any.
@@ -23,14 +24,16 @@ struct EngineInput {
   bool takes_tensor = true;                      // False for a sequence or a map.
 };
 
-// What ExternalWeightManager needs to know of an engine.
+// What ExternalWeightManager needs to know of an engine, which is whatever runs the model. Derive
+// from it to check weights against a runtime of your own.
 class ONNX_LIGHT_WEIGHTS_API EngineExecutor {
  public:
   virtual ~EngineExecutor();
+  // Returns all inputs of the model, in any order.
   virtual std::vector<EngineInput> inputs() const = 0;
 };
 
-// A session as an engine. The session must outlive it.
+// Presents a RuntimeSession as an engine. The session must outlive it.
 class ONNX_LIGHT_WEIGHTS_API SessionEngine final : public EngineExecutor {
  public:
   explicit SessionEngine(const core::runtime::RuntimeSession& session) : session_(session) {}

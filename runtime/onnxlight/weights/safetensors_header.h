@@ -13,11 +13,15 @@
 
 namespace ONNX_LIGHT_NAMESPACE::weights {
 
+// Texts by name, which a file carries beside its tensors.
 using Metadata = std::map<std::string, std::string, std::less<>>;
 
+// The key of the metadata in the header, which no tensor can have as its name.
 inline constexpr std::string_view kMetadataKey = "__metadata__";
+// The most axes that a tensor may have.
 inline constexpr int kMaxRank = 64;
 
+// One tensor, as the header describes it.
 struct TensorEntry {
   std::string name;
   tensors::DataType type = tensors::kUndefined;
@@ -26,15 +30,18 @@ struct TensorEntry {
   uint64_t byte_size = 0;
 };
 
+// All that a header says.
 struct SafetensorsHeader {
   std::vector<TensorEntry> entries;  // Sorted by name.
   Metadata metadata;
 };
 
-// Such as "F32"; null for a type that safetensors does not have.
+// Returns safetensors' name for one of TensorProto::DataType, such as "F32", or null if it has
+// none.
 ONNX_LIGHT_WEIGHTS_API const char* DtypeName(int32_t type);
 
-// Takes the whole file, and reads none of its data. Throws for any breach of the format's rules.
+// Takes the whole file, and reads only its header. Throws a std::runtime_error for any breach of
+// the format's rules, such as tensors that overlap or a file that is cut short.
 ONNX_LIGHT_WEIGHTS_API SafetensorsHeader ParseSafetensorsHeader(std::string_view file);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::weights

@@ -19,11 +19,13 @@ class StringArg;
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
+// The type of a string field.
 using String = std::string;
 
-// A payload: a std::string, a buffer of its own, or a borrowed range. Copies share the bytes, and
-// whoever writes to shared or borrowed bytes gets a copy first. It reads like a const std::string.
-// Threads may use const members at once, and may use different copies freely.
+// The bytes of a tensor's raw_data: a std::string, a buffer of its own, or a range that it borrows,
+// such as a part of a mapped file. Copies share the bytes, and whoever writes to shared or borrowed
+// bytes gets a copy first. It reads like a const std::string. Threads may use const members at
+// once, and may use different copies freely.
 class ONNX_LIGHT_PROTO_API ByteSpan {
  public:
   using value_type = char;
@@ -35,6 +37,7 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   using iterator = const char*;
   using const_reverse_iterator = std::reverse_iterator<const char*>;
   using reverse_iterator = const_reverse_iterator;
+  // As std::string::npos.
   static constexpr size_t npos = std::string_view::npos;
 
   constexpr ByteSpan() noexcept = default;
@@ -42,7 +45,7 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   // Uninitialised bytes, to be filled through mutable_data(). The address is a multiple of
   // `alignment`, which is up to 2^30, and of 64; of 16 if `alignment` is no power of two.
   static ByteSpan Allocate(size_t size, size_t alignment = 0);
-  // Bytes that `owner` keeps alive; without one, the caller does.
+  // Uses bytes without copying them. `owner` keeps them alive; without one, the caller must.
   static ByteSpan Borrow(const void* data, size_t size, std::shared_ptr<const void> owner = {});
 
   ByteSpan(const ByteSpan& other);
@@ -63,6 +66,8 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
   }
   void swap(ByteSpan& other) noexcept { std::swap(block_, other.block_); }
 
+  // These read as the members of std::string do, and copy nothing except for substr and copy.
+  // Pointers and views are valid until the bytes change. data() need not end in a zero byte.
   std::string_view view() const noexcept;
   const char* data() const noexcept { return view().data(); }
   size_t size() const noexcept { return view().size(); }
@@ -136,14 +141,18 @@ class ONNX_LIGHT_PROTO_API ByteSpan {
     return view();
   }
 
+  // Whether the bytes belong to someone else, as after Borrow or a parse with no_copy.
   bool is_borrowed() const noexcept;
-  // The owner of borrowed bytes, if they have one.
+  // Returns what keeps borrowed bytes alive, or null if nothing does.
   std::shared_ptr<const void> owner() const noexcept;
 
-  // Valid until this span is next copied or changed.
+  // Returns the bytes for writing, after a copy if they are shared or borrowed. The pointer is
+  // valid until this span is next copied or changed.
   char* mutable_data();
-  // Valid as long as the span keeps these bytes; from now on its copies get bytes of their own.
+  // Turns the bytes into a string of this span's own, which is valid as long as the span keeps
+  // these bytes. From now on, copies of the span get bytes of their own.
   std::string* mutable_string();
+  // These replace the bytes. Copies of the span keep the old ones.
   void assign(std::string bytes);
   void assign(const void* data, size_t size);
   void clear() noexcept;

@@ -42,6 +42,7 @@ class Map {
   }
   ~Map() { clear(); }
 
+  // These work as those of std::map do. Keys are in ascending order.
   size_t size() const { return Existing().size(); }
   bool empty() const { return size() == 0; }
   iterator begin() { return Existing().begin(); }
@@ -51,6 +52,8 @@ class Map {
   const_iterator cbegin() const { return begin(); }
   const_iterator cend() const { return end(); }
 
+  // These look up a key. For one that is missing, at() throws std::out_of_range, and operator[]
+  // adds a default value.
   iterator find(const Key& key) { return Existing().find(key); }
   const_iterator find(const Key& key) const { return Existing().find(key); }
   size_t count(const Key& key) const { return Existing().count(key); }
@@ -59,6 +62,7 @@ class Map {
   const Value& at(const Key& key) const { return Existing().at(key); }
   Value& operator[](const Key& key) { return Write()[key]; }
 
+  // These add entries, and leave a key that is already there as it is.
   std::pair<iterator, bool> insert(const value_type& entry) { return Write().insert(entry); }
   template <class Iterator>
   void insert(Iterator first, Iterator last) {
@@ -74,6 +78,8 @@ class Map {
     return Write().try_emplace(key, std::forward<Args>(args)...);
   }
 
+  // These remove entries, and invalidate only the iterators to those. clear() invalidates end()
+  // too.
   size_t erase(const Key& key) { return stored_ != nullptr ? Write().erase(key) : 0; }
   iterator erase(iterator position) { return Write().erase(position); }
   void erase(iterator first, iterator last) {

@@ -69,6 +69,7 @@ auto swap(T& a, T& b) noexcept -> decltype(a.Swap(&b)) {
   a.Swap(&b);
 }
 
+// Makes `destination` a copy of `source`.
 template <class T>
 void CopyProtoFrom(T& destination, const T& source) {
   destination.CopyFrom(source);

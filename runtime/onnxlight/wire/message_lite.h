@@ -77,13 +77,17 @@ class ONNX_LIGHT_PROTO_API MessageLite {
   }
   bool _is_bare() const noexcept { return &_type() == &_bare_table; }
 
+  // Returns the full name in the schema, such as "onnx.ModelProto".
   std::string GetTypeName() const { return _type().name; }
+  // Returns an empty message of the same type, which the caller deletes.
   Message* New() const;
+  // Clears all fields, with the unknown ones.
   void Clear() noexcept;
-  // Both throw if the types differ. The source may be a part of this message.
+  // These throw if the types differ. The source may be a part of this message.
   void CopyFrom(const Message& other);
   void MergeFrom(const Message& other);
   void CheckTypeAndMergeFrom(const Message& other) { MergeFrom(other); }
+  // Whether all required fields are set, at any depth; and the paths of those that are not.
   bool IsInitialized() const;
   std::string InitializationErrorString() const;
 
@@ -127,9 +131,14 @@ class ONNX_LIGHT_PROTO_API MessageLite {
   bool MergeFromCodedStream(io::CodedInputStream* input);
   bool MergePartialFromCodedStream(io::CodedInputStream* input);
 
+  // These compute the serialized size on each call, since none is cached. An int is too small for a
+  // message of 2 GiB or more.
   size_t ByteSizeLong() const;
   int ByteSize() const { return static_cast<int>(ByteSizeLong()); }
   int GetCachedSize() const { return ByteSize(); }
+  // These write protobuf's wire format, also for a message that lacks required fields. They return
+  // false if the array is too small or the output fails. SerializeWithCachedSizesToArray needs room
+  // for ByteSizeLong() bytes, and returns their end.
   std::string SerializeAsString() const;
   std::string SerializePartialAsString() const { return SerializeAsString(); }
   bool SerializeToString(std::string* out) const;
@@ -159,6 +168,8 @@ class ONNX_LIGHT_PROTO_API MessageLite {
     SerializeToCodedStream(output);
   }
 
+  // These give the text format: on several lines, on one line, with UTF-8 left unescaped, and on
+  // standard output.
   std::string DebugString() const;
   std::string ShortDebugString() const;
   std::string Utf8DebugString() const;

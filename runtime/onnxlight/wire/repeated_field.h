@@ -11,7 +11,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
-// A repeated scalar field, with the API of protobuf's class of this name.
+// A repeated field of numbers or enums, with the API of protobuf's class of this name. The elements
+// lie side by side, so growth invalidates pointers and iterators. Growing past 2^31 - 1 elements
+// throws a std::runtime_error.
 template <class T>
 class RepeatedField {
   static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "use RepeatedPtrField");
@@ -49,12 +51,14 @@ class RepeatedField {
     if (array_.header != nullptr) array_.Free();
   }
 
+  // The number of elements, the room for them, and their array.
   int size() const { return array_.size(); }
   bool empty() const { return size() == 0; }
   int Capacity() const { return array_.capacity(); }
   const T* data() const { return array_.data<T>(); }
   T* mutable_data() { return array_.data<T>(); }
 
+  // These take an index that must be in range. Only at() checks it, and throws std::out_of_range.
   const T& Get(int index) const {
     assert(index >= 0 && index < size());
     return reinterpret_cast<const T*>(array_.header + 1)[index];
@@ -69,6 +73,7 @@ class RepeatedField {
   }
   T& at(int index) { return const_cast<T&>(std::as_const(*this).at(index)); }
 
+  // The iterators are plain pointers.
   iterator begin() { return mutable_data(); }
   iterator end() { return begin() + size(); }
   const_iterator begin() const { return data(); }
@@ -80,6 +85,9 @@ class RepeatedField {
   const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
   const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
 
+  // These make room and add elements, which may come from this field itself. Add() appends a 0 and
+  // returns its address. The functions for reserved room also grow the field if need be;
+  // AddNAlreadyReserved leaves its elements uninitialised, and returns the first.
   void Reserve(int count) { array_.Reserve(count, sizeof(T)); }
   T* Add() { return &(*Extend(1) = T()); }
   void Add(T value) { *Extend(1) = value; }
@@ -106,6 +114,8 @@ class RepeatedField {
   void AddAlreadyReserved(T value) { Add(value); }
   T* AddAlreadyReserved() { return Add(); }
   T* AddNAlreadyReserved(int count) { return Extend(count); }
+  // Assign and CopyFrom replace the elements, MergeFrom appends to them, and Resize cuts them or
+  // pads them with `value`.
   template <class Iterator>
   void Assign(Iterator first, Iterator last) {
     *this = RepeatedField(first, last);
@@ -122,6 +132,8 @@ class RepeatedField {
     MergeFrom(other);
   }
 
+  // These remove elements, which must exist, and keep the room. ExtractSubrange first copies them
+  // to `out`, unless that is null.
   void Truncate(int count) {
     assert(count >= 0 && count <= size());
     array_.set_size(count);
@@ -139,6 +151,7 @@ class RepeatedField {
     return begin() + start;
   }
 
+  // Swap exchanges the arrays, and copies no element.
   void Swap(RepeatedField* other) noexcept { std::swap(array_, other->array_); }
   void SwapElements(int a, int b) { std::swap(*Mutable(a), *Mutable(b)); }
   friend void swap(RepeatedField& a, RepeatedField& b) noexcept { a.Swap(&b); }

@@ -13,8 +13,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
-// A repeated string or message field, with the API of protobuf's class of this name. An element
-// keeps its address for as long as it exists.
+// A repeated field of strings or messages, with the API of protobuf's class of this name. It owns
+// its elements, and each keeps its address for as long as it exists. Growth invalidates iterators.
 template <class T>
 class RepeatedPtrField {
  public:
@@ -57,10 +57,12 @@ class RepeatedPtrField {
     array_.Free();
   }
 
+  // The number of elements, and the room for pointers to them.
   int size() const { return array_.size(); }
   bool empty() const { return size() == 0; }
   int Capacity() const { return array_.capacity(); }
 
+  // These take an index that must be in range. Only at() checks it, and throws std::out_of_range.
   const T& Get(int index) const { return *wire::ElementAt<T>(Slot(index)); }
   T* Mutable(int index) { return wire::ElementAt<T>(Slot(index)); }
   const T& operator[](int index) const { return Get(index); }
@@ -71,6 +73,7 @@ class RepeatedPtrField {
   }
   T& at(int index) { return const_cast<T&>(std::as_const(*this).at(index)); }
 
+  // The iterators give random access to the elements.
   iterator begin() { return iterator(array_.data<void*>()); }
   iterator end() { return begin() + size(); }
   const_iterator begin() const { return const_iterator(array_.data<void*>()); }
@@ -82,6 +85,8 @@ class RepeatedPtrField {
   const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
   const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
 
+  // The array of pointers to the elements, which may be reordered. For strings these do not
+  // compile.
   T** mutable_data() { return Pointers(); }
   const T* const* data() const { return Pointers(); }
   pointer_iterator pointer_begin() { return Pointers(); }
@@ -89,6 +94,8 @@ class RepeatedPtrField {
   const_pointer_iterator pointer_begin() const { return Pointers(); }
   const_pointer_iterator pointer_end() const { return Pointers() + size(); }
 
+  // These make room and append elements, which may come from this field itself. Add() appends an
+  // empty one and returns it.
   void Reserve(int count) { array_.Reserve(count, sizeof(void*)); }
   T* Add() { return wire::ElementAt<T>(array_.AddNew(ElementType())); }
   void Add(T&& value) { *Add() = std::move(value); }
@@ -103,12 +110,13 @@ class RepeatedPtrField {
     for (int i = 0; i < added.size(); ++i) Append(added.Slot(i));
     added.array_.set_size(0);
   }
-  // Takes what new made, or what a release returned.
+  // Takes ownership of what `new` made or a release returned. If it throws, it deletes `value`.
   void AddAllocated(T* value) {
     std::unique_ptr<T> guard(value);
     array_.Reserve(int64_t{size()} + 1, sizeof(void*));
     Append(guard.release());
   }
+  // Assign and CopyFrom replace the elements by copies, and MergeFrom appends copies.
   template <class Iterator>
   void Assign(Iterator first, Iterator last) {
     *this = RepeatedPtrField(first, last);
@@ -120,6 +128,7 @@ class RepeatedPtrField {
     if (this != &other) RepeatedPtrField(other).Swap(this);
   }
 
+  // These destroy elements, which must exist.
   void DeleteSubrange(int start, int count) {
     assert(start >= 0 && count >= 0 && start + count <= size());
     array_.DeleteElements(start, count, ElementType());
@@ -132,7 +141,8 @@ class RepeatedPtrField {
     DeleteSubrange(start, static_cast<int>(last - first));
     return begin() + start;
   }
-  // The caller deletes what it gets. With a null `out`, the elements are deleted here.
+  // These remove elements and hand them to the caller, who deletes them. With a null `out`, they
+  // are deleted here.
   void ExtractSubrange(int start, int count, T** out) {
     if (out == nullptr) return DeleteSubrange(start, count);
     for (int i = 0; i < count; ++i) {
@@ -148,6 +158,7 @@ class RepeatedPtrField {
     return last;
   }
 
+  // These exchange pointers, so the elements keep their addresses.
   void Swap(RepeatedPtrField* other) noexcept { std::swap(array_, other->array_); }
   void SwapElements(int a, int b) { std::swap(Slot(a), Slot(b)); }
   friend void swap(RepeatedPtrField& a, RepeatedPtrField& b) noexcept { a.Swap(&b); }

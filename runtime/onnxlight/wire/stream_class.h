@@ -111,6 +111,7 @@
   }
 #endif  // ONNX_LIGHT_WIRE
 
+// The wire types of protobuf's encoding.
 #undef FIELD_VARINT
 #undef FIELD_FIXED64
 #undef FIELD_FIXED_SIZE
@@ -120,7 +121,8 @@
 #define FIELD_FIXED_SIZE 2
 #define FIELD_FIXED32 5
 
-// A constructor that you add delegates to the one from Blank.
+// Opens the class of a message, without a default constructor. One that you add delegates to the
+// one from Blank.
 #undef BEGIN_PROTO_NOINIT
 #define BEGIN_PROTO_NOINIT(cls, doc)                                                    \
   class ONNX_LIGHT_PROTO_API cls final : public ::ONNX_LIGHT_NAMESPACE::Message {       \
@@ -138,6 +140,8 @@
     cls(cls&& _other) noexcept : cls(ONNX_LIGHT_WIRE::Blank()) { _swap(_other); }       \
     ~cls() override;
 
+// Opens the class of a message. Here and below, `doc` is the comment from the schema, and `order`
+// is the number of the field.
 #undef BEGIN_PROTO
 #define BEGIN_PROTO(cls, doc)  \
   BEGIN_PROTO_NOINIT(cls, doc) \
@@ -148,6 +152,7 @@
 #define SERIALIZATION_METHOD() \
   ONNX_LIGHT_OF_SCHEMA static const ONNX_LIGHT_WIRE::MessageTable _table;
 
+// Closes the class, with its assignments, Swap, New and default_instance.
 #undef END_PROTO
 #define END_PROTO()                                                                          \
  public:                                                                                     \
@@ -174,6 +179,8 @@
   }                                                                                          \
   ;
 
+// A field without presence. It has name(), set_name and clear_name; for a string or a message also
+// mutable_name, release_name and set_allocated_name.
 #undef FIELD
 #define FIELD(type, name, order, doc) ONNX_LIGHT_SINGULAR(type, name, order, name##_, )
 
@@ -182,25 +189,31 @@
   ONNX_LIGHT_SINGULAR(type, name, order, name##_, ) \
   ONNX_LIGHT_PRESENCE(name)
 
+// A field with presence, which also has has_name().
 #undef FIELD_OPTIONAL
 #define FIELD_OPTIONAL(type, name, order, doc) _FIELD_OPTIONAL(type, name, order, doc)
 
+// The same for an enum.
 #undef FIELD_OPTIONAL_ENUM
 #define FIELD_OPTIONAL_ENUM(type, name, order, doc) _FIELD_OPTIONAL(type, name, order, doc)
 
+// The same for a string.
 #undef FIELD_STR
 #define FIELD_STR(name, order, doc) _FIELD_OPTIONAL(::std::string, name, order, doc)
 
+// The same for a field whose schema gives it a default.
 #undef FIELD_DEFAULT
 #define FIELD_DEFAULT(type, name, order, default_value, doc) \
   _FIELD_OPTIONAL(type, name, order, doc)                    \
   ONNX_LIGHT_DEFAULT(type, order, default_value)
 
+// A member of a oneof. Setting it clears the others.
 #undef FIELD_OPTIONAL_ONEOF
 #define FIELD_OPTIONAL_ONEOF(type, name, order, oneof, doc)                \
   ONNX_LIGHT_SINGULAR(type, name, order, oneof##_, _select(_index_##name)) \
   ONNX_LIGHT_PRESENCE(name)
 
+// A repeated field of numbers or enums, held in a utils::RepeatedField.
 #undef FIELD_REPEATED
 #define FIELD_REPEATED(type, name, order, doc)                                           \
   ONNX_LIGHT_REPEATED(type, name)                                                        \
@@ -208,12 +221,15 @@
   void set_##name(int _index, type _value) { _fields.name##_.Set(_index, _value); }      \
   void add_##name(type _value) { _fields.name##_.Add(_value); }
 
+// The same for one that is written in the packed encoding.
 #undef FIELD_REPEATED_PACKED
 #define FIELD_REPEATED_PACKED(type, name, order, doc) FIELD_REPEATED(type, name, order, doc)
 
+// A repeated field of messages, held in a utils::RepeatedPtrField.
 #undef FIELD_REPEATED_PROTO
 #define FIELD_REPEATED_PROTO(type, name, order, doc) ONNX_LIGHT_REPEATED_POINTERS(type, name)
 
+// A repeated field of strings, held in a utils::RepeatedPtrField.
 #undef FIELD_REPEATED_STR
 #define FIELD_REPEATED_STR(type, name, order, doc)                                       \
   ONNX_LIGHT_REPEATED_POINTERS(type, name)                                               \
@@ -228,6 +244,7 @@
     mutable_##name(_index)->assign(static_cast<const char*>(_data), _size);              \
   }
 
+// A map field, held in a utils::Map.
 #undef FIELD_MAP
 #define FIELD_MAP(key, value, name, order, doc)                                                  \
   const ::ONNX_LIGHT_NAMESPACE::utils::Map<key, value>& name() const { return _fields.name##_; } \

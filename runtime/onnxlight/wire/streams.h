@@ -18,9 +18,10 @@ struct MemoryRange {
   std::shared_ptr<const void> owner;
 };
 
-// Failures are thrown as std::runtime_error.
+// A source of bytes for ParseFromStream. Each failure is thrown as a std::runtime_error.
 class ONNX_LIGHT_PROTO_API BinaryStream {
  public:
+  // What remaining() returns for a stream that does not know its length.
   static constexpr uint64_t kUnknownSize = UINT64_MAX;
 
   BinaryStream() = default;
@@ -38,7 +39,7 @@ class ONNX_LIGHT_PROTO_API BinaryStream {
   virtual uint64_t Skip(uint64_t count);
   // If all the rest is in memory, hands it over and moves to the end.
   virtual bool TakeRest(MemoryRange& /*rest*/) { return false; }
-  // With these three, payloads are read on several threads. ReadAt reads the whole range.
+  // With these three, tensor data is read on several threads. ReadAt reads the whole range.
   virtual bool can_read_at() const { return false; }
   virtual uint64_t position() const { return 0; }
   virtual void ReadAt(uint64_t position, void* buffer, size_t size) const;
@@ -75,6 +76,7 @@ class ONNX_LIGHT_PROTO_API FileStream : public BinaryStream {
   void ReadAt(uint64_t position, void* buffer, size_t size) const override;
 
  protected:
+  // Internal.
   const wire::os::File& file() const { return file_; }
 
  private:

@@ -11,7 +11,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
 
-// Failures are thrown as std::runtime_error.
+// A destination of bytes for SerializeToStream. Each failure is thrown as a std::runtime_error.
 class ONNX_LIGHT_PROTO_API BinaryWriteStream {
  public:
   BinaryWriteStream() = default;
@@ -19,12 +19,13 @@ class ONNX_LIGHT_PROTO_API BinaryWriteStream {
   BinaryWriteStream& operator=(const BinaryWriteStream&) = delete;
   virtual ~BinaryWriteStream();
 
+  // Appends all of the bytes.
   virtual void Write(const void* data, size_t size) = 0;
 
   // The rest is optional, and serves speed.
   // Announces that `size` more bytes will come.
   virtual void Reserve(uint64_t /*size*/) {}
-  // With these three, payloads are written on several threads. LeaveGap passes over `size` bytes
+  // With these three, tensor data is written on several threads. LeaveGap passes over `size` bytes
   // and returns their position, for WriteAt to fill.
   virtual bool can_write_at() const { return false; }
   virtual uint64_t LeaveGap(uint64_t size);
@@ -39,6 +40,7 @@ class ONNX_LIGHT_PROTO_API StringWriteStream : public BinaryWriteStream {
 
   void Write(const void* data, size_t size) override;
   void Reserve(uint64_t size) override;
+  // The string that it appends to.
   const std::string& str() const { return *target_; }
 
  private:
@@ -61,9 +63,11 @@ class ONNX_LIGHT_PROTO_API FileWriteStream : public BinaryWriteStream {
   bool can_write_at() const override { return is_regular_; }
   uint64_t LeaveGap(uint64_t size) override;
   void WriteAt(uint64_t position, const void* data, size_t size) override;
+  // Ends the file, and gives it its name. Call it once, after the last write.
   virtual void Close();
 
  protected:
+  // Internal.
   const wire::os::File& file() const { return file_; }
   // How many bytes are sure to have their disk space.
   uint64_t reserved() const { return reserved_; }

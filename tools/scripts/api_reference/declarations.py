@@ -24,8 +24,8 @@ OTHERS = {CursorKind.ENUM_DECL, CursorKind.MACRO_DEFINITION}
 SHOWN = CLASSES | FUNCTIONS | ALIASES | IMPORTS | VALUES | OTHERS
 
 INTERNAL_NAMESPACES = {"detail", "external", "internal", "status_internal", "wire"}
-# Kernels and shape rules report their errors with these.
-PUBLIC_IN_WIRE = {"Blame", "Fail"}
+# Kernels and shape rules report errors with the first three, and the options inherit from the last.
+PUBLIC_IN_WIRE = {"Blame", "Fail", "Piece", "TransferOptions"}
 INTERNAL_MARK = "Internal"
 
 

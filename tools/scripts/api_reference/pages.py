@@ -63,8 +63,8 @@ INDEX_END = """
 - The types of DLPack and [onnxruntime's C API](../c-api.md), which those projects define.
 - Private members, protected data, function bodies, names that start with `_`, and macros that
   start with `ONNX_LIGHT_`.
-- The namespace `wire`, except for `Fail` and `Blame`, and the namespaces `detail`, `external`,
-  `internal` and `status_internal`. They hold the implementation.
+- The namespaces `wire`, `detail`, `external`, `internal` and `status_internal`, which hold the
+  implementation. Of `wire` the pages show `Fail` with its arguments, and the base of the options.
 - Headers and declarations whose comment says "Internal". They are installed because other headers
   or our own libraries need them. Each page ends with its headers that have no public name.
 

@@ -45,7 +45,7 @@ class Source:
             return [], False
         index = cursor.extent.start.line - 1
         lines: list[str] = []
-        while index > 0 and self.lines[index - 1].lstrip().startswith(("//", "#if")):
+        while index > 0 and self.lines[index - 1].lstrip().startswith(("//", "#if", "#undef")):
             index -= 1
             if not self.lines[index].lstrip().startswith("#"):
                 lines.insert(0, self.lines[index])
