@@ -15,6 +15,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE {
 
+// Whether a string or a run of bytes is not empty. It is true for a value of any other type.
 template <class T>
 bool _has_field_(const T& /*value*/) {
   return true;

@@ -75,6 +75,7 @@ struct ParseOptions : wire::TransferOptions {
   bool no_copy = false;
   // False makes LoadModel leave external tensors as references, as ParseFromFile does.
   bool load_external_data = true;
+  // After parsing, reads a byte of each page of tensor data, which brings mapped data into memory.
   bool _touch_raw_data_pages = false;
   // ParseFromFile brings external tensors that are shorter than this into the model.
   int64_t tiny_external_data_threshold = -1;

@@ -69,7 +69,7 @@ class ONNX_LIGHT_PROTO_API FileWriteStream : public BinaryWriteStream {
  protected:
   // Internal.
   const wire::os::File& file() const { return file_; }
-  // How many bytes are sure to have their disk space.
+  // Internal. How many bytes are sure to have their disk space.
   uint64_t reserved() const { return reserved_; }
 
  private:

@@ -26,6 +26,7 @@ SHOWN = CLASSES | FUNCTIONS | ALIASES | IMPORTS | VALUES | OTHERS
 INTERNAL_NAMESPACES = {"detail", "external", "internal", "status_internal", "wire"}
 # Kernels and shape rules report errors with the first three, and the options inherit from the last.
 PUBLIC_IN_WIRE = {"Blame", "Fail", "Piece", "TransferOptions"}
+PUBLIC_WITH_UNDERSCORE = {"_has_field_", "_touch_raw_data_pages"}
 INTERNAL_MARK = "Internal"
 
 
@@ -62,7 +63,7 @@ def is_marked_internal(comment: list[str]) -> bool:
 
 def is_for_users(cursor: Cursor) -> bool:
     name = cursor.spelling
-    if name.startswith(("_", "ONNX_LIGHT_", "<deduction")):
+    if name.startswith(("_", "ONNX_LIGHT_", "<deduction")) and name not in PUBLIC_WITH_UNDERSCORE:
         return False
     if cursor.kind in CLASSES or cursor.kind == CursorKind.ENUM_DECL:
         if not cursor.is_definition():

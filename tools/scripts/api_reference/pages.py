@@ -45,11 +45,11 @@ INDEX_START = """\
 # API reference
 
 These pages list the public names of the installed C++ headers, each with the comment from its
-header. To learn how a task is done, start with the guide that the table names. [All
-names](names.md) lists the classes, functions and constants in alphabetical order.
+header. To learn how a task is done, start with the guide that the table names.
+[All names](names.md) lists the classes, functions and constants in alphabetical order.
 
 Names are in the namespace `onnx_light`, or in one inside it. Examples write `onnx`, which is an
-alias of it. A comment also covers the declarations that follow it up to the next blank line.
+alias of it. A comment may also cover the declarations that follow it up to the next blank line.
 Constructors, operators and data members that have no comment are described by that of their class.
 
 | page | CMake target | guide |
@@ -61,8 +61,8 @@ INDEX_END = """
 - The generated classes, such as `ModelProto` and `Timestamp`. [One page](../generated-api.md)
   gives the accessors of each kind of field, and the files in `schemas/` describe the fields.
 - The types of DLPack and [onnxruntime's C API](../c-api.md), which those projects define.
-- Private members, protected data, function bodies, names that start with `_`, and macros that
-  start with `ONNX_LIGHT_`.
+- Private members, protected data, function bodies, macros that start with `ONNX_LIGHT_`, and all
+  but two of the names that start with `_`.
 - The namespaces `wire`, `detail`, `external`, `internal` and `status_internal`, which hold the
   implementation. Of `wire` the pages show `Fail` with its arguments, and the base of the options.
 - Headers and declarations whose comment says "Internal". They are installed because other headers
