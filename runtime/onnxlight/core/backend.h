@@ -1,4 +1,5 @@
-// Backends: kernels, a rewrite and a matrix product that a session takes as a whole.
+// Backends, which bring kernels, a rewrite of the model and a matrix product to a session. See
+// docs/custom-kernels.md.
 #pragma once
 
 #include <cstddef>
@@ -14,9 +15,10 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
-// Asks for a (m by k) times b (k by n) to be added to c. No size is 0.
+// Asks for the product of a (m by k) and b (k by n) to be added to c. No size is 0. The pointers
+// are valid only during the call.
 struct ProductRequest {
-  // Element (i, j) is at data[i * row_stride + j * column_stride].
+  // A matrix whose element (i, j) is at data[i * row_stride + j * column_stride].
   struct Factor {
     const float* data;
     int64_t row_stride;
@@ -32,35 +34,42 @@ struct ProductRequest {
   int64_t c_row_stride;
 };
 
-// Each part but the name may be empty. Sessions share a backend, and call it from any thread.
+// A set of kernels that take the place of the dispatch table's. Each part but the name may be
+// empty. Sessions share a backend and call it from any thread, so do not change it once it is in
+// use.
 struct Backend {
   std::string name;
-  // By KernelKey. A factory leaves its node to the next backend, and at last to the table, by
-  // returning Decline.
+  // The factories, by KernelKey. One that returns Decline leaves its node to the next backend, and
+  // finally to the dispatch table.
   std::unordered_map<std::string, NodeKernelFn> kernels = {};
-  // Gets the model as the backends before this one left it. If it throws, or if its result cannot
-  // be planned, the session goes on without it and has a warning.
+  // It gets the model as the backends before this one left it. If it throws, or if its result
+  // cannot be prepared, the session goes on without it and records a warning.
   ModelRewriteFn rewrite = {};
-  // Serves the plain kernels that multiply float matrices, or declines by returning false.
+  // Multiplies float matrices for the built-in kernels. To decline, it leaves c as it is and
+  // returns false.
   std::function<bool(RuntimeContext&, const ProductRequest&)> add_product = {};
 };
 
-// In the order in which they are asked.
+// A list of backends, in the order in which they are asked for a kernel.
 using Backends = std::vector<std::shared_ptr<const Backend>>;
 
+// Whether a new default backend comes before or after the existing ones.
 enum class Precedence : uint8_t { kFirst, kLast };
 
-// The defaults serve the sessions that are prepared from now on, and were given no backends. A
-// default of the same name is replaced.
+// Adds a backend to the defaults of the process, in place of any of the same name. The defaults
+// serve each session that is prepared later and has not called SetBackends. Throws a BadInputError
+// for null. Any thread may call this and the next two functions.
 ONNX_LIGHT_CORE_API void AddDefaultBackend(std::shared_ptr<const Backend> backend,
                                            Precedence precedence = Precedence::kFirst);
-// Returns whether there was one.
+// Removes a default backend, and returns whether there was one. Prepared sessions keep it.
 ONNX_LIGHT_CORE_API bool RemoveDefaultBackend(std::string_view name);
+// Returns a copy of the list of default backends.
 ONNX_LIGHT_CORE_API Backends DefaultBackends();
 
-// Where one session finds its kernels, in this order. It is fixed when the session is prepared.
+// The places in which a session looks for its kernels, in that order. They are fixed when the
+// session is prepared.
 struct KernelSources {
-  CustomKernelMap custom_kernels;
+  CustomKernelMap custom_kernels;  // The global ones; a context's own are not here.
   Backends backends;
   std::shared_ptr<const std::unordered_map<std::string, NodeKernelFn>> table;
   SequenceMapPackFn pack;
@@ -68,12 +77,14 @@ struct KernelSources {
 
 // The rest is for rewrites, factories and kernels.
 
-// Those of the session that this context is preparing or running. Outside of one they are the
-// process's, and the reference lasts until something is next registered.
+// Returns the sources of the session that the context is preparing or running. Outside of a session
+// it returns those of the process, and the reference lasts only until something is next registered.
 ONNX_LIGHT_CORE_API const KernelSources& KernelSourcesOf(const RuntimeContext& rt);
-// The model whose nodes the session runs, after any rewrite. Null outside of a session.
+// Returns the model that the context is preparing or running, after any rewrite. The session owns
+// it. Outside of a session it returns null.
 ONNX_LIGHT_CORE_API const ModelProto* PlannedModel(const RuntimeContext& rt);
-// What a backend's factory returns for a node that it does not take. The report gives the reason.
+// A backend's factory returns this for a node that it does not take. The report shows the reason. A
+// factory in the dispatch table may not decline.
 ONNX_LIGHT_CORE_API std::nullptr_t Decline(RuntimeContext& rt, std::string_view reason);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -1,3 +1,4 @@
+// Tensors that a backend keeps in its own layout.
 #pragma once
 
 #include <atomic>
@@ -7,26 +8,34 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
-// A host tensor that a backend keeps in a form of its own, such as a cache with room to grow. The
-// kernels that know the form find it in Value::deferred(). For all other readers, Value::tensor()
-// makes the compact elements, once. Threads may share it.
+// The base of a host tensor that a backend keeps in its own layout, such as a cache with room to
+// grow. Wrap one with Value::Deferred. Kernels that know the layout find it in Value::deferred().
+// For all other readers, Value::tensor() makes an ordinary tensor, once. Threads may share it.
 class ONNX_LIGHT_CORE_API DeferredTensor {
  public:
   DeferredTensor(const DeferredTensor&) = delete;
   DeferredTensor& operator=(const DeferredTensor&) = delete;
   virtual ~DeferredTensor();
 
+  // These return the element type and the shape that the ordinary tensor has.
   DataType type() const { return type_; }
   const Shape& shape() const { return shape_; }
+  // Returns the ordinary tensor, which this object keeps. The first call makes it with MakeCompact.
+  // If that throws, the next call tries again.
   const Tensor& Compact();
-  // From then on the compact elements count, since their holder may write them.
+  // Returns whether that tensor has been made. If so, use it and not your own layout, because its
+  // holder may have written to it.
   bool is_compacted() const { return is_compacted_.load(std::memory_order_acquire); }
 
  protected:
+  // The context supplies the memory for Allocate. This object may outlive it.
   DeferredTensor(RuntimeContext& rt, DataType type, Shape shape);
 
+  // Returns the elements as an ordinary tensor of this type and shape. One thread calls it at a
+  // time.
   virtual Tensor MakeCompact() = 0;
-  // Of its type and shape, within the memory limit of the context, which may have ended.
+  // Returns an uninitialised tensor of this type and shape, for MakeCompact to fill. It counts
+  // against the context's memory limit, and throws MemoryLimitError past that.
   Tensor Allocate() const;
 
  private:

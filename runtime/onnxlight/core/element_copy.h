@@ -1,3 +1,4 @@
+// Copies elements between tensors.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,10 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
-// Copies a run of elements of any type. Throws if the types differ or the run does not fit.
-// Threads may not write packed elements that share a byte.
+// Copies `count` consecutive elements of any type; the offsets count elements too. Throws if the
+// types differ, if either range is outside its tensor, or if `to` is read-only. The ranges may
+// overlap only for numbers of whole bytes. Two threads must not write packed elements that share a
+// byte.
 ONNX_LIGHT_CORE_API void CopyElements(const Tensor& from, int64_t from_offset, Tensor& to,
                                       int64_t to_offset, int64_t count);
 

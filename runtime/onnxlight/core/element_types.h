@@ -11,10 +11,12 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+// The element types, such as kFloat and kInt64. Their numbers are those of TensorProto::DataType.
 using tensors::DataType;
 using enum tensors::DataType;
 
-// Conversions from float round to the nearest, ties to even.
+// An element of a float16 tensor. It has no arithmetic, so convert it to float. The conversion from
+// float rounds to the nearest value, and ties to the even one.
 struct Float16 {
   Float16() = default;
   explicit Float16(float value)
@@ -24,6 +26,7 @@ struct Float16 {
   uint16_t bits;
 };
 
+// An element of a bfloat16 tensor. It converts as Float16 does.
 struct BFloat16 {
   BFloat16() = default;
   explicit BFloat16(float value) : bits(tensors::EncodeBfloat16(value)) {}
@@ -32,6 +35,8 @@ struct BFloat16 {
   uint16_t bits;
 };
 
+// The element type for the C++ type T, which is bool, an integer, float, double, Float16, BFloat16
+// or std::string. Any other T fails to compile.
 template <class T>
 inline constexpr DataType kTypeOf = tensors::DataTypeOf<T>();
 template <>

@@ -1,4 +1,5 @@
-// All of onnxlight::core: values, kernels and their table, contexts and sessions.
+// Includes what a custom kernel needs from onnxlight::core: values, kernels and the dispatch table,
+// contexts and sessions. See docs/custom-kernels.md.
 #pragma once
 
 #include "onnxlight/core/exchange.h"

@@ -1,4 +1,4 @@
-// Makes the factory of a kernel class.
+// Makes the factory for a kernel class that reads attributes.
 #pragma once
 
 #include <climits>
@@ -11,6 +11,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+// In an Arity, it means that there is no limit.
 inline constexpr int kMany = INT_MAX;
 
 // How many inputs and outputs a node may have, in any version of its operator.
@@ -20,18 +21,22 @@ struct Arity {
   int max_outputs = 1;
 };
 
-// Throws for a node whose counts do not fit, or that skips one of its first min_inputs inputs.
+// Throws a BadModelError if the node has too few or too many inputs or outputs, or if it skips one
+// of its first min_inputs inputs. Skipped ones at the end are not counted.
 ONNX_LIGHT_CORE_API void CheckArity(const NodeProto& node, Arity arity);
 
-// A NodeKernelFn that checks the counts, builds the kernel, and fails on attributes left unread.
+// A NodeKernelFn that checks the node's arity and builds its kernel. It throws an UnsupportedError
+// if the node has an attribute that the kernel did not read. Factory makes one.
 struct ONNX_LIGHT_CORE_API KernelFactory {
   std::unique_ptr<KernelBase> operator()(const NodeProto& node, RuntimeContext& rt) const;
 
   Arity arity;
+  // Returns a kernel made with `new`, which the factory then owns.
   KernelBase* (*make)(Attributes& attrs, RuntimeContext& rt);
 };
 
-// Kernel's constructor takes (Attributes&, int opset, RuntimeContext&), or a leading part of that.
+// Returns the factory for a class derived from KernelBase. Its constructor takes (Attributes&, int
+// opset, RuntimeContext&), or any leading part of that. It must not keep the references.
 template <class Kernel>
 KernelFactory Factory(Arity arity = {}) {
   return {

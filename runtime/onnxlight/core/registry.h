@@ -1,5 +1,6 @@
-// What is registered for the whole process: the defaults of the sessions that are prepared later.
-// The references that these functions return must not be read while another thread registers.
+// The kernels that are registered for the whole process. They serve the sessions that are prepared
+// later. Any thread may register, but do not read a reference that these functions return while
+// another does.
 #pragma once
 
 #include <functional>
@@ -18,49 +19,64 @@ class ModelProto;
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
+// The name that the empty domain has in keys.
 inline constexpr char kDefaultOnnxDomain[] = "ai.onnx";
 
-// "domain:op_type" for the host, and "domain:op_type:N" for GPU N.
+// Returns the key under which a kernel is registered: "domain:op_type" for the host, and
+// "domain:op_type:N" for GPU N.
 ONNX_LIGHT_CORE_API std::string KernelKey(std::string_view domain, std::string_view op_type,
                                           symbolic::Device device = symbolic::Device::kCPU);
 
-// Runs once for a node. It checks the node, builds its kernel, and computes nothing.
+// A factory of kernels. A session calls it once for each node, when it is prepared. It checks the
+// node and builds its kernel, but computes nothing. If it throws, the session adds the node to the
+// message.
 using NodeKernelFn = std::function<std::unique_ptr<KernelBase>(const NodeProto&, RuntimeContext&)>;
 
-// Empty until a kernel library fills it.
+// Returns the dispatch table, which maps each key to its factory. It is empty until kernels are
+// registered.
 ONNX_LIGHT_CORE_API const std::unordered_map<std::string, NodeKernelFn>& KernelDispatchTable();
-// Returns false if `overwrite` is false and an entry was kept.
+// Enters a factory in the dispatch table, and returns true. If the key has one already and
+// `overwrite` is false, it keeps that one and returns false.
 ONNX_LIGHT_CORE_API bool RegisterKernelFn(const std::string& domain, const std::string& op_type,
                                           symbolic::Device device, NodeKernelFn fn,
                                           bool overwrite = true);
 
+// Custom kernels, by KernelKey.
 using CustomKernelMap = std::unordered_map<std::string, CustomKernelFn>;
 
-// Wins over the table, in sessions that are prepared from now on.
+// Makes the sessions that are prepared from now on call `fn` for the operator, in place of any
+// earlier global custom kernel. It wins over backends and the dispatch table.
 ONNX_LIGHT_CORE_API void RegisterGlobalCustomKernel(const std::string& domain,
                                                     const std::string& op_type, CustomKernelFn fn);
-// Returns whether there was one.
+// Removes a global custom kernel, and returns whether there was one. Prepared sessions keep it.
 ONNX_LIGHT_CORE_API bool UnregisterGlobalCustomKernel(const std::string& domain,
                                                       const std::string& op_type);
+// Removes all global custom kernels in the same way.
 ONNX_LIGHT_CORE_API void ClearGlobalCustomKernels();
+// Returns the global custom kernels.
 ONNX_LIGHT_CORE_API const CustomKernelMap& GlobalCustomKernels();
 
-// Packs the results of SequenceMap: outputs[k][i] is body output k of iteration i.
+// Collects the results of a SequenceMap node into one sequence for each of its outputs.
+// outputs[k][i] is output k of the body in iteration i, and `input` is the node's first input.
 using SequenceMapPackFn = std::function<Sequences(RuntimeContext&, const Sequence& input,
                                                   const std::vector<Tensors>& outputs)>;
 
+// Sets that function, without which SequenceMap throws an UnsupportedError. Registering the
+// built-in sequence kernels sets one if there is none.
 ONNX_LIGHT_CORE_API void RegisterSequenceMapPackFn(SequenceMapPackFn fn);
+// Returns that function, which is empty if none is registered.
 ONNX_LIGHT_CORE_API const SequenceMapPackFn& GetSequenceMapPackFn();
 
-// Returns a backend's form of a model, with the same inputs, outputs and results; or null to leave
-// it as it is. A session plans that form, and never shows it to anyone.
+// Returns a changed model that has the same inputs, outputs and results, or null to leave the model
+// as it is. The session owns and runs the changed model, and never shows it to its caller.
 using ModelRewriteFn =
     std::function<std::unique_ptr<ModelProto>(const ModelProto&, RuntimeContext&)>;
 
-// Makes it a default backend of its own, in place of the one from an earlier call. The rewrites of
-// other default backends run after it. An empty function removes what GetModelRewriteFn returns.
+// Adds a default backend that has only this rewrite, in place of the one from an earlier call. It
+// comes before the other defaults. An empty function removes that backend or, if there is none, the
+// first rewrite among the defaults.
 ONNX_LIGHT_CORE_API void RegisterModelRewriteFn(ModelRewriteFn fn);
-// The first rewrite of the default backends, or an empty function.
+// Returns the first rewrite among the default backends, or an empty function.
 ONNX_LIGHT_CORE_API const ModelRewriteFn& GetModelRewriteFn();
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

@@ -1,4 +1,4 @@
-// Values against the types that a model declares.
+// Checks values against the types that a model declares.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +9,12 @@
 
 namespace ONNX_LIGHT_NAMESPACE::core::runtime {
 
-// The value, or the part of it, that does not fit the type; or null. What the type leaves open,
-// such as a named dimension, fits anything.
+// Returns null if the value fits the type. Otherwise it points to the value, or to the item of a
+// sequence within it that does not fit. What the type leaves open, such as a named dimension, fits
+// anything. The shapes of a sequence's items are not checked.
 ONNX_LIGHT_CORE_API const Value* FindMisfit(const Value& value, const TypeProto& type);
-// Such as "float[batch,3,?]" or "sequence<int64[2]>". An axis with a longer name is shown as "?".
-// Names are not escaped.
+// Returns a text such as "float[batch,3,?]" or "sequence<int64[2]>". A dimension whose name is
+// longer than `longest_name` is shown as "?". Names are not escaped.
 ONNX_LIGHT_CORE_API std::string TypeText(const TypeProto& type, size_t longest_name = SIZE_MAX);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::core::runtime

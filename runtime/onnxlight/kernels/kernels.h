@@ -1,15 +1,17 @@
-// The built-in kernels. No function here replaces an entry of the table, so an override wins
-// whichever came first.
+// Registers the plain kernels, which compute the operators in portable C++. Call one of these
+// functions before you prepare a session. None replaces an entry of the dispatch table, so your own
+// entry wins whichever came first, and a second call changes nothing.
 #pragma once
 
 #include "onnxlight/wire/config.h"
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
-// Registers every family.
+// Registers the kernels of all operators.
 ONNX_LIGHT_KERNELS_API void RegisterKernelFunctions();
 
-// A static program links only the families that it registers. docs/operators.md lists them.
+// Each of these registers one family of operators. A statically linked program has only the code of
+// the families that it registers. docs/operators.md lists the operators of each.
 ONNX_LIGHT_KERNELS_API void RegisterElementwiseKernels();
 ONNX_LIGHT_KERNELS_API void RegisterReductionKernels();
 ONNX_LIGHT_KERNELS_API void RegisterLinalgKernels();

@@ -1,4 +1,4 @@
-// Reading the attributes of a node.
+// Reads the attributes of a node.
 #pragma once
 
 #include <optional>
@@ -8,19 +8,23 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ops {
 
+// The attribute field of a node.
 using AttributeList = utils::RepeatedPtrField<AttributeProto>;
 
-// The first of that name, or null.
+// Returns the first attribute of that name, which the list owns, or null.
 ONNX_LIGHT_OPS_API const AttributeProto* FindAttribute(const AttributeList& attributes,
                                                        std::string_view name);
-// The oldest models give no type; there the field that is set tells it. UNDEFINED if none is.
+// Returns the type of an attribute. The oldest models state none, and then the field that is set
+// tells it. If no field is set either, the result is UNDEFINED.
 ONNX_LIGHT_OPS_API AttributeProto::AttributeType TypeOf(const AttributeProto& attribute);
-// Whether it can be read as that type. One without a type or a value is any empty list.
+// Returns whether the attribute can be read as that type. One with neither a type nor a value fits
+// every type, since it may be an empty list.
 ONNX_LIGHT_OPS_API bool HasType(const AttributeProto& attribute,
                                 AttributeProto::AttributeType type);
 
-// What a Constant node with this attribute gives. It shares the payload of a `value`. Nothing for
-// `sparse_value`, for a reference, and for any other name or type than Constant defines.
+// Returns the tensor that a Constant node with this attribute outputs. For `value`, the result
+// shares the tensor's data. Returns nothing for `sparse_value`, for a reference to a function's
+// attribute, and for a name or type that Constant does not define.
 ONNX_LIGHT_OPS_API std::optional<TensorProto> ConstantTensor(const AttributeProto& attribute);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

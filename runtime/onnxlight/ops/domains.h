@@ -9,32 +9,38 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ops {
 
+// The names of the domains of classical machine learning, of onnxruntime's own operators, and of
+// its operators on blocks of channels.
 inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
 inline constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 inline constexpr std::string_view kNchwcDomain = "com.microsoft.nchwc";
 
-// "" and "ai.onnx" are two names of one domain. Every function of this library takes both.
+// Returns "" for "ai.onnx", and any other name as it is. Those two name one domain, and every
+// function of this library takes both.
 inline std::string_view NormalDomain(std::string_view domain) {
   return domain == "ai.onnx" ? std::string_view() : domain;
 }
 
-// A domain that the table knows.
+// A domain that the table of operators knows.
 struct Domain {
   std::string_view name;
   int newest_opset;
-  int newest_in_onnxruntime;  // 0 if it lacks the domain.
-  bool is_standard;           // ONNX defines it.
+  int newest_in_onnxruntime;  // 0 if onnxruntime lacks the domain.
+  bool is_standard;           // Whether ONNX defines it.
 };
 
+// Returns all known domains. They last until the program ends.
 ONNX_LIGHT_OPS_API std::span<const Domain> Domains();
-// Null for a domain that the table does not know.
+// Returns one of them, or null if the name is unknown.
 ONNX_LIGHT_OPS_API const Domain* FindDomain(std::string_view name);
-// 0 for a domain that the table does not know.
+// Returns the newest known version of a domain, or 0 if the domain is unknown.
 ONNX_LIGHT_OPS_API int NewestOpset(std::string_view domain = {});
 
+// The opset_import field of a model or a function.
 using OpsetImports = utils::RepeatedPtrField<OperatorSetIdProto>;
 
-// 0 if the domain is not imported, and the highest version if it is imported twice.
+// Returns the imported version of a domain, or 0 if it is not imported. If it is imported twice,
+// the higher version counts.
 ONNX_LIGHT_OPS_API int64_t ImportedOpset(const OpsetImports& imports, std::string_view domain);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

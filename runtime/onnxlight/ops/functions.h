@@ -1,5 +1,5 @@
-// The functions of a model: which one a node calls, and the limits on calls. Whatever runs, checks
-// or rewrites a model asks here, so all give one verdict.
+// The functions of a model: which one a node calls, and the limits on calls. Everything that runs,
+// checks or rewrites a model uses these rules, so all accept the same models.
 #pragma once
 
 #include <cstdint>
@@ -13,43 +13,49 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ops {
 
-// Of calls and subgraphs together.
+// The deepest that calls and subgraphs may nest, counted together.
 inline constexpr int kDeepestNesting = 200;
-// The nodes that all calls of a graph may stand for.
+// The most nodes that all calls of a graph may expand to.
 inline constexpr int64_t kMostInlinedNodes = int64_t{1} << 21;
 
-// Such as `function "local::Block"`, for messages.
+// Returns a text for messages, such as `function "local::Block"`. It is safe to print.
 ONNX_LIGHT_OPS_API std::string Describe(const FunctionProto& function);
 
-// Throws the UnsupportedError for calls that stand for too many nodes.
+// Throws the UnsupportedError for calls that expand to more than `limit` nodes.
 [[noreturn]] ONNX_LIGHT_OPS_API void FailExpansion(int64_t limit = kMostInlinedNodes);
 
-// What the calls of a graph come to.
+// How large a graph's calls become when they are inlined.
 struct Expansion {
-  int64_t nodes = 0;
-  int depth = 0;
+  int64_t nodes = 0;  // The nodes in the bodies of all calls, without the graph's own.
+  int depth = 0;      // The deepest nesting of calls and subgraphs.
 };
 
-// The rules, on functions that are numbers from 0. FunctionTable puts messages behind them, and
-// ir::FunctionTable the editable graph.
+// Applies the rules to functions that are identified by numbers from 0, so that it serves any
+// representation of a model. Most programs should use FunctionTable, or ir::FunctionTable for the
+// editable graph.
 class ONNX_LIGHT_OPS_API CallGraph {
  public:
+  // The number that stands for no function.
   static constexpr int kNone = -1;
-  // Hears of one node: what it calls or kNone, and how many subgraphs are around it.
+  // It is called for one node, with the function that it calls or kNone, and with the number of
+  // subgraphs around it.
   using Visit = utils::FunctionRef<void(int callee, int depth)>;
-  // Visits each node of a function, or for kNone of the graph to measure.
+  // Calls `visit` for each node of the function `body`. If that is kNone, it does so for the graph
+  // that is being measured.
   using Walk = utils::FunctionRef<void(int body, Visit visit)>;
 
-  // Gives the next number to a function, which outlives this. A second one of the same domain, name
-  // and overload must equal the first, or it is a BadModelError.
+  // Gives the next number to a function, which must outlive this object. If an earlier one has the
+  // same domain, name and overload, `equals_earlier` is called with its number. Unless that returns
+  // true, Define throws a BadModelError.
   void Define(const FunctionProto& head, utils::FunctionRef<bool(int)> equals_earlier);
+  // These return the number of the function that a node calls, or kNone.
   int Find(std::string_view domain, std::string_view op_type, std::string_view overload) const;
   template <class Node>
   int Find(const Node& node) const {
     return heads_.empty() ? kNone : Find(node.domain(), node.op_type(), node.overload());
   }
-  // Recursion is a BadModelError, and passing a limit an UnsupportedError. A function that the
-  // graph never reaches does not count.
+  // Measures the calls of a graph, without inlining them. Recursion is a BadModelError, and passing
+  // a limit is an UnsupportedError. A function that the graph never reaches is not looked at.
   Expansion Expand(Walk walk, int64_t max_nodes = kMostInlinedNodes) const;
 
  private:
@@ -60,13 +66,16 @@ class ONNX_LIGHT_OPS_API CallGraph {
   std::vector<const FunctionProto*> heads_;
 };
 
-// The model outlives it. It throws as CallGraph does.
+// Finds the functions of a model. The model must outlive it, and its functions must not change
+// meanwhile.
 class ONNX_LIGHT_OPS_API FunctionTable {
  public:
+  // Throws a BadModelError if a function is defined twice in different ways.
   explicit FunctionTable(const ModelProto& model);
 
-  // Null if the node calls none.
+  // Returns the function that the node calls, which the model owns, or null if it calls none.
   const FunctionProto* Callee(const NodeProto& node) const;
+  // Measures the calls among these nodes and their subgraphs. It throws as CallGraph::Expand does.
   Expansion Expand(const NodeList& nodes) const;
 
  private:
@@ -74,9 +83,11 @@ class ONNX_LIGHT_OPS_API FunctionTable {
   CallGraph calls_;
 };
 
-// Whether the node or one in its subgraphs has an attribute that refers to a function's.
+// Returns whether the node, or one in its subgraphs, has an attribute that refers to an attribute
+// of a function.
 ONNX_LIGHT_OPS_API bool HasAttributeReferences(const NodeProto& node);
-// Gives such attributes the value from the call, or else the default, or else removes them.
+// Replaces each such attribute of `node` by the value that `call` gives, or else by the function's
+// default. If there is neither, it removes the attribute.
 ONNX_LIGHT_OPS_API void BindAttributes(NodeProto& node, const NodeProto& call,
                                        const FunctionProto& function);
 

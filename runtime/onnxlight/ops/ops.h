@@ -1,4 +1,5 @@
-// What an operator is, and what holds for any graph of them.
+// Includes the table of operators, and the helpers that work on any graph of them. See
+// docs/operator-table.md.
 #pragma once
 
 #include "onnxlight/ops/attributes.h"

@@ -9,8 +9,10 @@
 
 namespace ONNX_LIGHT_NAMESPACE::ops {
 
+// A set of ONNX types. Each is an element type in one of the forms below.
 struct ONNX_LIGHT_OPS_API TypeSet {
-  // What lies around the elements. No operator constrains a type to anything else.
+  // The container around the elements. No operator's constraint needs any other. For a map, the
+  // element type is that of its values.
   enum Form : uint8_t {
     kTensor,
     kSequence,
@@ -24,20 +26,25 @@ struct ONNX_LIGHT_OPS_API TypeSet {
     kFormCount,
   };
 
-  // `data_type` is one of TensorProto::DataType.
+  // Returns whether the set has this element type in this form. `data_type` is one of
+  // TensorProto::DataType.
   bool Has(int32_t data_type, Form form = kTensor) const {
     return data_type > 0 && data_type < 64 && (element_types[form] >> data_type & 1) != 0;
   }
-  // Whether a value of this type may be in the set. What the type leaves unknown fits anything.
+  // Returns whether a value of this type may be in the set. What the type leaves unknown fits
+  // anything.
   bool Admits(const TypeProto& type) const;
+  // Returns whether the set has no type.
   bool empty() const { return *this == TypeSet(); }
-  // The element type if the set holds just one, as a tensor; or else 0.
+  // Returns the element type if the set is just one type of tensor, and otherwise 0.
   int32_t OnlyTensorType() const;
-  // Such as "float, double, sequence<float>", for messages.
+  // Returns a text for messages, such as "float, double, sequence<float>".
   std::string Describe() const;
+
   bool operator==(const TypeSet& other) const = default;
 
-  std::array<uint64_t, kFormCount> element_types{};  // Bit N stands for the element type N.
+  // A mask for each form, in which bit N stands for the element type N.
+  std::array<uint64_t, kFormCount> element_types{};
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::ops

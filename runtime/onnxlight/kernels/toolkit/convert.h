@@ -9,8 +9,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
-// A static_cast that is defined for every value: a real is truncated and then saturates, with 0
-// for NaN. Integers wrap.
+// Works like static_cast, but is defined for every value. From floating point to an integer, it
+// truncates and saturates, and NaN gives 0. Between integers, it wraps around.
 template <class To, class From>
 To NumberCast(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
@@ -24,22 +24,26 @@ To NumberCast(From value) {
   }
 }
 
-// Between any two types but strings and complex numbers, as Cast does by default. Shares a tensor
-// that has the type already.
+// Converts a tensor to another element type, as Cast does by default. If it has that type already,
+// the result shares its elements. Otherwise strings and complex numbers are an UnsupportedError.
 ONNX_LIGHT_KERNELS_API Tensor Convert(RuntimeContext& rt, const Tensor& x, DataType type);
 
+// Returns an input of the running node, converted to T. It may share the input's elements, so do
+// not write to it.
 template <class T>
 Tensor InputAs(RuntimeContext& rt, int index) {
   return Convert(rt, rt.Input(index), kTypeOf<T>);
 }
 
-// Sets an output to `result`, narrowed to `type`. Does nothing for one that the node lacks.
+// Converts `result` to `type`, and sets it as an output. Does nothing if the node lacks that
+// output.
 ONNX_LIGHT_KERNELS_API void SetOutputAs(RuntimeContext& rt, int index, const Tensor& result,
                                         DataType type);
 
-// For moving packed elements about: the bits of each in a uint8 of its own, and back. Both share a
-// tensor whose elements are whole bytes.
+// Returns a uint8 tensor with the bits of each packed element in a byte of its own, so that
+// elements can be moved about. A tensor whose elements are whole bytes is returned as it is.
 ONNX_LIGHT_KERNELS_API Tensor Unpacked(RuntimeContext& rt, const Tensor& x);
+// Undoes Unpacked, for the original element type.
 ONNX_LIGHT_KERNELS_API Tensor Packed(RuntimeContext& rt, const Tensor& unpacked, DataType type);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels

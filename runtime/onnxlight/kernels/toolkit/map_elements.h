@@ -1,3 +1,4 @@
+// Applies a function to each element of a tensor.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
-// A tensor of `type` that holds formula(element) for each element of `x`. From and To need only
-// have the widths of the two types.
+// Returns a new tensor of `type` that holds formula(element) for each element of `x`. It may call
+// the formula on several threads. From and To must have the widths of the two element types, and
+// that is not checked.
 template <class From, class To, class Formula>
 Tensor MapElements(RuntimeContext& rt, const Tensor& x, DataType type, Formula formula) {
   Tensor y = rt.Allocate(type, x.shape());

@@ -1,4 +1,5 @@
-// Cuts tensors along an axis, picks slices of them and joins them, whatever their element type.
+// Cuts tensors along an axis, picks slices of them and joins them, whatever their element type. A
+// shared build of the library does not export the functions that are only declared here.
 #pragma once
 
 #include <array>
@@ -11,7 +12,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::onnx_kernels {
 
-// Calls body.operator()<T>() with a T whose assignment copies one element. Throws for packed types.
+// Calls body.operator()<T>() with a T that has the size of one element, and whose assignment copies
+// it. Throws an UnsupportedError for packed types.
 template <class Body>
 void DispatchWidth(DataType type, const Body& body) {
   if (type == kString) return body.template operator()<std::string>();
@@ -31,28 +33,34 @@ void DispatchWidth(DataType type, const Body& body) {
   }
 }
 
+// Returns whether it is complex64 or complex128.
 inline bool IsComplex(DataType type) { return type == kComplex64 || type == kComplex128; }
-// Complex numbers as reals, with one more axis of length 2; any other tensor as it is. The result
-// must not outlive `x`.
+// Returns a read-only view of complex numbers as floats or doubles, with one more axis of length 2.
+// That view must not outlive `x`. Any other tensor is returned as it is.
 Tensor ComplexAsPairs(const Tensor& x);
 
-// The list 0, 1, ..., count - 1.
+// Returns the list 0, 1, ..., count - 1.
 Shape FirstAxes(int64_t count);
 
-// A tensor full of the first element of `value`.
+// Returns a new tensor that is filled with the first element of `value`, which must have one.
 Tensor Filled(RuntimeContext& rt, const Shape& shape, const Tensor& value);
 
-// The caller of these three has checked the bounds.
+// Returns `length` entries along an axis, from `start` on. The result may share the elements of
+// `x`. This function and the next two do not check bounds, so the caller must.
 Tensor SliceAlong(RuntimeContext& rt, const Tensor& x, int axis, int64_t start, int64_t length);
+// Returns a new tensor with the entries at `picks` along an axis. No pick may be negative.
 Tensor TakeAlong(RuntimeContext& rt, const Tensor& x, int axis, std::span<const int64_t> picks);
-// Sees `x` as `blocks` blocks, and takes the same rows from each. Those fill `shape`.
+// Sees `x` as `blocks` blocks of rows, and copies the same rows from each into a new tensor, which
+// they must fill. `shape` is that of the result, and so decides the length of a row.
 Tensor TakeRows(RuntimeContext& rt, const Tensor& x, int64_t blocks, std::span<const int64_t> rows,
                 const Shape& shape);
 
-// Throws unless `lengths` cut an axis of length `total` into pieces.
+// Throws unless no length is negative, and together they add up to `total`.
 void RequirePartition(const Shape& lengths, int64_t total);
 
-// Throws if the parts do not fit together. With `stack`, they are joined along a new axis.
+// Concatenates part(0) to part(count - 1) along an axis or, with `stack`, along a new one. The
+// result may share the elements of a part. Throws if there is no part, or if their types or shapes
+// do not fit together.
 Tensor Joined(RuntimeContext& rt, int64_t count, utils::FunctionRef<const Tensor&(int64_t)> part,
               int64_t axis, bool stack);
 
