@@ -1,4 +1,5 @@
-// What the headers of the plugin's option cpp_out are written in, beside stream_class.h.
+// The macros in which the plugin writes its headers under the option cpp_out, beside those of
+// stream_class.h. Internal to generated code.
 //
 // The FIELD macros serve every type with templates. These declare only what protoc declares, as
 // plain functions, so that a program can take an accessor's address or test for its presence.

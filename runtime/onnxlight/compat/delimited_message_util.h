@@ -6,7 +6,9 @@
 
 namespace ONNX_LIGHT_NAMESPACE::compat {
 
-// False for a message of 2 GB or more, whose length readers refuse.
+// Writes the message's size as a varint, and then the message. Returns false if the stream fails.
+// It also returns false, with nothing written, for a message of 2 GB or more, whose length readers
+// refuse.
 inline bool SerializeDelimitedToCodedStream(const google::protobuf::MessageLite& message,
                                             io::CodedOutputStream* output) {
   const size_t size = message.ByteSizeLong();
@@ -15,26 +17,31 @@ inline bool SerializeDelimitedToCodedStream(const google::protobuf::MessageLite&
   return message.SerializeToCodedStream(output);
 }
 
+// Does the same to a zero-copy stream, which it does not flush.
 inline bool SerializeDelimitedToZeroCopyStream(const google::protobuf::MessageLite& message,
                                                io::ZeroCopyOutputStream* output) {
   io::CodedOutputStream coded(output);
   return compat::SerializeDelimitedToCodedStream(message, &coded);
 }
 
+// Does the same to a std::ostream. All bytes have been passed to the ostream when it returns.
 inline bool SerializeDelimitedToOstream(const google::protobuf::MessageLite& message,
                                         std::ostream* output) {
   io::OstreamOutputStream stream(output);
   return compat::SerializeDelimitedToZeroCopyStream(message, &stream) && stream.Flush();
 }
 
+// Does the same to a file descriptor, which it leaves open.
 inline bool SerializeDelimitedToFileDescriptor(const google::protobuf::MessageLite& message,
                                                int descriptor) {
   io::FileOutputStream stream(descriptor);
   return compat::SerializeDelimitedToZeroCopyStream(message, &stream) && stream.Flush();
 }
 
-// Merges into the message, as protobuf does. `clean_eof`, unless null, tells whether a failure was
-// only the end of the stream.
+// Reads a size and a message of that size, and merges that into `message` without clearing it, as
+// protobuf does. Returns false if there is no whole and valid message. `clean_eof`, unless it is
+// null, is set to whether the only trouble was that the stream had ended before the size. Do not
+// read on after another failure.
 inline bool ParseDelimitedFromCodedStream(google::protobuf::MessageLite* message,
                                           io::CodedInputStream* input, bool* clean_eof) {
   const int start = input->CurrentPosition();
@@ -48,6 +55,7 @@ inline bool ParseDelimitedFromCodedStream(google::protobuf::MessageLite* message
          input->CheckEntireMessageConsumedAndPopLimit(outer);
 }
 
+// Does the same from a zero-copy stream, which then stands right after the message.
 inline bool ParseDelimitedFromZeroCopyStream(google::protobuf::MessageLite* message,
                                              io::ZeroCopyInputStream* input, bool* clean_eof) {
   io::CodedInputStream coded(input);

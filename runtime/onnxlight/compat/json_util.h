@@ -30,6 +30,7 @@ using json::JsonToBinaryStream;
 using json::JsonToBinaryString;
 using json::MessageToJsonStream;
 using json::MessageToJsonString;
+// The names that the option structs have in protobuf's namespace util.
 using JsonOptions = json::PrintOptions;
 using JsonParseOptions = json::ParseOptions;
 using JsonPrintOptions = json::PrintOptions;

@@ -7,7 +7,7 @@
 
 namespace ONNX_LIGHT_NAMESPACE::compat {
 
-// Gathers one message.
+// Internal. Gathers the message of one GOOGLE_LOG or GOOGLE_CHECK.
 class LogLine {
  public:
   LogLine(wire::logging::LogLevel level, const char* file, int line)
@@ -32,6 +32,7 @@ class LogLine {
   std::ostringstream text_;
 };
 
+// Internal. The function behind GOOGLE_CHECK_NOTNULL.
 template <class T>
 T* CheckNotNull(T* pointer, const char* file, int line, const char* complaint) {
   if (pointer == nullptr) wire::logging::Log(wire::logging::LOGLEVEL_FATAL, file, line, complaint);
@@ -40,6 +41,7 @@ T* CheckNotNull(T* pointer, const char* file, int line, const char* complaint) {
 
 }  // namespace ONNX_LIGHT_NAMESPACE::compat
 
+// Internal. Whether the macros for debug builds do anything.
 #ifdef NDEBUG
 #define ONNX_LIGHT_DEBUG_CHECKS false
 #else
@@ -47,7 +49,8 @@ T* CheckNotNull(T* pointer, const char* file, int line, const char* complaint) {
 #endif
 
 namespace ONNX_LIGHT_NAMESPACE::compat {
-// Not inline, since it differs from file to file.
+// A level that is fatal unless NDEBUG is defined, and else an error. It is not inline, since it
+// differs from file to file.
 constexpr wire::logging::LogLevel LOGLEVEL_DFATAL =
     ONNX_LIGHT_DEBUG_CHECKS ? wire::logging::LOGLEVEL_FATAL : wire::logging::LOGLEVEL_ERROR;
 }  // namespace ONNX_LIGHT_NAMESPACE::compat
@@ -82,10 +85,14 @@ using ::ONNX_LIGHT_NAMESPACE::wire::logging::SetLogHandler;
 #define ONNX_LIGHT_CHECK(enabled, condition) \
   ONNX_LIGHT_LOG_IF(LOGLEVEL_FATAL, (enabled) && !(condition)) << "CHECK failed: " #condition ": "
 
+// These send what you stream into them with << to the log handler. `level` is INFO, WARNING, ERROR,
+// FATAL or DFATAL, and a fatal message aborts the program. GOOGLE_DLOG does nothing under NDEBUG.
 #define GOOGLE_LOG(level) ONNX_LIGHT_LOG_IF(LOGLEVEL_##level, true)
 #define GOOGLE_LOG_IF(level, condition) ONNX_LIGHT_LOG_IF(LOGLEVEL_##level, condition)
 #define GOOGLE_DLOG(level) ONNX_LIGHT_LOG_IF(LOGLEVEL_##level, ONNX_LIGHT_DEBUG_CHECKS)
 
+// These log a fatal message, and so abort, unless the condition holds. You can add to the message
+// with <<, except for GOOGLE_CHECK_NOTNULL, which returns its pointer.
 #define GOOGLE_CHECK(condition) ONNX_LIGHT_CHECK(true, condition)
 #define GOOGLE_CHECK_EQ(a, b) GOOGLE_CHECK((a) == (b))
 #define GOOGLE_CHECK_NE(a, b) GOOGLE_CHECK((a) != (b))
@@ -96,6 +103,7 @@ using ::ONNX_LIGHT_NAMESPACE::wire::logging::SetLogHandler;
 #define GOOGLE_CHECK_NOTNULL(pointer) \
   ::ONNX_LIGHT_NAMESPACE::compat::CheckNotNull((pointer), __FILE__, __LINE__, #pointer " is null")
 
+// These are the same checks, but under NDEBUG their conditions are not evaluated.
 #define GOOGLE_DCHECK(condition) ONNX_LIGHT_CHECK(ONNX_LIGHT_DEBUG_CHECKS, condition)
 #define GOOGLE_DCHECK_EQ(a, b) GOOGLE_DCHECK((a) == (b))
 #define GOOGLE_DCHECK_NE(a, b) GOOGLE_DCHECK((a) != (b))

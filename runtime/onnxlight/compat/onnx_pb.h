@@ -1,4 +1,5 @@
-// Stands in for the headers that protoc makes of ONNX's schemas.
+// Stands in for the headers that protoc makes of ONNX's schemas, such as onnx/onnx_pb.h. It gives
+// the ready-made ONNX classes together with the names of google::protobuf.
 #pragma once
 
 #include "onnxlight/compat/protobuf.h"

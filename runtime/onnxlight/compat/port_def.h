@@ -2,6 +2,7 @@
 // guard, and port_undef.h ends them.
 #include "onnxlight/compat/protobuf.h"
 
+// These have protobuf's meanings, except that nothing is exported and no branch is predicted.
 #define PROTOBUF_EXPORT
 #define PROTOBUF_NAMESPACE "google::protobuf"
 #define PROTOBUF_NAMESPACE_OPEN namespace google::protobuf {

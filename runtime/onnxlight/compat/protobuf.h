@@ -44,10 +44,13 @@
 #include "onnxlight/wire/field_access.h"
 #include "onnxlight/wire/map.h"
 
-// The first version without ReleaseCleared and its kin, which code tests for by this number.
+// The version of protobuf that these headers claim to be. It is the first without ReleaseCleared
+// and the related methods, which code tests for by this number.
 #define GOOGLE_PROTOBUF_VERSION 5026000
 #define PROTOBUF_VERSION GOOGLE_PROTOBUF_VERSION
+// Does nothing, since a generated header checks the runtime's version as it is compiled.
 #define GOOGLE_PROTOBUF_VERIFY_VERSION static_cast<void>(0)
+// The namespace of protobuf's names.
 #define PROTOBUF_NAMESPACE_ID google::protobuf
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -57,6 +60,7 @@ namespace pb {}
 
 namespace compat {
 
+// The limits of the integer types, under protobuf's old names.
 inline constexpr int32_t kint32max = INT32_MAX;
 inline constexpr int32_t kint32min = INT32_MIN;
 inline constexpr int64_t kint64max = INT64_MAX;
@@ -64,9 +68,11 @@ inline constexpr int64_t kint64min = INT64_MIN;
 inline constexpr uint32_t kuint32max = UINT32_MAX;
 inline constexpr uint64_t kuint64max = UINT64_MAX;
 
-// There is no global state to free.
+// Does nothing. A program need not call it.
 inline void ShutdownProtobufLibrary() {}
 
+// These return an output iterator that appends copies to a repeated field, as std::back_inserter
+// does. The field must outlive it.
 template <class T>
 auto RepeatedFieldBackInserter(utils::RepeatedField<T>* field) {
   return std::back_inserter(*field);
@@ -80,7 +86,10 @@ auto RepeatedPtrFieldBackInserter(utils::RepeatedPtrField<T>* field) {
   return std::back_inserter(*field);
 }
 
+// Compares messages. Of protobuf's class of this name, it has only Equals.
 struct MessageDifferencer {
+  // Returns whether both have the same type and would serialize to the same bytes. So a NaN equals
+  // itself.
   static bool Equals(const Message& a, const Message& b) { return a == b; }
 };
 
@@ -90,6 +99,7 @@ struct MessageDifferencer {
 // NOLINTBEGIN(misc-unused-using-decls)
 namespace google::protobuf {
 
+// protobuf's old names for the integer types.
 using int8 = std::int8_t;
 using int16 = std::int16_t;
 using int32 = std::int32_t;
@@ -116,6 +126,8 @@ using ::ONNX_LIGHT_NAMESPACE::text::TextFormat;
 using ::ONNX_LIGHT_NAMESPACE::utils::Map;
 using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedField;
 using ::ONNX_LIGHT_NAMESPACE::utils::RepeatedPtrField;
+
+// An element of a Map.
 template <class Key, class Value>
 using MapPair = std::pair<const Key, Value>;
 using namespace ::ONNX_LIGHT_NAMESPACE::pb;

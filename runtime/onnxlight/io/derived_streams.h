@@ -7,7 +7,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::io {
 
-// The next `limit` bytes of another stream.
+// Reads at most the next `limit` bytes of another stream, which must outlive it. Do not use the
+// other stream until this one is destroyed.
 class ONNX_LIGHT_PROTO_API LimitingInputStream final : public ZeroCopyInputStream {
  public:
   LimitingInputStream(ZeroCopyInputStream* input, int64_t limit) : input_(input), limit_(limit) {}
@@ -28,7 +29,8 @@ class ONNX_LIGHT_PROTO_API LimitingInputStream final : public ZeroCopyInputStrea
   int hidden_ = 0;
 };
 
-// Several streams, one after the other. The array and the streams must outlive it.
+// Reads several streams, one after the other. The array and the streams must outlive it. It cannot
+// tell a stream's failure from its end, and goes on with the next in both cases.
 class ONNX_LIGHT_PROTO_API ConcatenatingInputStream final : public ZeroCopyInputStream {
  public:
   ConcatenatingInputStream(ZeroCopyInputStream* const streams[], int count)

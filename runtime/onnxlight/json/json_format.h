@@ -1,5 +1,6 @@
-// Protobuf's mapping of messages to JSON. The namespace is not `json`, since programs have a name
-// like that of their own beside `using namespace onnx`.
+// Writes messages as JSON and reads them back, in protobuf's JSON mapping. docs/json.md has
+// examples. The namespace is not `json`, since programs have a name like that of their own beside
+// `using namespace onnx`.
 #pragma once
 
 #include <cstdint>
@@ -13,55 +14,69 @@
 
 namespace ONNX_LIGHT_NAMESPACE::json_format {
 
+// How a message is written as JSON.
 struct PrintOptions {
-  // Writes something where JSON has no form for a value: a space for a byte that is not UTF-8, any
-  // path of a FieldMask, and nothing for an empty Value. If false, those are errors, and -0 and the
-  // largest float get the digits that Python needs to read them back.
+  // Writes something even where JSON cannot express a value: a space for a byte that is not UTF-8,
+  // any path of a FieldMask, and nothing for an empty Value. If this is false, those are errors,
+  // and -0 and the largest float get the digits that Python needs to read them back.
   bool allow_legacy_nonconformant_behavior = true;
+  // Writes one value on each line, indented.
   bool add_whitespace = false;
   // Also writes empty lists and maps, and the zero values of fields without presence.
   bool always_print_fields_with_no_presence = false;
+  // Writes the numbers of enum values in place of their names.
   bool always_print_enums_as_ints = false;
+  // Names a field as the schema does, such as op_type, in place of opType or its json_name.
   bool preserve_proto_field_names = false;
-  // For those that a double holds exactly.
+  // Leaves out the quotes around a 64-bit integer that a double holds exactly.
   bool unquote_int64_if_possible = false;
-  // Up to protobuf 25. As always_print_fields_with_no_presence, and also the defaults of proto2's
-  // unset scalars and strings.
+  // Writes what always_print_fields_with_no_presence does, and also the defaults of proto2 scalars
+  // and strings that are not set. protobuf had this option up to version 25.
   bool always_print_primitive_fields = false;
-  // The spaces for each level, with add_whitespace.
+  // With add_whitespace, each level is indented by this many spaces.
   int indent = 1;
 };
 
+// What is accepted when JSON is read.
 struct ParseOptions {
   // Accepts what libprotobuf does beyond the specification, such as single quotes, bare keys,
   // trailing commas, a key given twice, and one value in place of a list.
   bool allow_legacy_nonconformant_behavior = true;
-  // Also skips unknown names of enum values.
+  // Skips unknown keys, and unknown names of enum values.
   bool ignore_unknown_fields = false;
+  // Accepts the name of an enum value in any letter case.
   bool case_insensitive_enum_parsing = false;
-  // How many messages may nest inside the outermost one. At most 1000.
+  // Limits how many messages nest inside the outermost one. The limit is never more than 1,000.
   int max_depth = 100;
   // Caps the memory of the messages, strings and numbers that are read. 0 sets no cap.
   int64_t max_memory_bytes = 0;
 };
 
-// Hands the text to `write` piece by piece. Unknown fields are left out. Throws a
-// utils::BadInputError, which names the field, for a value that JSON has no form for.
+// Passes the message as JSON to `write`, piece by piece. A piece is valid only during that call.
+// Unknown fields are left out. For a value that JSON cannot express, it throws a
+// utils::BadInputError that names the field, and some pieces may have been written by then.
 ONNX_LIGHT_PROTO_API void Print(const Message& message, const PrintOptions& options,
                                 utils::FunctionRef<void(std::string_view)> write);
+// Returns the message as JSON. It throws as Print does.
 ONNX_LIGHT_PROTO_API std::string ToString(const Message& message, const PrintOptions& options = {});
 
-// Replaces the message. Throws a utils::ParseError that starts with LINE:COLUMN and names the
-// field; the message is then as it was.
+// Replaces the content of the message with that of `input`, to which it does not refer afterwards.
+// Throws a utils::ParseError that starts with LINE:COLUMN and names the field. The message is then
+// as it was.
 ONNX_LIGHT_PROTO_API void Parse(std::string_view input, Message& message,
                                 const ParseOptions& options = {});
 
-// The same with protobuf's API. The first appends to `output`, and nothing if it fails.
+// Appends the message to `output` as JSON. Where Print would throw, it returns kInvalidArgument and
+// appends nothing.
 ONNX_LIGHT_PROTO_API Status MessageToJsonString(const Message& message, std::string* output,
                                                 const PrintOptions& options = {});
+// Writes the message to a stream as JSON. Returns kInvalidArgument where Print would throw, and
+// kInternal if the stream fails. A part of the text may have been written by then.
 ONNX_LIGHT_PROTO_API Status MessageToJsonStream(const Message& message,
                                                 io::ZeroCopyOutputStream* output,
                                                 const PrintOptions& options = {});
+// These do what Parse does, but return kInvalidArgument where it would throw. The second reads the
+// stream to its end.
 ONNX_LIGHT_PROTO_API Status JsonStringToMessage(std::string_view input, Message* message,
                                                 const ParseOptions& options = {});
 ONNX_LIGHT_PROTO_API Status JsonStreamToMessage(io::ZeroCopyInputStream* input, Message* message,

@@ -1,4 +1,5 @@
-// Values in raw_data form one stream of bits, lowest first.
+// Reads and writes the values in raw_data, which form one stream of bits, lowest first. Internal to
+// onnxlight.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The content of the data files that a save is going to write.
+// The content of the data files that a save is going to write. Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

@@ -9,6 +9,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::tensors {
 
+// An element type. The numbers are those of TensorProto::DataType, so either enum can be passed
+// where a function takes an int32_t.
 enum DataType : int32_t {
   kUndefined,
   kFloat,
@@ -41,8 +43,11 @@ enum DataType : int32_t {
   kFloat6E3M2,
 };
 
+// The kind of value that an element type holds. kText is the type string, and kReal is any
+// floating-point type that is not complex.
 enum class Category : uint8_t { kUnknown, kText, kBoolean, kSigned, kUnsigned, kReal, kComplex };
 
+// What onnxlight knows of one element type.
 struct DataTypeInfo {
   const char* name;
   Category category;
@@ -50,11 +55,14 @@ struct DataTypeInfo {
   uint8_t values_field;  // The number of the repeated field that can hold the elements instead.
 };
 
-// A number that this version does not know gets the entry of kUndefined.
+// Returns the facts of an element type, which live as long as the program. A number that this
+// version does not know gets those of kUndefined.
 ONNX_LIGHT_PROTO_API const DataTypeInfo& InfoOf(int32_t data_type);
-// Such as "float16", or "type 99".
+// Returns the name of an element type, such as "float16". An unknown number gives a text such as
+// "type 99".
 ONNX_LIGHT_PROTO_API std::string NameOf(int32_t data_type);
 
+// Returns the element type that corresponds to an arithmetic C++ type. Other types do not compile.
 template <class T>
 constexpr DataType DataTypeOf() {
   static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "no ONNX type matches");

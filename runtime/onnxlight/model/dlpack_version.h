@@ -1,4 +1,4 @@
-// The version of DLPack that our tensors state. Internal to our own layers.
+// The version of DLPack that our tensors state. Internal to onnxlight.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 // The one conversion between float and the narrower floating-point types. It is inline and has no
-// branches, so that loops over it are vectorized. It needs C++20.
+// branches, so that loops over it are vectorized. It needs C++20. Internal to onnxlight;
+// small_float.h has the conversions for programs.
 #pragma once
 
 #include <bit>

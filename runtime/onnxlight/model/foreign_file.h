@@ -1,4 +1,5 @@
-// Recognises the files that people most often have in place of a model or its data.
+// Recognises the files that people most often have in place of a model or its data. Internal to
+// onnxlight.
 #pragma once
 
 #include <string>

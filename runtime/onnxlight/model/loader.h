@@ -1,3 +1,4 @@
+// Reads the external data of tensors from their data files. Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

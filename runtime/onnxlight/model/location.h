@@ -1,4 +1,5 @@
-// The rules for the paths that a model names. A model must not reach outside its folder.
+// The rules for the paths that a model names. A model must not reach outside its folder. Internal
+// to onnxlight.
 #pragma once
 
 #include <map>

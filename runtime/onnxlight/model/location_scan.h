@@ -1,3 +1,4 @@
+// Finds the data files that a model file names, without parsing it. Internal to onnxlight.
 #pragma once
 
 #include <optional>

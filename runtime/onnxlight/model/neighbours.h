@@ -1,3 +1,4 @@
+// Tells a save which data files the other models in its folder need. Internal to onnxlight.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// Makes `onnx` an alias of our namespace, as a generated header does for the package onnx.
+// Makes `onnx` an alias of onnxlight's namespace, as the generated header of ONNX's schema does.
+// Define ONNX_LIGHT_NO_PACKAGE_ALIAS to prevent that.
 #pragma once
 
 #include "onnxlight/system/config.h"

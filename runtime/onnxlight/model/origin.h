@@ -1,3 +1,4 @@
+// Remembers where the data of a tensor is, until it is loaded or saved. Internal to onnxlight.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Chooses the names of the data files that a save writes. Internal to onnxlight.
 #pragma once
 
 #include <map>

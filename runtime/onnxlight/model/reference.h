@@ -1,4 +1,4 @@
-// What a tensor's external_data entries say.
+// What a tensor's external_data entries say. Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

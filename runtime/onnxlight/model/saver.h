@@ -1,3 +1,4 @@
+// The work behind SaveModel and SerializeToFile. Internal to onnxlight.
 #pragma once
 
 #include <map>

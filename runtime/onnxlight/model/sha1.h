@@ -1,3 +1,4 @@
+// The checksum of a data file. Internal to onnxlight.
 #pragma once
 
 #include <array>

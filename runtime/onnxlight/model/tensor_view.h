@@ -1,4 +1,5 @@
 // A TensorProto seen through its table, so that the runtime serves any version of the schema.
+// Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What a save does about tensors whose external data was never loaded.
+// What a save does about tensors whose external data was never loaded. Internal to onnxlight.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
 // What the reader and the printer share of google.protobuf.Any, whose payload text can show as
-// [PREFIX/TYPE] { FIELDS }.
+// [PREFIX/TYPE] { FIELDS }. Internal to onnxlight.
 #pragma once
 
 #include <string_view>

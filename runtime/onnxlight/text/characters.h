@@ -1,4 +1,4 @@
-// The text format's classes of characters, which no locale changes.
+// The text format's classes of characters, which no locale changes. Internal to onnxlight.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// The name that a field has in the text format. Internal to onnxlight.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Reads the numbers, bools and enum values of the text format.
+// Reads the numbers, bools and enum values of the text format. Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

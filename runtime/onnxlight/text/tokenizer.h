@@ -1,3 +1,4 @@
+// The tokens of the text format. Internal to onnxlight.
 #pragma once
 
 #include <cstdint>

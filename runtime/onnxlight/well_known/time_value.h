@@ -1,4 +1,5 @@
 // The two numbers of a Timestamp or a Duration: their limits, their text and their arithmetic.
+// Internal to onnxlight; programs use time_util.h.
 #pragma once
 
 #include <cstdint>

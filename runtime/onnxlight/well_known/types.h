@@ -1,4 +1,5 @@
-// protobuf's well-known types, ready made, in the namespace pb. tools/regenerate.sh writes them.
+// protobuf's well-known types, such as Any, Struct and Timestamp, as generated classes in the
+// namespace pb. They need no source file. tools/regenerate.sh writes the headers below.
 #pragma once
 
 #include "onnxlight/well_known/any.onnxlight.h"
