@@ -1,6 +1,6 @@
 // Makes an editable model from a file, from bytes or from a ModelProto. Nodes need not be in order.
-// A value that is defined twice or never, and a cycle, are a std::runtime_error that names the
-// value. A model without a graph is one too.
+// A value that is defined twice or never, and a cycle, are a BadModelError that names the value. A
+// model without a graph is one too.
 #pragma once
 
 #include <string_view>

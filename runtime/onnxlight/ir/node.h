@@ -48,7 +48,8 @@ class ONNX_LIGHT_IR_API Node {
   bool Is(std::string_view type, std::string_view op_domain = {}) const {
     return op_type() == type && NormalDomain(domain()) == NormalDomain(op_domain);
   }
-  // Changes the operator and its domain, and keeps the inputs, outputs and attributes.
+  // Changes the operator and its domain, and keeps the inputs, outputs and attributes. It also
+  // keeps the overload; to drop that, use mutable_details().
   void set_op(Op op);
   // Names of nodes need not be unique.
   void set_name(std::string_view name) { details_->set_name(name); }

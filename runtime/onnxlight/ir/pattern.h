@@ -128,7 +128,8 @@ ONNX_LIGHT_IR_API Pattern Scalar(std::string_view name = {});
 // Matches a Scalar with this value. A number that no float holds exactly may be off by 2e-6 of
 // itself, or by 1e-3 in float16 and 8e-3 in bfloat16.
 ONNX_LIGHT_IR_API Pattern Number(double number);
-// Matches a constant for which IntegersIn gives these elements.
+// Matches an int64 constant of rank 0 or 1 that holds these elements, of which there may be up to
+// 64.
 ONNX_LIGHT_IR_API Pattern Integers(std::vector<int64_t> integers);
 
 // Matches `a`, or `b` where `a` does not lead to a match of the whole pattern.
