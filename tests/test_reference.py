@@ -34,6 +34,10 @@ def test_only_installed_headers_are_read(headers):
     assert not names & {"onnxlight/ir/names.h", "onnxlight/ort/decode.h"}
 
 
+def test_a_header_that_gathers_others_is_shown(headers):
+    assert "| `onnx.h` | `generated/onnx.onnxlight.h`" in make_pages(headers)["model.md"]
+
+
 def test_the_links_lead_somewhere(headers):
     pages = make_pages(headers)
     for text in pages.values():

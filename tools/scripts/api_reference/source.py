@@ -37,7 +37,7 @@ class Source:
         return spoken(self.lines[:count])
 
     def includes(self) -> list[str]:
-        return re.findall(r'^#include "(onnxlight/\S+)"', self.data.decode(), re.M)
+        return re.findall(r'^#include "(\S+)"', self.data.decode(), re.M)
 
     def comment_above(self, cursor: Cursor) -> tuple[list[str], bool]:
         """Return the comment above a declaration, and whether a blank line comes before both."""
