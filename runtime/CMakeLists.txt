@@ -20,6 +20,7 @@ set(hot_sources
   model/sha1.cc
   model/small_float.cc
   model/tensor_values.cc
+  system/address_lock.cc
   wire/arena.cc
   wire/blob_access.cc
   wire/compare.cc

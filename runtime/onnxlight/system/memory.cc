@@ -54,6 +54,14 @@ void PrepareToFill(std::string& text, size_t count) noexcept {
   ProvideWholePages(text.data() + text.size(), count, text.capacity() - text.size(), false);
 }
 
+void PrepareHeap() noexcept {
+  // With room for what else the program allocates, but below the size that malloc maps on its own.
+  constexpr size_t kStep = kPreparedHeap / 3 * 4;
+  void* next = std::malloc(kStep);
+  if (next != nullptr) os::AdviseWillFill(next, kStep);
+  std::free(next);
+}
+
 void AppendToFill(std::string& text, std::string_view bytes) {
   // In steps, so that pages are still in the cache from being cleared.
   while (!bytes.empty()) {

@@ -38,6 +38,13 @@ void PrepareToFill(std::string& text, size_t count) noexcept;
 void AppendToFill(std::string& text, std::string_view bytes);
 std::string CopyToFill(std::string_view bytes);
 
+// malloc takes fresh memory a page fault at a time, and one call that provides its next pages is
+// faster. This makes that call, for about kPreparedHeap bytes of small allocations.
+void PrepareHeap() noexcept;
+inline constexpr ptrdiff_t kPreparedHeap = 84 << 10;
+// About what malloc adds to each of them.
+inline constexpr size_t kMallocOverhead = 16;
+
 // The least multiple of `alignment` that is not below `value`. An alignment of 0 changes nothing.
 inline uint64_t AlignUp(uint64_t value, uint64_t alignment) {
   return alignment == 0 ? value : (value + alignment - 1) / alignment * alignment;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "onnxlight/system/address_lock.h"
 #include "onnxlight/system/file_error.h"
 #include "onnxlight/system/memory.h"
 #include "onnxlight/system/posix.h"
@@ -27,11 +28,17 @@ constinit std::mutex mappings_mutex;
 constinit Mapping mappings;
 constinit std::atomic<uint32_t> forks{0};
 
-void BeforeFork() { mappings_mutex.lock(); }
-void AfterForkInParent() { mappings_mutex.unlock(); }
+void BeforeFork() {
+  mappings_mutex.lock();
+  ReadLockAllAddresses();
+}
+void AfterForkInParent() {
+  ReadUnlockAllAddresses();
+  mappings_mutex.unlock();
+}
 void AfterForkInChild() {
   ++forks;
-  mappings_mutex.unlock();
+  AfterForkInParent();
 }
 [[maybe_unused]] const int kWatchesForks =
     pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);

@@ -4,8 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "onnxlight/system/os.h"
-
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
 
@@ -25,6 +23,17 @@ void Subtract(Block* block, int32_t count) noexcept {
 template <class T>
 void Destroy(void* object) {
   static_cast<T*>(object)->~T();
+}
+
+// Returns the origin of its body.
+uint32_t DestroyDeferred(DeferredString& deferred) {
+  const uintptr_t state = deferred.Load();
+  if ((state & (DeferredString::kPending | DeferredString::kMadeInPlace)) == 0) {
+    const std::unique_ptr<DeferredString::Displaced> displaced(DeferredString::DisplacedIn(state));
+    return displaced->origin;
+  }
+  if ((state & DeferredString::kMadeInPlace) != 0) Destroy<std::string>(deferred.body());
+  return DeferredString::OriginIn(state);
 }
 
 }  // namespace
@@ -54,21 +63,15 @@ void Arena::StartBlock(size_t least) {
   next_size_ = std::min(size * 2, kLargestHeapBlock);
 }
 
-// Long strings and payloads come from malloc, which takes fresh memory a page fault at a time.
-// Mapping its next pages with one call is faster.
-void Arena::PrepareHeap() {
-  constexpr size_t kStep = size_t{112} << 10;  // Below the size that malloc maps on its own.
-  heap_credit_ = kStep * 3 / 4;                // malloc has needs of its own.
-  if (!huge_) return;
-  void* next = std::malloc(kStep);
-  if (next != nullptr) os::AdviseWillFill(next, kStep);
-  std::free(next);
+void Arena::RenewHeapCredit() {
+  heap_credit_ = kPreparedHeap;
+  if (huge_) PrepareHeap();
 }
 
 void* Arena::NewString(std::string_view text) {
   const size_t size = text.size();
   if (size >= DeferredString::kShortest && size <= DeferredString::kLongest) {
-    MakeRoom(Rounded(sizeof(DeferredString) + size));
+    MakeRoom(DeferredString::Footprint(size));
     std::memcpy(next_ + sizeof(DeferredString), text.data(), size);
     return TakeDeferred(size);
   }
@@ -78,9 +81,9 @@ void* Arena::NewString(std::string_view text) {
     return TakeString();
   }
   if (size < kLargeString) {
-    ChargeHeap(size + 16);
+    ChargeHeap(size + kMallocOverhead);
   } else {
-    Charge(size + 16);
+    Charge(size + kMallocOverhead);
   }
   new (next_) std::string(CopyToFill(text));
   return TakeString();
@@ -102,10 +105,17 @@ ONNX_LIGHT_NOINLINE void Releaser::MoveTo(Block* block) noexcept {
 ONNX_LIGHT_ALWAYS_INLINE void Releaser::FreeStringInline(void* slot) {
   if (!Holds(slot)) [[unlikely]]
     return FreeString(slot);
-  ++objects_;
-  if (!DeferredString::IsAt(slot) || DeferredString::At(slot).IsMade()) {
-    Destroy<std::string>(AddressOfString(slot));
+  if (DeferredString::IsAt(slot)) {
+    const uintptr_t state = DeferredString::At(slot).Load();
+    if ((state & DeferredString::kPending) != 0) {
+      ++objects_;
+      return;
+    }
+    if ((state & DeferredString::kMadeInPlace) == 0) [[unlikely]]
+      return FreeString(slot);
   }
+  ++objects_;
+  Destroy<std::string>(AddressOfString(slot));
 }
 
 ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
@@ -115,9 +125,12 @@ ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
     delete text;
     return;
   }
-  if (place != kStringDeferred || DeferredString::At(slot).IsMade()) Destroy<std::string>(text);
   uint32_t origin = 0;
-  if (place == kStringDeferred) origin = DeferredString::At(slot).origin;
+  if (place == kStringDeferred) {
+    origin = DestroyDeferred(DeferredString::At(slot));
+  } else {
+    Destroy<std::string>(text);
+  }
   if (place == kStringBeforeOrigin) {
     origin = Access<uint32_t>::Get(reinterpret_cast<char*>(text) + Arena::kStringSize);
   }

@@ -58,7 +58,7 @@ class Arena {
   // The same, for what is about to come from malloc in a small piece.
   void ChargeHeap(size_t bytes) {
     Charge(bytes);
-    if ((heap_credit_ -= static_cast<ptrdiff_t>(bytes)) < 0) PrepareHeap();
+    if ((heap_credit_ -= static_cast<ptrdiff_t>(bytes)) < 0) RenewHeapCredit();
   }
 
   ONNX_LIGHT_ALWAYS_INLINE Message* NewMessage(const MessageTable& table) {
@@ -77,9 +77,10 @@ class Arena {
   // calls nor branches.
   static constexpr size_t kPadding = 32;
   ONNX_LIGHT_ALWAYS_INLINE void* NewPaddedString(const char* text, size_t size) {
+    constexpr size_t kMostOverhead = DeferredString::Footprint(0) + kPadding;
     char* const place = next_;
-    if (size > DeferredString::kLongest ||
-        static_cast<size_t>(end_ - place) < size + sizeof(DeferredString) + kPadding) [[unlikely]] {
+    if (size > DeferredString::kLongest || static_cast<size_t>(end_ - place) < size + kMostOverhead)
+        [[unlikely]] {
       return NewString({text, size});
     }
     if (size < DeferredString::kShortest) {
@@ -141,16 +142,14 @@ class Arena {
     return place + kStringBeforeOrigin;
   }
   ONNX_LIGHT_ALWAYS_INLINE void* TakeDeferred(size_t size) {
-    char* const place = next_;
-    Take(Rounded(sizeof(DeferredString) + size));
-    const auto origin = static_cast<uint16_t>(huge_ ? 0 : OriginOf(place));
-    auto* const deferred = new (place) DeferredString;
-    deferred->size = static_cast<uint8_t>(size);
-    deferred->origin = origin;
-    return place + kStringDeferred;
+    char* const body = next_ + sizeof(DeferredString);
+    const uint32_t origin = huge_ ? 0 : OriginOf(body);
+    new (next_) DeferredString{DeferredString::StateOf(DeferredString::kPending, size, origin)};
+    Take(DeferredString::Footprint(size));
+    return body + kStringDeferred;
   }
   void StartBlock(size_t least);
-  void PrepareHeap();
+  void RenewHeapCredit();
   void Retire() noexcept;
 
   char* next_ = nullptr;

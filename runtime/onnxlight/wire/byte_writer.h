@@ -11,20 +11,23 @@ namespace ONNX_LIGHT_NAMESPACE::wire {
 
 inline constexpr size_t kVarintBatch = 32;
 
-// Compares and adds 32-bit lanes, which the compiler does with vector instructions.
-template <class T>
-void MeasureBatch(const T* __restrict values, uint8_t* __restrict sizes) {
-  T high_bits = 0;
+// Numbers in tensors are too random for a branch on the size of each varint. Nearly all fit in 32
+// bits, so the loops over a batch work on such lanes, for which compilers use vector instructions.
+
+// Returns false if a value does not fit.
+inline bool NarrowBatch(const int64_t* __restrict values, int32_t* __restrict narrow) {
+  uint64_t outside = 0;
   for (size_t i = 0; i < kVarintBatch; ++i) {
-    const auto low = static_cast<int32_t>(values[i]);
-    if constexpr (sizeof(T) == 8) high_bits |= values[i];
-    sizes[i] = static_cast<uint8_t>(1 + (low >= 1 << 7) + (low >= 1 << 14) + (low >= 1 << 21) +
-                                    (low >= 1 << 28) + (low >> 31 & 9));
+    narrow[i] = static_cast<int32_t>(values[i]);
+    outside |= static_cast<uint64_t>(values[i]) + 0x80000000;
   }
-  if (high_bits >> 31 == 0) return;
-  for (size_t i = 0; i < kVarintBatch; ++i) {
-    sizes[i] = static_cast<uint8_t>(VarintSize(static_cast<uint64_t>(values[i])));
-  }
+  return outside >> 32 == 0;
+}
+
+// A negative number takes ten bytes.
+ONNX_LIGHT_ALWAYS_INLINE int32_t NarrowVarintSize(int32_t value) {
+  return 1 + (value >= 1 << 7) + (value >= 1 << 14) + (value >= 1 << 21) + (value >= 1 << 28) +
+         (value >> 31 & 9);
 }
 
 class ByteWriter {
@@ -46,24 +49,37 @@ class ByteWriter {
     return WriteStretchedVarint(at, value, width);
   }
 
-  // Has no branch on the size of a varint, and stores 10 bytes whatever it is.
-  template <class T>
-  static Position Batch(Position at, const T* values) {
-    uint8_t sizes[kVarintBatch];
-    MeasureBatch(values, sizes);
-    uint64_t spread[kVarintBatch];
+  // These store 10 bytes for each varint, whatever its size.
+  ONNX_LIGHT_NOINLINE static Position Batch(Position at, const int32_t* values) {
+    int32_t sizes[kVarintBatch];
+    uint32_t heads[2 * kVarintBatch];  // The first 8 bytes of each.
     for (size_t i = 0; i < kVarintBatch; ++i) {
-      const auto value = static_cast<uint64_t>(int64_t{values[i]});
+      const int32_t size = sizes[i] = NarrowVarintSize(values[i]);
+      uint32_t bits = static_cast<uint32_t>(values[i]);
+      bits = (bits & 0x3FFF) | (bits & 0x0FFFC000) << 2;
+      bits += bits & 0x3F803F80;
+      heads[2 * i] = bits | (size > 1 ? 0x80U : 0) | (size > 2 ? 0x8000U : 0) |
+                     (size > 3 ? 0x800000U : 0) | (size > 4 ? 0x80000000U : 0);
+      // In a negative number, the sign supplies the rest, with the continuation bits.
+      heads[2 * i + 1] = static_cast<uint32_t>(values[i] >> 28);
+    }
+    ONNX_LIGHT_UNROLL(4)
+    for (size_t i = 0; i < kVarintBatch; ++i) {
+      std::memcpy(at, heads + 2 * i, 8);
+      Access<uint16_t>::Set(at + 8, 0x01FF);
+      at += sizes[i];
+    }
+    return at;
+  }
+  ONNX_LIGHT_NOINLINE static Position Batch(Position at, const int64_t* values) {
+    for (size_t i = 0; i < kVarintBatch; ++i) {
+      const auto value = static_cast<uint64_t>(values[i]);
+      const size_t size = VarintSize(value);
       uint64_t bits = (value & 0x000000000FFFFFFF) | (value & 0x00FFFFFFF0000000) << 4;
       bits = (bits & 0x00003FFF00003FFF) | (bits & 0x0FFFC0000FFFC000) << 2;
-      spread[i] = bits + (bits & 0x3F803F803F803F80);
-    }
-    for (size_t i = 0; i < kVarintBatch; ++i) {
-      const size_t size = sizes[i];
-      const auto last =
-          static_cast<uint16_t>(static_cast<uint64_t>(int64_t{values[i]}) >> 56 | 0x100);
-      Access<uint64_t>::Set(at, spread[i] | kContinuations[size]);
-      Access<uint16_t>::Set(at + 8, last);
+      bits += bits & 0x3F803F803F803F80;
+      Access<uint64_t>::Set(at, bits | kContinuations[size]);
+      Access<uint16_t>::Set(at + 8, static_cast<uint16_t>(value >> 56 | 0x100));
       at += size;
     }
     return at;

@@ -1,31 +1,59 @@
 #include "onnxlight/wire/deferred_string.h"
 
+#include <cstring>
+#include <memory>
 #include <new>
-#include <thread>
 #include <utility>
 
-#include "onnxlight/system/os.h"
+#include "onnxlight/system/memory.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 namespace {
 
-ONNX_LIGHT_NOINLINE std::string* Make(DeferredString& deferred) {
+// What this thread may still take from malloc before it prepares the heap. A program that reads few
+// names never gets there.
+constinit thread_local ptrdiff_t heap_credit_for_reads = 1 << 20;
+
+// `text` has the right size.
+ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD std::string* MakeDisplaced(DeferredString& deferred,
+                                                               std::string& text) {
+  AddressReadLock lock;
+  lock.Cover(&deferred);
+  uintptr_t state = deferred.Load();
+  if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
+  std::memcpy(text.data(), deferred.body(), text.size());
+  std::unique_ptr<DeferredString::Displaced> own(
+      new DeferredString::Displaced{std::move(text), DeferredString::OriginIn(state)});
+  if (!deferred.state.compare_exchange_strong(state, reinterpret_cast<uintptr_t>(own.get()))) {
+    return deferred.MadeIn(state);
+  }
+  return &own.release()->text;
+}
+
+ONNX_LIGHT_NOINLINE ONNX_LIGHT_FLATTEN std::string* Make(DeferredString& deferred, size_t size) {
   // A program that reads one name mostly goes on to the next ones, and this call keeps the
   // processor from running ahead to them. Names are a few cache lines apart.
   ONNX_LIGHT_UNROLL(8)
-  for (size_t line = 0; line < 8; ++line) PrefetchNear(deferred.characters() + 4096 + 64 * line);
-  // What may throw comes first, so that a claim is always followed by the string.
-  std::string text(deferred.characters(), deferred.size);
-  // A claim names its process: one from before a fork has no thread behind it, and is taken over.
-  const auto claim = static_cast<uint8_t>(DeferredString::kClaimed + os::ForkCount() % 128);
-  while (true) {
-    uint8_t state = deferred.state.load(std::memory_order_acquire);
-    if (state == DeferredString::kMade) return deferred.text();
-    if (state != claim && deferred.state.compare_exchange_strong(state, claim)) break;
-    std::this_thread::yield();
+  for (size_t line = 0; line < 8; ++line) PrefetchNear(deferred.body() + 4096 + 64 * line);
+  heap_credit_for_reads -= static_cast<ptrdiff_t>(size + kMallocOverhead);
+  if (heap_credit_for_reads < 0) {
+    heap_credit_for_reads = kPreparedHeap;
+    PrepareHeap();
   }
-  auto* made = new (deferred.room) std::string(std::move(text));
-  deferred.state.store(DeferredString::kMade, std::memory_order_release);
+
+  // The allocation may not happen under the lock, and the characters may not be read without it.
+  static constexpr char kBlanks[DeferredString::kLongest] = {};
+  std::string text(kBlanks, size);
+  const AddressWriteLock lock(&deferred);
+  if (!lock.is_held()) [[unlikely]]
+    return MakeDisplaced(deferred, text);
+  const uintptr_t state = deferred.Load();
+  if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
+  std::memcpy(text.data(), deferred.body(), text.size());
+  auto* const made = new (deferred.body()) std::string(std::move(text));
+  deferred.state.store(
+      DeferredString::StateOf(DeferredString::kMadeInPlace, 0, DeferredString::OriginIn(state)),
+      std::memory_order_release);
   return made;
 }
 
@@ -33,7 +61,19 @@ ONNX_LIGHT_NOINLINE std::string* Make(DeferredString& deferred) {
 
 std::string* DeferredStringAt(void* slot) {
   DeferredString& deferred = DeferredString::At(slot);
-  return deferred.IsMade() ? deferred.text() : Make(deferred);
+  const uintptr_t state = deferred.Load();
+  if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
+  return Make(deferred, DeferredString::SizeIn(state));
+}
+
+void ClearString(void* slot) noexcept {
+  if (!DeferredString::IsAt(slot)) return AddressOfString(slot)->clear();
+  DeferredString& deferred = DeferredString::At(slot);
+  const uintptr_t state = deferred.Load();
+  if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state)->clear();
+  deferred.state.store(
+      DeferredString::StateOf(DeferredString::kPending, 0, DeferredString::OriginIn(state)),
+      std::memory_order_relaxed);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -95,7 +95,7 @@ class Encoder {
       case Storage::kScalar:
         return Scalar(at, field, slot);
       case Storage::kString:
-        return Text(at, field, TextAt(*static_cast<void* const*>(slot)));
+        return AnyText(at, field, *static_cast<void* const*>(slot));
       case Storage::kBlob:
         return Blob(at, field, Access<utils::ByteSpan>::Get(slot).view());
       case Storage::kMessage:
@@ -113,7 +113,7 @@ class Encoder {
     if (!pass_.Accepts(array.header->size)) return at;
     for (void* element : ElementsOf(*array.header)) {
       at = field.storage == Storage::kRepeatedString
-               ? Text(at, field, TextAt(element))
+               ? AnyText(at, field, element)
                : Child(at, field, *static_cast<Message*>(element));
     }
     return at;
@@ -125,8 +125,13 @@ class Encoder {
   }
 
   ONNX_LIGHT_ALWAYS_INLINE Position ShortText(Position at, const FieldEntry& field, void* slot) {
-    const std::string_view text = TextAt(slot);
-    return pass_.Bytes(pass_.Varint(ShortTag(at, field), text.size()), text);
+    if constexpr (Pass::kNeedsOrder) {
+      const std::string_view text = texts_.At(slot);
+      return pass_.Bytes(pass_.Varint(ShortTag(at, field), text.size()), text);
+    } else {
+      const size_t size = SizeOfString(slot);
+      return pass_.Zeros(pass_.Varint(ShortTag(at, field), size), size);
+    }
   }
 
   ONNX_LIGHT_ALWAYS_INLINE Position ShortChild(Position at, const FieldEntry& field, void* slot) {
@@ -165,6 +170,10 @@ class Encoder {
     return Bytes(pass_.Varint(Tag(at, field.tag), text.size()), text);
   }
 
+  ONNX_LIGHT_NOINLINE Position AnyText(Position at, const FieldEntry& field, void* slot) {
+    return Text(at, field, texts_.At(slot));
+  }
+
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position Child(Position at, const FieldEntry& field,
                                                      const Message& child) {
     at = Tag(at, field.tag);
@@ -190,14 +199,10 @@ class Encoder {
     const auto scope = pass_.Open(at, false);
     size_t done = 0;
     // The types of tensors go in batches. A batch may write past its end, so more must follow it.
-    for (; done + kVarintBatch + kLongestVarint <= count; done += kVarintBatch) {
-      const char* batch = values + done * field.width;
-      if (field.type == Type::kInt32) {
-        at = pass_.Batch(pass_.Checkpoint(at), reinterpret_cast<const int32_t*>(batch));
-      } else if (field.type == Type::kInt64 || field.type == Type::kUint64) {
-        at = pass_.Batch(pass_.Checkpoint(at), reinterpret_cast<const int64_t*>(batch));
-      } else {
-        break;
+    const bool is_wide = field.type == Type::kInt64 || field.type == Type::kUint64;
+    if (is_wide || field.type == Type::kInt32) {
+      for (; done + kVarintBatch + kLongestVarint <= count; done += kVarintBatch) {
+        at = Batch(pass_.Checkpoint(at), values + done * field.width, is_wide);
       }
     }
     for (; done < count; ++done) {
@@ -205,6 +210,15 @@ class Encoder {
       at = pass_.Varint(pass_.Checkpoint(at), EncodeVarint(field.type, bits));
     }
     return pass_.Close(at, scope);
+  }
+
+  ONNX_LIGHT_ALWAYS_INLINE static Position Batch(Position at, const char* values, bool is_wide) {
+    ONNX_LIGHT_UNROLL(4)
+    for (size_t line = 0; line < 4; ++line) PrefetchNear(values + 4096 + 64 * line);
+    const auto* const wide = reinterpret_cast<const int64_t*>(values);
+    int32_t narrowed[kVarintBatch];
+    if (is_wide && !NarrowBatch(wide, narrowed)) return Pass::Batch(at, wide);
+    return Pass::Batch(at, is_wide ? narrowed : reinterpret_cast<const int32_t*>(values));
   }
 
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position MapEntries(Position at, const FieldEntry& field,
@@ -258,6 +272,7 @@ class Encoder {
   }
 
   Pass pass_;
+  TextReader texts_;
   int needs_care_;  // The MessageFlags for which the short ways are not enough.
   const SerializeOptions* options_;
   const Substitutes* substitutes_;

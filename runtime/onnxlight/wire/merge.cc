@@ -38,7 +38,7 @@ class Merger {
     void* const* from = source.data<void*>();
     for (int i = 0; i < count; ++i) {
       void* element =
-          type != nullptr ? arena_.NewMessage(*type) : arena_.NewString(TextAt(from[i]));
+          type != nullptr ? arena_.NewMessage(*type) : arena_.NewString(texts_.At(from[i]));
       target.data<void*>()[target.header->size++] = element;
       if (type != nullptr) {
         Merge(*static_cast<Message*>(element), *static_cast<const Message*>(from[i]), *type);
@@ -60,9 +60,9 @@ class Merger {
     void* from = SlotAs<void*>(source, field);
     if (field.storage == Storage::kString) {
       if (to == nullptr) {
-        to = arena_.NewString(TextAt(from));
+        to = arena_.NewString(texts_.At(from));
       } else {
-        StringArg(TextAt(from)).AssignTo(*StringAt(to));
+        StringArg(texts_.At(from)).AssignTo(*StringAt(to));
       }
       return SetBit(target, table.IndexOf(field));
     }
@@ -106,6 +106,7 @@ class Merger {
   }
 
   bool shares_exposed_;
+  TextReader texts_;
   Arena arena_{256};
 };
 

@@ -11,16 +11,11 @@ int CountValues(const Message& message, const FieldEntry& field) {
   if (field.is_repeated()) return SlotAs<Array>(message, field).size();
   if (!HasBit(message, message._type().IndexOf(field))) return 0;
   if (!field.Is(kImplicit)) return 1;
-  const bool zero = field.storage == Storage::kScalar
-                        ? LoadBits(SlotOf(message, field), field.width) == 0
-                        : BytesAt(message, field).empty();
-  return zero ? 0 : 1;
-}
-
-std::string_view BytesAt(const Message& message, const FieldEntry& field, int index) {
-  if (field.storage == Storage::kBlob) return SlotAs<utils::ByteSpan>(message, field).view();
-  return TextAt(field.is_repeated() ? SlotAs<Array>(message, field).data<void*>()[index]
-                                    : SlotAs<void*>(message, field));
+  if (field.storage == Storage::kScalar) {
+    return LoadBits(SlotOf(message, field), field.width) != 0 ? 1 : 0;
+  }
+  if (field.storage == Storage::kBlob) return SlotAs<utils::ByteSpan>(message, field).empty() ? 0 : 1;
+  return SizeOfString(SlotAs<void*>(message, field)) != 0 ? 1 : 0;
 }
 
 const void* ValueAt(const Message& message, const FieldEntry& field, int index) {

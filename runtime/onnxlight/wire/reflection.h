@@ -142,9 +142,6 @@ inline std::string_view BytesOf(const FieldEntry& field, const void* value) {
   if (field.storage == Storage::kBlob) return static_cast<const utils::ByteSpan*>(value)->view();
   return *static_cast<const std::string*>(value);
 }
-// The characters of a string or bytes field. Unlike ValueAt, this makes no std::string.
-ONNX_LIGHT_PROTO_API std::string_view BytesAt(const Message& message, const FieldEntry& field,
-                                              int index = 0);
 ONNX_LIGHT_PROTO_API bool EqualValues(const FieldEntry& field, const void* a, const void* b);
 // Moves the key and value of a map entry message into the map.
 void InsertMapEntry(Message& message, const FieldEntry& field, Message& entry);

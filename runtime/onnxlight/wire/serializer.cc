@@ -35,13 +35,14 @@ class Sizer {
       return at + 1;
     return at + VarintSize(value);
   }
-  template <class T>
-  static Position Batch(Position at, const T* values) {
-    uint8_t sizes[kVarintBatch];
-    MeasureBatch(values, sizes);
-    uint32_t total = 0;
-    for (const uint8_t size : sizes) total += size;
-    return at + total;
+  static Position Batch(Position at, const int32_t* values) {
+    int32_t total = 0;
+    for (size_t i = 0; i < kVarintBatch; ++i) total += NarrowVarintSize(values[i]);
+    return at + static_cast<uint32_t>(total);
+  }
+  static Position Batch(Position at, const int64_t* values) {
+    for (size_t i = 0; i < kVarintBatch; ++i) at += VarintSize(static_cast<uint64_t>(values[i]));
+    return at;
   }
   static Position StretchedVarint(Position at, uint64_t /*value*/, size_t width) {
     return at + width;
