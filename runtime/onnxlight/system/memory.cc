@@ -62,6 +62,11 @@ void PrepareHeap() noexcept {
   std::free(next);
 }
 
+void TidyHeap() noexcept {
+  void* volatile request = std::malloc(4096);  // Or the compiler would drop both calls.
+  std::free(request);
+}
+
 void AppendToFill(std::string& text, std::string_view bytes) {
   // In steps, so that pages are still in the cache from being cleared.
   while (!bytes.empty()) {

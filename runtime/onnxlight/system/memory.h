@@ -45,6 +45,10 @@ inline constexpr ptrdiff_t kPreparedHeap = 84 << 10;
 // About what malloc adds to each of them.
 inline constexpr size_t kMallocOverhead = 16;
 
+// glibc joins small freed pieces only at the next large request. This makes one, for a caller that
+// has freed many: while they are still in the cache, joining them takes a third of the time.
+void TidyHeap() noexcept;
+
 // The least multiple of `alignment` that is not below `value`. An alignment of 0 changes nothing.
 inline uint64_t AlignUp(uint64_t value, uint64_t alignment) {
   return alignment == 0 ? value : (value + alignment - 1) / alignment * alignment;

@@ -13,6 +13,8 @@ constexpr size_t kLargestHeapBlock = size_t{64} << 10;
 static_assert(kLargestHeapBlock / 8 <= UINT16_MAX, "the origin of a DeferredString");
 // Only a message that has come this far pays for huge pages.
 constexpr size_t kHugeBlocksFrom = size_t{1} << 20;
+// More than a small model has.
+constexpr int32_t kObjectsWorthTidying = 4096;
 // The size from which malloc maps on its own.
 constexpr size_t kLargeString = size_t{128} << 10;
 
@@ -97,6 +99,7 @@ void Arena::Retire() noexcept {
 
 ONNX_LIGHT_NOINLINE void Releaser::MoveTo(Block* block) noexcept {
   if (objects_ != 0) Subtract(block_, objects_);
+  if (objects_ >= kObjectsWorthTidying) TidyHeap();
   block_ = block;
   size_ = block != nullptr ? block->size : 0;
   objects_ = 0;

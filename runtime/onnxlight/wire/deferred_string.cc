@@ -42,8 +42,7 @@ ONNX_LIGHT_NOINLINE ONNX_LIGHT_FLATTEN std::string* Make(DeferredString& deferre
   }
 
   // The allocation may not happen under the lock, and the characters may not be read without it.
-  static constexpr char kBlanks[DeferredString::kLongest] = {};
-  std::string text(kBlanks, size);
+  std::string text(size, '\0');
   const AddressWriteLock lock(&deferred);
   if (!lock.is_held()) [[unlikely]]
     return MakeDisplaced(deferred, text);

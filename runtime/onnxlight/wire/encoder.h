@@ -57,7 +57,7 @@ class Encoder {
         const ArrayHeader* const header = static_cast<const Array*>(slot)->header;
         if (header == nullptr) continue;
         if (route == Route::kChildren && pass_.Accepts(header->size)) {
-          for (void* element : ElementsOf(*header)) at = ShortChild(at, field, element);
+          at = ShortChildren(at, field, ElementsOf(*header));
         } else if (route == Route::kStrings && pass_.Accepts(header->size)) {
           for (void* element : ElementsOf(*header)) at = ShortText(at, field, element);
         } else if (route == Route::kInt64s && pass_.Accepts(header->size)) {
@@ -138,6 +138,50 @@ class Encoder {
     at = ShortTag(at, field);
     const auto scope = pass_.Open(at, false);
     return pass_.Close(Fields(at, *static_cast<const Message*>(slot), field.message()), scope);
+  }
+
+  ONNX_LIGHT_ALWAYS_INLINE Position ShortChildren(Position at, const FieldEntry& field,
+                                                  Slots children) {
+    if constexpr (Pass::kIsOnePass) {
+      const MessageTable& type = field.message();
+      const bool is_flat = (type.masks[kOwningFields] & ~type.string_mask) == 0;
+      if (is_flat && !type.Is(kHasManyFields)) return FlatChildren(at, field, children);
+      // Siblings tend to be alike, so each length gets the width that the last one needed.
+      size_t width = 1;
+      for (void* slot : children) {
+        const Position length = ShortTag(at, field);
+        at = Fields(length + width, *static_cast<const Message*>(slot), type);
+        at = pass_.CloseGuessed(at, length, width);
+      }
+    } else {
+      for (void* slot : children) at = ShortChild(at, field, slot);
+    }
+    return at;
+  }
+
+  // Half of a model's messages hold only strings and numbers, and this spares each a call.
+  ONNX_LIGHT_ALWAYS_INLINE Position FlatChildren(Position at, const FieldEntry& field,
+                                                 Slots children) {
+    const FieldEntry* const parts = field.message().fields;
+    for (void* slot : children) {
+      const Message& child = *static_cast<const Message*>(slot);
+      PrefetchNeighbours(slot);
+      at = ShortTag(at, field);
+      const auto scope = pass_.Open(at, false);
+      for (uint32_t bits = *Internals::Bits(child); bits != 0; bits &= bits - 1) {
+        const FieldEntry& part = parts[LowestBit(bits)];
+        if (part.route == Route::kString) {
+          at = ShortText(at, part, SlotAs<void*>(child, part));
+        } else if (part.route == Route::kInt64) {
+          at = pass_.Varint(ShortTag(at, part), Access<uint64_t>::Get(SlotOf(child, part)));
+        } else {
+          at = AnyField(at, child, part);
+        }
+      }
+      if (Internals::HasUnknown(child)) at = UnknownFields(at, child);
+      at = pass_.Close(at, scope);
+    }
+    return at;
   }
 
   ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD Position FieldsWithCare(Position at, const Message& original,

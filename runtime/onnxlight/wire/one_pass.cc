@@ -22,6 +22,7 @@ class OnePassWriter : public ByteWriter {
  public:
   using Scope = uint8_t*;  // Where the length goes.
   static constexpr bool kHonoursOptions = false;
+  static constexpr bool kIsOnePass = true;
 
   // For a buffer of kTrialBytes and kSlack.
   explicit OnePassWriter(uint8_t* buffer)
@@ -60,6 +61,19 @@ class OnePassWriter : public ByteWriter {
     if (size >= 0x80) [[unlikely]]
       return CloseAnyWidth(at, length, 1);
     *length = static_cast<uint8_t>(size);
+    return at;
+  }
+  // For a length that was given `width` bytes, one or two. Leaves there which would have been best.
+  ONNX_LIGHT_ALWAYS_INLINE Position CloseGuessed(Position at, Scope length, size_t& width) {
+    const size_t size = static_cast<size_t>(at - length) - width;
+    if (width == 1 && size < 0x80) {
+      *length = static_cast<uint8_t>(size);
+    } else if (width == 2 && size >= 0x80 && size < 0x4000) {
+      WriteStretchedVarint(length, size, 2);
+    } else {
+      at = CloseAnyWidth(at, length, width);
+      width = size < 0x80 ? 1 : 2;
+    }
     return at;
   }
   // For a length that was given `width` bytes.

@@ -19,6 +19,7 @@ class Sizer {
   using Position = uint64_t;
   static constexpr bool kNeedsOrder = false;
   static constexpr bool kHonoursOptions = true;
+  static constexpr bool kIsOnePass = false;
   struct Scope {
     uint64_t start;
     uint64_t ordinal;
@@ -83,6 +84,7 @@ class Sizer {
 class Writer : public ByteWriter {
  public:
   static constexpr bool kHonoursOptions = true;
+  static constexpr bool kIsOnePass = false;
   using Scope = uint8_t*;  // Where a one-byte length is still to be filled in, or null.
 
   Writer(const std::vector<LongLength>& lengths, uint8_t* buffer, size_t capacity,
