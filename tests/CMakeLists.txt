@@ -64,6 +64,7 @@ add_runtime_test(wire_test
   wire/deferred_string_test.cc
   wire/message_test.cc
   wire/one_pass_test.cc
+  wire/packed_varints_test.cc
   wire/parse_options_test.cc
   wire/repeated_test.cc
   wire/serialize_options_test.cc
@@ -90,7 +91,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(is_linux ON)
   target_sources(faults_test PRIVATE model/save_faults_test.cc)
   target_sources(system_test PRIVATE system/access_test.cc system/cgroup_test.cc system/linux_test.cc)
-  target_sources(threads_test PRIVATE system/forked_pool_test.cc)
+  target_sources(threads_test PRIVATE system/address_lock_test.cc system/forked_pool_test.cc)
 elseif(WIN32)
   add_runtime_test(windows_test system/windows_test.cc)
 endif()

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "onnxlight/wire/reflection.h"
+#include "onnxlight/wire/write_streams.h"
 #include "tests/support/models.h"
 
 namespace ONNX_LIGHT_NAMESPACE {
@@ -24,10 +25,14 @@ GraphProto ParsedWithEachLength(int nodes) {
   return parsed;
 }
 
-wire::DeferredString& DeferredNameOf(const NodeProto& node) {
+void* NameSlotOf(const NodeProto& node) {
   void* slot = wire::SlotAs<void*>(node, *node._type().Find(NodeProto::kNameFieldNumber));
   if (!wire::DeferredString::IsAt(slot)) throw std::logic_error("the name is not deferred");
-  return wire::DeferredString::At(slot);
+  return slot;
+}
+
+bool IsNameMade(const NodeProto& node) {
+  return (wire::DeferredString::At(NameSlotOf(node)).Load() & wire::DeferredString::kPending) == 0;
 }
 
 TEST(DeferredString, EachLengthIsARealStringThatCanBeEditedMovedAndSwapped) {
@@ -82,10 +87,11 @@ TEST(DeferredString, OnlyReadingMakesIt) {
   const NodeProto copy = node;  // NOLINT(performance-unnecessary-copy-initialization)
   EXPECT_TRUE(copy == node);
   EXPECT_EQ(node.SerializeAsString().size(), node.ByteSizeLong());
-  EXPECT_FALSE(DeferredNameOf(node).IsMade());
+  EXPECT_FALSE(IsNameMade(node));
   EXPECT_EQ(node.name(), test::Pattern(40, 2));
-  EXPECT_TRUE(DeferredNameOf(node).IsMade());
-  EXPECT_FALSE(DeferredNameOf(copy).IsMade());
+  EXPECT_TRUE(IsNameMade(node));
+  EXPECT_EQ(&node.name(), wire::AddressOfString(NameSlotOf(node)));  // It took no further room.
+  EXPECT_FALSE(IsNameMade(copy));
   EXPECT_TRUE(copy == node);
 }
 
@@ -102,10 +108,59 @@ TEST(DeferredString, OneThatWasNeverReadCanBeClearedSetMergedAndReleased) {
   EXPECT_EQ(*name, test::Pattern(44, 2));
 }
 
-TEST(DeferredString, AClaimFromBeforeAForkIsTakenOver) {
-  const GraphProto graph = ParsedWithEachLength(41);
-  DeferredNameOf(graph.node(40)).state = wire::DeferredString::kClaimed + 127;
-  EXPECT_EQ(graph.node(40).name(), test::Pattern(40, 2));
+TEST(DeferredString, OneThatIsMadeUnderAReaderLeavesTheCharactersAlone) {
+  // The larger one reaches the huge blocks.
+  for (const int nodes : {kLengths, 20 * kLengths}) {
+    GraphProto graph = ParsedWithEachLength(nodes);
+    const std::string bytes = graph.SerializeAsString();
+    const int first = nodes - kLengths;
+    for (int length = 16; length < 256; ++length) {
+      const NodeProto& node = graph.node(first + length);
+      wire::TextReader reader;
+      const std::string_view characters = reader.At(NameSlotOf(node));
+      const std::string& name = node.name();
+      ASSERT_NE(&name, wire::AddressOfString(NameSlotOf(node)));
+      ASSERT_EQ(name, test::Pattern(length, 2));
+      ASSERT_EQ(characters, name);
+      ASSERT_EQ(&node.name(), &name);
+    }
+    EXPECT_TRUE(graph.SerializeAsString() == bytes);
+    EXPECT_EQ(graph.ByteSizeLong(), bytes.size());
+    EXPECT_TRUE(GraphProto(graph) == ParsedWithEachLength(nodes));
+
+    graph.mutable_node(first + 40)->clear_name();
+    EXPECT_EQ(*graph.mutable_node(first + 40)->mutable_name(), "");
+    graph.mutable_node(first + 41)->mutable_name()->append("tail");
+    EXPECT_EQ(NodeProto(graph.node(first + 41)).name(), test::Pattern(41, 2) + "tail");
+    const std::unique_ptr<std::string> released(graph.mutable_node(first + 42)->release_name());
+    graph = GraphProto();
+    EXPECT_EQ(*released, test::Pattern(42, 2));
+  }
+}
+
+// Calls back, as a program's own stream may, while the serializer is in the middle of the graph.
+class NameReadingStream final : public utils::BinaryWriteStream {
+ public:
+  explicit NameReadingStream(const GraphProto& graph) : graph_(graph) {}
+  void Write(const void* data, size_t size) override {
+    bytes.append(static_cast<const char*>(data), size);
+    for (const NodeProto& node : graph_.node()) characters += node.name().size();
+  }
+
+  std::string bytes;
+  size_t characters = 0;
+
+ private:
+  const GraphProto& graph_;
+};
+
+TEST(DeferredString, AStreamMayReadTheMessageThatIsWrittenToIt) {
+  const GraphProto graph = ParsedWithEachLength(10 * kLengths);
+  const std::string bytes = graph.SerializeAsString();
+  NameReadingStream stream(graph);
+  graph.SerializeToStream(stream);
+  EXPECT_GT(stream.characters, bytes.size());
+  EXPECT_TRUE(stream.bytes == bytes);
 }
 
 }  // namespace

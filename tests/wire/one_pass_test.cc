@@ -35,6 +35,33 @@ TEST(OnePass, ALengthMayNeedMoreOrFewerBytesThanItWasGiven) {
   EXPECT_TRUE(WritesAlikeInOnePass(model));  // A short graph in a long model.
 }
 
+TEST(OnePass, SiblingsMayHaveLengthsOfAnyWidthsInAnyOrder) {
+  const size_t sizes[] = {0, 124, 125, 126, 127, 128, 16379, 16380, 16381, 16382};
+  ModelProto model = test::LongGraph(1100);
+  for (const size_t first : sizes) {
+    for (const size_t second : sizes) {
+      NodeProto& node = *model.mutable_graph()->mutable_node(1001);  // The sample passes it over.
+      node.Clear();
+      for (const size_t size : {first, second}) node.add_attribute()->set_s(std::string(size, 's'));
+      ASSERT_TRUE(WritesAlikeInOnePass(model)) << first << ' ' << second;
+    }
+  }
+}
+
+TEST(OnePass, MessagesOfOnlyStringsAndNumbersKeepAllTheirFields) {
+  ModelProto model = test::LongGraph(1);
+  model.add_opset_import()->set_version(-1);
+  model.add_metadata_props()->set_value(std::string(300, 'v'));
+  *model.add_metadata_props()->mutable_unknown_fields() = "\xF8\x7F\x01";
+  auto& types =
+      *model.mutable_graph()->mutable_node(0)->mutable_attribute(0)->mutable_type_protos();
+  TensorShapeProto& shape = *types.Add()->mutable_tensor_type()->mutable_shape();
+  shape.add_dim()->set_dim_param("batch");
+  shape.add_dim()->set_dim_value(1 << 20);
+  shape.add_dim();
+  EXPECT_TRUE(WritesAlikeInOnePass(model));
+}
+
 TEST(OnePass, EachSizeAroundTheEndOfItsBufferIsRight) {
   ModelProto model = test::ModelWith({16000});
   AttributeProto& last = *model.add_functions()->add_node()->add_attribute();

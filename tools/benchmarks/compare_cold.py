@@ -2,24 +2,58 @@
 
 import statistics
 import subprocess
-import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from bench import Bench
+from cold_memory import free_fragments, on_one_cpu, warm_pages_held
 from compare_messages import PEER, list_small_models, sample
 from sampling import empty, number
 
-# Linux reports free pages to the host of a virtual machine two seconds after they are freed.
-IDLE_SECONDS = 2.3
 WORST_RATIO = 1.2
+# Enough for the largest work: a model of 1 GiB, and its file.
+FRAGMENT_BYTES = 5 << 29
 
 
-def time_after_idling(bench: Bench, command: list[str]) -> float:
+@dataclass(frozen=True)
+class Row:
+    """A kind of work."""
+
+    label: str
+    work: str
+    file: Path
+    # The work of sample_bare that fills as much fresh memory, and does nothing else.
+    floor: str = ""
+
+
+def list_rows(bench: Bench) -> list[Row]:
+    """Return the rows, whose files are then in the page cache."""
+    graph, weights, typed = (bench.workload(name) for name in ("graph", "weights", "typed"))
+    for file in (graph, weights, typed):
+        with file.open("rb") as stream:
+            while stream.read(1 << 20):
+                pass
+    return [
+        Row("`graph`, parse and destroy", "parse", graph),
+        Row("`graph`, parse, read and destroy", "read", graph),
+        Row("`graph`, serialize", "serialize", graph, floor="load"),
+        Row("`graph`, copy", "copy", graph),
+        Row("`weights`, load with copies", "load", weights, floor="load"),
+        Row("`weights`, save", "save", weights, floor="save"),
+        Row("`typed`, parse and destroy", "parse", typed),
+        Row("`typed`, serialize", "serialize", typed, floor="load"),
+        Row("small models", "small", list_small_models(bench)[0]),
+    ]
+
+
+def time_cold(bench: Bench, command: list[str], *, has_fragments: bool) -> float:
     """Return the milliseconds of one sample."""
-    empty(bench.scratch)
-    time.sleep(IDLE_SECONDS)
-    command = [*command, str(bench.scratch / "out.onnx")]
-    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[0])
+    with warm_pages_held(fragments_too=not has_fragments):
+        command = [*command, str(bench.scratch / "out.onnx")]
+        words = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
+        empty(bench.scratch)
+    return float(words[0])
 
 
 def with_range(values: Sequence[float], unit: str) -> str:
@@ -28,31 +62,40 @@ def with_range(values: Sequence[float], unit: str) -> str:
     return f"{number(middle)}{unit} ({number(min(values))} to {number(max(values))})"
 
 
-def cold(bench: Bench) -> None:
-    """Print a row for each kind of work. The target is for the worst round."""
-    graph, weights, typed = (bench.workload(name) for name in ("graph", "weights", "typed"))
-    for file in (graph, weights, typed):
-        with file.open("rb") as stream:  # The page cache is warm all the same.
-            while stream.read(1 << 20):
-                pass
-    for label, work, file in (
-        ("`graph`, parse and destroy", "parse", graph),
-        ("`graph`, parse, read and destroy", "read", graph),
-        ("`graph`, serialize", "serialize", graph),
-        ("`graph`, copy", "copy", graph),
-        ("`weights`, load with copies", "load", weights),
-        ("`weights`, save", "save", weights),
-        ("`typed`, parse and destroy", "parse", typed),
-        ("`typed`, serialize", "serialize", typed),
-        ("small models", "small", list_small_models(bench)[0]),
-    ):
-        times: dict[str, list[float]] = {"onnxlight": [], PEER: []}
-        for index in range(bench.cold_rounds):
-            for side in list(times)[:: -1 if index % 2 else 1]:
-                times[side].append(time_after_idling(bench, sample(bench, side, work, file)))
-        ours, theirs = times.values()
+def measure(bench: Bench, row: Row, *, has_fragments: bool) -> None:
+    """Print a row, whose target is for the worst round, and then its floor."""
+    commands = {side: sample(bench, side, row.work, row.file) for side in ("onnxlight", PEER)}
+    if row.floor and not has_fragments:
+        commands["bare"] = sample(bench, "bare", row.floor, row.file)
+    times: dict[str, list[float]] = {side: [] for side in commands}
+    for index in range(bench.cold_rounds):
+        for side in list(commands)[:: -1 if index % 2 else 1]:
+            times[side].append(time_cold(bench, commands[side], has_fragments=has_fragments))
+
+    ours = times.pop("onnxlight")
+    label = f"{row.label}, {'from fragments' if has_fragments else 'from the host'}"
+    for side, theirs in times.items():
         ratios = [their / our for our, their in zip(ours, theirs, strict=True)]
-        cells = [f"{label}, cold", with_range(ours, " ms"), f"{PEER} {with_range(theirs, ' ms')}"]
-        cells += [with_range(ratios, "× as fast"), f"{WORST_RATIO}×"]
-        bench.table.row(cells, min(ratios) >= WORST_RATIO)
-    empty(bench.scratch)
+        figures = [with_range(ours, " ms"), f"{side} {with_range(theirs, ' ms')}"]
+        figures.append(with_range(ratios, "× as fast"))
+        if side == PEER:
+            bench.table.row([label, *figures, f"{WORST_RATIO}×"], min(ratios) >= WORST_RATIO)
+        else:
+            bench.table.row(["", *figures, ""], None)
+
+
+def cold(bench: Bench) -> None:
+    """Measure a machine that has free fragments, but whose huge pages are with its host."""
+    rows = list_rows(bench)
+    with on_one_cpu(), free_fragments(FRAGMENT_BYTES):
+        for row in rows:
+            measure(bench, row, has_fragments=True)
+
+
+def coldest(bench: Bench) -> None:
+    """Measure a machine whose free memory is all with its host."""
+    rows = list_rows(bench)
+    # This holds the machine's lasting fragments once, and each sample what has been freed since.
+    with on_one_cpu(), warm_pages_held(fragments_too=True):
+        for row in rows:
+            measure(bench, row, has_fragments=False)

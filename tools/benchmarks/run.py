@@ -24,6 +24,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         messages.typed,
         messages.small,
         compare_cold.cold,
+        compare_cold.coldest,
         messages.size,
         messages.external,
         messages.convert,

@@ -1,6 +1,7 @@
 """Runs sample programs in turn, each in a fresh process, and prints rows of a table."""
 
 import mmap
+import os
 import shutil
 import statistics
 import subprocess
@@ -29,11 +30,16 @@ def warm_memory(size: int) -> None:
     """Touch and free memory.
 
     A virtual machine gives its free pages back to the host after two seconds. Whoever touches them
-    next pays the host for each, which would charge a sample for the idle time before it.
+    next pays the host for each, which would charge a sample for the idle time before it. Linux
+    keeps freed pages with the CPU that freed them, so each CPU takes a turn.
     """
-    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
-        memory.madvise(mmap.MADV_HUGEPAGE)
-        memory[::4096] = bytes(len(range(0, size, 4096)))
+    cpus = os.sched_getaffinity(0)
+    for cpu in cpus:
+        os.sched_setaffinity(0, {cpu})
+        with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+            memory.madvise(mmap.MADV_HUGEPAGE)
+            memory[::4096] = bytes(len(range(0, size, 4096)))
+    os.sched_setaffinity(0, cpus)
 
 
 def compare(

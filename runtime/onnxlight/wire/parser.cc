@@ -61,6 +61,31 @@ ONNX_LIGHT_ALWAYS_INLINE void AppendInRoom(Array& array, T element) {
   reinterpret_cast<T*>(header + 1)[header->size++] = element;
 }
 
+// Most enums count from 0, so that a value is its own index.
+ONNX_LIGHT_ALWAYS_INLINE bool IsListedAtItsIndex(const EnumTable& listed, uint64_t value) {
+  return value < listed.count && listed.values[value].number == static_cast<int>(value);
+}
+
+// The short way for a number or an enum; see Parser::ParseOnRoute.
+template <Route kRoute>
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool ParseNumber(Message& message, const FieldEntry& field,
+                                                uint32_t bit, Cursor& p, Cursor end) {
+  if (MayHaveRival(message, field)) [[unlikely]]
+    return false;
+  Cursor next = p + 1;
+  // The tags of the numbers 16 to 31 have a second byte, which is 1.
+  if (kRoute == Route::kEnum && field.tag >= 0x80 && *next++ != 1) return false;
+  uint64_t value = 0;
+  next = ReadVarint(next, end, value);
+  if (next == nullptr) [[unlikely]]
+    return false;
+  if (kRoute == Route::kEnum && !IsListedAtItsIndex(field.enumeration(), value)) return false;
+  StoreBits(SlotOf(message, field), kRoute == Route::kInt64 ? 8 : 4, value);
+  *Internals::Bits(message) |= bit;
+  p = next;
+  return true;
+}
+
 std::string_view View(Cursor p, Cursor end) {
   return {reinterpret_cast<const char*>(p), static_cast<size_t>(end - p)};
 }
@@ -142,53 +167,39 @@ ONNX_LIGHT_ALWAYS_INLINE void* Parser::NewString(Cursor p, Cursor end) {
   return arena_.NewPaddedString(reinterpret_cast<const char*>(p), static_cast<size_t>(end - p));
 }
 
-template <Route kRoute>
-ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseSingle(Message& message, const FieldEntry& field,
-                                                        uint32_t bit, Cursor& p, Cursor end,
-                                                        int depth) {
-  if (MayHaveRival(message, field)) [[unlikely]]
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseFirstString(Message& message,
+                                                             const FieldEntry& field, uint32_t bit,
+                                                             Cursor& p, Cursor end) {
+  void*& slot = SlotAs<void*>(message, field);
+  Cursor body = nullptr;
+  size_t size = 0;
+  if (MayHaveRival(message, field) || slot != nullptr || !FindShortBody(p, end, body, size))
+      [[unlikely]] {
     return false;
-  void* const slot = SlotOf(message, field);
-  if constexpr (kRoute == Route::kString || kRoute == Route::kChild) {
-    void*& pointer = *static_cast<void**>(slot);
-    Cursor body = nullptr;
-    size_t size = 0;
-    if (pointer != nullptr || !FindShortBody(p, end, body, size)) [[unlikely]]
-      return false;
-    if constexpr (kRoute == Route::kString) {
-      pointer = NewString(body, body + size);
-      *Internals::Bits(message) |= bit;
-      p = body + size;
-    } else {
-      if (depth >= max_depth_) [[unlikely]]
-        return false;
-      Message* const child = arena_.NewMessage(field.message());
-      pointer = child;
-      *Internals::Bits(message) |= bit;
-      try {
-        p = ParseFields(*child, field.message(), body, body + size, depth + 1);
-      } catch (...) {
-        RethrowInside(field, -1, OffsetOf(p));
-      }
-    }
-  } else {
-    Cursor next = p + 1;
-    // The tags of the numbers 16 to 31 end in this byte.
-    if (kRoute == Route::kEnum && field.tag >= 0x80 && *next++ != 1) return false;
-    uint64_t value = 0;
-    next = ReadVarint(next, end, value);
-    if (next == nullptr) [[unlikely]]
-      return false;
-    if constexpr (kRoute == Route::kEnum) {
-      // Most enums count from 0.
-      const EnumTable& listed = field.enumeration();
-      if (value >= listed.count || listed.values[value].number != static_cast<int>(value)) {
-        return false;
-      }
-    }
-    StoreBits(slot, kRoute == Route::kInt64 ? 8 : 4, value);
-    *Internals::Bits(message) |= bit;
-    p = next;
+  }
+  slot = NewString(body, body + size);
+  *Internals::Bits(message) |= bit;
+  p = body + size;
+  return true;
+}
+
+ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseFirstChild(Message& message,
+                                                            const FieldEntry& field, uint32_t bit,
+                                                            Cursor& p, Cursor end, int depth) {
+  void*& slot = SlotAs<void*>(message, field);
+  Cursor body = nullptr;
+  size_t size = 0;
+  if (MayHaveRival(message, field) || slot != nullptr || !FindShortBody(p, end, body, size) ||
+      depth >= max_depth_) [[unlikely]] {
+    return false;
+  }
+  Message* const child = arena_.NewMessage(field.message());
+  slot = child;
+  *Internals::Bits(message) |= bit;
+  try {
+    p = ParseFields(*child, field.message(), body, body + size, depth + 1);
+  } catch (...) {
+    RethrowInside(field, -1, OffsetOf(p));
   }
   return true;
 }
@@ -196,11 +207,12 @@ ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseSingle(Message& message, const 
 template <Route kRoute>
 ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseRun(Array& array, const FieldEntry& field,
                                                      Cursor& p, Cursor end, int depth) {
+  // ParseField reports a message that is too deep, and shares a long run among threads.
   if (kRoute == Route::kChildren &&
       (depth >= max_depth_ || (may_fork_ && end - p >= kShortestParallelRun))) [[unlikely]] {
     return false;
   }
-  size_t room = 0;
+  size_t room = 0;  // For elements, in the array.
   do {
     Cursor body = nullptr;
     size_t size = 0;
@@ -253,15 +265,15 @@ ONNX_LIGHT_INLINE_IF_OPTIMIZED bool Parser::ParseOnRoute(Message& message, const
                                                          int depth) {
   switch (field.route) {
     case Route::kEnum:
-      return ParseSingle<Route::kEnum>(message, field, bit, p, end, depth);
+      return ParseNumber<Route::kEnum>(message, field, bit, p, end);
     case Route::kString:
-      return ParseSingle<Route::kString>(message, field, bit, p, end, depth);
+      return ParseFirstString(message, field, bit, p, end);
     case Route::kChild:
-      return ParseSingle<Route::kChild>(message, field, bit, p, end, depth);
+      return ParseFirstChild(message, field, bit, p, end, depth);
     case Route::kInt32:
-      return ParseSingle<Route::kInt32>(message, field, bit, p, end, depth);
+      return ParseNumber<Route::kInt32>(message, field, bit, p, end);
     case Route::kInt64:
-      return ParseSingle<Route::kInt64>(message, field, bit, p, end, depth);
+      return ParseNumber<Route::kInt64>(message, field, bit, p, end);
     case Route::kStrings:
       return ParseRun<Route::kStrings>(SlotAs<Array>(message, field), field, p, end, depth);
     case Route::kChildren:

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -93,9 +94,12 @@ class Parser {
   // `bit` is the field's presence.
   bool ParseOnRoute(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p, Cursor end,
                     int depth);
-  template <Route kRoute>
-  bool ParseSingle(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p, Cursor end,
-                   int depth);
+  // For the first occurrence of a singular field.
+  bool ParseFirstString(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p,
+                        Cursor end);
+  bool ParseFirstChild(Message& message, const FieldEntry& field, uint32_t bit, Cursor& p,
+                       Cursor end, int depth);
+  // For the elements of a repeated field that follow each other.
   template <Route kRoute>
   bool ParseRun(Array& array, const FieldEntry& field, Cursor& p, Cursor end, int depth);
   bool ParseInt64Run(Array& array, uint32_t tag, Cursor& p, Cursor end);
@@ -134,6 +138,8 @@ class Parser {
   int max_depth_;
   bool may_fork_;
   std::vector<std::unique_ptr<Parser>> helpers_;
+  // A thread that slept between two runs may wake on the CPU of the one that woke it.
+  std::optional<utils::ThreadPool::Awake> awake_;
 };
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

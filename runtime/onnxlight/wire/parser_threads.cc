@@ -89,6 +89,7 @@ bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor st
   const size_t most = std::max(run.batches.size(), std::min(possible, kMostBatches));
   run.batches.reserve(most);  // So that a batch stays where it is.
 
+  if (!awake_) awake_.emplace(job_.transfer.pool());
   helpers_.resize(static_cast<size_t>(job_.transfer.threads()));
   job_.transfer.ParallelFor(most, [&](size_t index, int thread) {
     // A scan is over sooner than a thread that sleeps on it would wake.

@@ -14,7 +14,8 @@ int CountValues(const Message& message, const FieldEntry& field) {
   if (field.storage == Storage::kScalar) {
     return LoadBits(SlotOf(message, field), field.width) != 0 ? 1 : 0;
   }
-  if (field.storage == Storage::kBlob) return SlotAs<utils::ByteSpan>(message, field).empty() ? 0 : 1;
+  if (field.storage == Storage::kBlob)
+    return SlotAs<utils::ByteSpan>(message, field).empty() ? 0 : 1;
   return SizeOfString(SlotAs<void*>(message, field)) != 0 ? 1 : 0;
 }
 

@@ -23,6 +23,7 @@ class Transfer {
       : options_(options), pool_(options.num_threads) {}
 
   int threads() const { return pool_.size(); }
+  utils::ThreadPool& pool() { return pool_; }
   void ParallelFor(size_t count, utils::FunctionRef<void(size_t index, int thread)> task) {
     pool_.ParallelFor(count, task);
   }

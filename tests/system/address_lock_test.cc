@@ -1,0 +1,69 @@
+#include "onnxlight/system/address_lock.h"
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace ONNX_LIGHT_NAMESPACE::wire {
+namespace {
+
+// Calls `look` while another thread is in the middle of a slow write, which sets a number to 1 and
+// then to 2.
+template <class Look>
+void DuringAWrite(Look look) {
+  std::atomic<int> number{0};
+  const std::jthread writer([&] {
+    const AddressWriteLock lock(&number);
+    EXPECT_TRUE(lock.is_held());
+    number = 1;
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    number = 2;
+  });
+  while (number == 0) std::this_thread::yield();
+  look(number);
+}
+
+TEST(AddressLock, AWriterGivesWayToReadersUntilTheLastHasGone) {
+  const int object = 0;
+  {
+    AddressReadLock first;
+    first.Cover(&object);
+    {
+      AddressReadLock second;
+      second.Cover(&object);
+    }
+    EXPECT_FALSE(AddressWriteLock(&object).is_held());
+  }
+  EXPECT_TRUE(AddressWriteLock(&object).is_held());
+}
+
+TEST(AddressLock, ReadersAndWritersWaitForAWriter) {
+  DuringAWrite([](const std::atomic<int>& number) {
+    AddressReadLock lock;
+    lock.Cover(&number);
+    EXPECT_EQ(number, 2);
+  });
+  DuringAWrite([](const std::atomic<int>& number) {
+    const AddressWriteLock lock(&number);
+    EXPECT_TRUE(lock.is_held());
+    EXPECT_EQ(number, 2);
+  });
+}
+
+TEST(AddressLock, AForkedChildFindsNoWriteHalfDone) {
+  DuringAWrite([](const std::atomic<int>& number) {
+    const pid_t child = fork();
+    if (child == 0) _exit(number == 2 && AddressWriteLock(&number).is_held() ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    EXPECT_TRUE(AddressWriteLock(&number).is_held());
+  });
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE::wire

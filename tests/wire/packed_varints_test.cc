@@ -1,0 +1,54 @@
+// Packed numbers are written in batches, which must give the bytes of writing them one by one.
+#include <vector>
+
+#include "onnxlight/wire/varint.h"
+#include "tests/support/models.h"
+
+namespace ONNX_LIGHT_NAMESPACE {
+namespace {
+
+// The numbers around each power of two and its negative.
+template <class T>
+std::vector<T> EdgeValues() {
+  std::vector<T> values;
+  for (size_t bit = 0; bit < 8 * sizeof(T); ++bit) {
+    for (const uint64_t below : {0, 1, 2}) {
+      values.push_back(static_cast<T>((uint64_t{1} << bit) + 1 - below));
+      values.push_back(static_cast<T>(below - 1 - (uint64_t{1} << bit)));
+    }
+  }
+  return values;
+}
+
+// Puts each value in turn among small ones, so that it alone decides the way that its batch takes.
+template <class T>
+void ExpectEachEdgeIsWritten(int number, utils::RepeatedField<T>* (TensorProto::*mutable_field)()) {
+  size_t place = 0;
+  for (const T edge : EdgeValues<T>()) {
+    std::vector<T> values(80, 5);
+    values[place++ % 64] = edge;
+    std::string body;
+    for (const T value : values) wire::AppendVarint(body, static_cast<uint64_t>(value));
+    std::string expected;
+    wire::AppendVarint(expected, static_cast<uint64_t>(number) << 3 | wire::kDelimited);
+    wire::AppendVarint(expected, body.size());
+    expected += body;
+
+    TensorProto tensor;
+    (tensor.*mutable_field)()->Add(values.begin(), values.end());
+    ASSERT_EQ(tensor.SerializeAsString(), expected) << edge;
+    ASSERT_EQ(tensor.ByteSizeLong(), expected.size()) << edge;
+    std::vector<char> exact(expected.size());
+    ASSERT_TRUE(tensor.SerializeToArray(exact.data(), static_cast<int64_t>(exact.size())));
+    ASSERT_EQ(std::string(exact.begin(), exact.end()), expected) << edge;
+  }
+}
+
+TEST(PackedVarints, EachSizeIsWrittenForEachType) {
+  ExpectEachEdgeIsWritten(TensorProto::kInt32DataFieldNumber, &TensorProto::mutable_int32_data);
+  ExpectEachEdgeIsWritten(TensorProto::kInt64DataFieldNumber, &TensorProto::mutable_int64_data);
+  ExpectEachEdgeIsWritten(TensorProto::kUint64DataFieldNumber, &TensorProto::mutable_uint64_data);
+}
+
+}  // namespace
+}  // namespace ONNX_LIGHT_NAMESPACE
