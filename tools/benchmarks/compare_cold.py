@@ -13,7 +13,7 @@ from sampling import empty, number
 
 WORST_RATIO = 1.2
 # Enough for the largest work: a model of 1 GiB, and its file.
-FRAGMENT_BYTES = 5 << 29
+FRAGMENT_BYTES = 3 << 30
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,8 @@ class Row:
 
 
 def list_rows(bench: Bench) -> list[Row]:
-    """Return the rows, whose files are then in the page cache."""
+    """Return each kind of work."""
     graph, weights, typed = (bench.workload(name) for name in ("graph", "weights", "typed"))
-    for file in (graph, weights, typed):
-        with file.open("rb") as stream:
-            while stream.read(1 << 20):
-                pass
     return [
         Row("`graph`, parse and destroy", "parse", graph),
         Row("`graph`, parse, read and destroy", "read", graph),
@@ -45,6 +41,13 @@ def list_rows(bench: Bench) -> list[Row]:
         Row("`typed`, serialize", "serialize", typed, floor="load"),
         Row("small models", "small", list_small_models(bench)[0]),
     ]
+
+
+def read_through(file: Path) -> None:
+    """Bring a file into the page cache, from which a virtual machine may drop it within seconds."""
+    with file.open("rb", buffering=0) as stream:
+        while stream.read(1 << 20):
+            pass
 
 
 def time_cold(bench: Bench, command: list[str], *, has_fragments: bool) -> float:
@@ -70,6 +73,7 @@ def measure(bench: Bench, row: Row, *, has_fragments: bool) -> None:
     times: dict[str, list[float]] = {side: [] for side in commands}
     for index in range(bench.cold_rounds):
         for side in list(commands)[:: -1 if index % 2 else 1]:
+            read_through(row.file)
             times[side].append(time_cold(bench, commands[side], has_fragments=has_fragments))
 
     ours = times.pop("onnxlight")

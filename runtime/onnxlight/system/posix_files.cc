@@ -129,7 +129,9 @@ void File::Write(const void* data, size_t size) {
 // Linux caches a write in pages as large as its size and place allow, so the size of a call is a
 // choice between huge pages and smaller ones.
 void File::WriteAt(uint64_t offset, const void* data, size_t size) const {
-  constexpr size_t kSmallWrite = 256 << 10;
+  // Free memory that is cheap lies in fragments of all sizes. This fits three quarters of it, and
+  // takes under twice as long as a whole huge page.
+  constexpr size_t kSmallWrite = 32 << 10;
   static constinit PageChoice choice;
   for (size_t done = 0; done < size;) {
     const size_t piece =
