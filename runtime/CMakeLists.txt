@@ -29,6 +29,7 @@ set(hot_sources
   wire/merge.cc
   wire/message.cc
   wire/one_pass.cc
+  wire/overwrite.cc
   wire/parser.cc
   wire/parser_payloads.cc
   wire/record.cc
@@ -154,7 +155,10 @@ if(CMAKE_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL)
     COMPILE_FLAGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 list(APPEND other_sources ${fact_sources})
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# g++ would split the rare paths off each function, and give both parts a table for unwinding.
+set(whole_functions $<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition>)
+set_source_files_properties(${hot_sources} PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;${whole_functions}")
 set_source_files_properties(${other_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 onnxlight_add_library(runtime ${hot_sources} ${other_sources})

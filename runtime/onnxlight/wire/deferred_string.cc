@@ -65,14 +65,4 @@ std::string* DeferredStringAt(void* slot) {
   return Make(deferred, DeferredString::SizeIn(state));
 }
 
-void ClearString(void* slot) noexcept {
-  if (!DeferredString::IsAt(slot)) return AddressOfString(slot)->clear();
-  DeferredString& deferred = DeferredString::At(slot);
-  const uintptr_t state = deferred.Load();
-  if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state)->clear();
-  deferred.state.store(
-      DeferredString::StateOf(DeferredString::kPending, 0, DeferredString::OriginIn(state)),
-      std::memory_order_relaxed);
-}
-
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

@@ -95,7 +95,4 @@ ONNX_LIGHT_ALWAYS_INLINE size_t SizeOfString(void* slot) {
   return deferred.MadeIn(state)->size();
 }
 
-// Empties a slot's string without allocating.
-void ClearString(void* slot) noexcept;
-
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

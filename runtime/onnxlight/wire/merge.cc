@@ -1,7 +1,6 @@
 // Copying and merging.
 #include <memory>
 
-#include "onnxlight/system/error.h"
 #include "onnxlight/wire/arena.h"
 #include "onnxlight/wire/byte_block.h"
 
@@ -110,30 +109,11 @@ class Merger {
   Arena arena_{256};
 };
 
-bool Contains(const Message& outer, const Message& inner) {
-  bool found = &outer == &inner;
-  ForEachChild(outer, kHoldsItself, [&](Message& child, const FieldEntry&, int) {
-    found = found || Contains(child, inner);
-  });
-  return found;
-}
-
-void CheckedMerge(Message& target, const Message& source, bool clear_first) {
-  const MessageTable& table = target._type();
-  if (!IsSameType(table, source._type())) {
-    Fail({"cannot copy a ", source._type().name, " into a ", table.name});
-  }
-  std::unique_ptr<Message> snapshot;
-  if (&target == &source ||
-      (table.Is(kHoldsItself) && (Contains(target, source) || Contains(source, target)))) {
-    snapshot.reset(NewMessage(table));
-    Merger().Merge(*snapshot, source, table);
-  }
-  if (clear_first) target.Clear();
-  Merger().Merge(target, snapshot ? *snapshot : source, table);
-}
-
 }  // namespace
+
+void MergeUnchecked(Message& target, const Message& source) {
+  Merger().Merge(target, source, target._type());
+}
 
 std::unique_ptr<Message> CopySharingPayloads(const Message& message) {
   std::unique_ptr<Message> copy(message.New());
@@ -146,12 +126,6 @@ void Array::AppendCopies(const Array& other, const MessageTable* type) {
 }
 
 }  // namespace wire
-
-void MessageLite::CopyFrom(const Message& other) {
-  if (this != &other) wire::CheckedMerge(*this, other, true);
-}
-
-void MessageLite::MergeFrom(const Message& other) { wire::CheckedMerge(*this, other, false); }
 
 void MessageLite::_construct_from(const Message& other) {
   wire::Merger().Merge(*this, other, other._type());

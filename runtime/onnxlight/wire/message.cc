@@ -1,4 +1,4 @@
-// The life of a message: making, clearing, swapping and freeing it.
+// The life of a message: making, swapping and freeing it.
 #include "onnxlight/wire/message.h"
 
 #include <algorithm>
@@ -52,20 +52,6 @@ ONNX_LIGHT_COLD void ListMissing(const Message& message, const std::string& pref
 constinit const MessageTable MessageLite::_bare_table("Message", sizeof(Message),
                                                       wire::Construct<Message>, nullptr, 0, 0);
 
-ONNX_LIGHT_COLD Message::Message(const Message& other) : Message() { *this = other; }
-
-ONNX_LIGHT_COLD MessageLite& MessageLite::operator=(const MessageLite& other) {
-  if (this == &other) return *this;
-  if (!_is_bare()) {
-    CopyFrom(other);
-  } else if (other._extended() != nullptr) {
-    *mutable_unknown_fields() = other.unknown_fields();
-  } else {
-    Clear();
-  }
-  return *this;
-}
-
 Message::~Message() {
   if (_extended() != nullptr) _drop_unknown_fields();
   departure = {this, origin_};
@@ -90,41 +76,6 @@ void MessageLite::_free_field(uint32_t index) noexcept {
   wire::ForEachField(*this, table, wire::kRepeatedFields, [&](const FieldEntry& member) {
     if (member.offset == field.offset) FreeAndZero(*this, member, table.IndexOf(member));
   });
-}
-
-void MessageLite::_clear_field(uint32_t index) noexcept {
-  const FieldEntry& field = _type().fields[index];
-  if (field.Is(wire::kInOneof) && !_has(index)) return;
-  if (field.Is(wire::kInOneof) || field.storage == Storage::kScalar) {
-    return FreeAndZero(*this, field, index);
-  }
-  _clear_has(index);
-  void* pointer = SlotAs<void*>(*this, field);
-  if (pointer == nullptr) return;
-  switch (field.storage) {
-    case Storage::kString:
-      return wire::ClearString(pointer);
-    case Storage::kBlob:
-      return SlotAs<utils::ByteSpan>(*this, field).clear();
-    case Storage::kMessage:
-      return static_cast<Message*>(pointer)->Clear();
-    case Storage::kMap:
-      return field.map().clear(wire::SlotOf(*this, field));
-    case Storage::kRepeatedScalar:
-      return SlotAs<wire::Array>(*this, field).set_size(0);
-    default:
-      const auto& array = SlotAs<wire::Array>(*this, field);
-      array.DeleteElements(0, array.size(), wire::ElementTypeOf(field));
-  }
-}
-
-void MessageLite::Clear() noexcept {
-  const MessageTable& table = _type();
-  wire::ForEachField(*this, table, wire::kCopiedFields, [&](const FieldEntry& field) {
-    const uint32_t index = table.IndexOf(field);
-    if (_has(index) || SlotAs<void*>(*this, field) != nullptr) _clear_field(index);
-  });
-  if (_extended() != nullptr) wire::Internals::Unknown(*this)->Clear();
 }
 
 // No field points into its own message, so its bytes can simply change places.

@@ -157,6 +157,9 @@ ONNX_LIGHT_PROTO_API void ForEachTensor(const Message& message,
 // Visits each ByteSpan field that is present, at any depth.
 void ForEachBlob(const Message& message, utils::FunctionRef<void(utils::ByteSpan&)> visit);
 
+// For two messages of one type, of which neither is a part of the other.
+void MergeUnchecked(Message& target, const Message& source);
+
 // A short-lived copy that shares even the payloads whose std::string* has been handed out.
 std::unique_ptr<Message> CopySharingPayloads(const Message& message);
 
