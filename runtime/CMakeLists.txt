@@ -32,6 +32,7 @@ set(hot_sources
   wire/overwrite.cc
   wire/parser.cc
   wire/parser_payloads.cc
+  wire/parser_threads.cc
   wire/record.cc
   wire/reflection.cc
   wire/serializer.cc
@@ -109,7 +110,6 @@ set(other_sources
   wire/parse.cc
   wire/parse_methods.cc
   wire/parser_rare.cc
-  wire/parser_threads.cc
   wire/serialize.cc
   wire/stream_parser.cc
   wire/streams.cc

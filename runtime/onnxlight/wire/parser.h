@@ -124,6 +124,9 @@ class Parser {
   // false, with nothing parsed, where the run is too short for that.
   bool ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start, Cursor end,
                           int depth, Cursor& run_end);
+  // One thread's part of that: `count` elements from `p`, whose indices start at `first`.
+  void ParseBatch(Array& elements, const FieldEntry& field, Cursor p, Cursor end, uint32_t first,
+                  uint32_t count, int depth);
 
   ParseJob& job_;
   Arena arena_;

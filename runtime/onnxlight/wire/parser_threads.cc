@@ -13,7 +13,7 @@ constexpr ptrdiff_t kBatchSize = 64 << 10;
 // How far one call goes, unless min_parallel_block_size made it look farther.
 constexpr size_t kMostBatches = 1024;
 constexpr int kSpins = 1000;
-constexpr ptrdiff_t kLookAhead = 2 << 10;
+constexpr ptrdiff_t kLookAhead = 8 << 10;
 
 struct Element {
   Cursor body;
@@ -51,19 +51,27 @@ struct Run {
 
   // Returns false at the end of the run.
   bool AddBatch() {
+    // In locals, since a thread that waits for the mutex keeps taking the members' cache line.
+    const FieldEntry& wanted_field = field;
     const Cursor start = next;
-    const uint32_t first = size;
+    const Cursor stop = end;
+    const uint32_t most = INT32_MAX - size;
+    Cursor p = start;
+    uint32_t count = 0;
     ptrdiff_t fetched = 0;
-    for (; next - start < kBatchSize && size < INT32_MAX; ++size) {
+    for (; p - start < kBatchSize && count < most; ++count) {
       // Or each record would wait for the memory that tells where the next one is.
-      const ptrdiff_t wanted = std::min({next - start + kLookAhead, kBatchSize, end - start});
-      for (; fetched < wanted; fetched += 64) PrefetchFar(start + fetched);
-      const std::optional<Element> element = FindElement(next, end, field);
+      const ptrdiff_t wanted = std::min({p - start + kLookAhead, kBatchSize, stop - start});
+      for (; fetched < wanted; fetched += 64) PrefetchNear(start + fetched);
+      const std::optional<Element> element = FindElement(p, stop, wanted_field);
       if (!element) break;
-      next = element->end;
+      p = element->end;
     }
-    if (size != first) batches.push_back({start, first, size - first, {}});
-    return size != first;
+    if (count == 0) return false;
+    batches.push_back({start, size, count, {}});
+    next = p;
+    size += count;
+    return true;
   }
 
   const FieldEntry& field;
@@ -75,6 +83,20 @@ struct Run {
 };
 
 }  // namespace
+
+ONNX_LIGHT_NOINLINE void Parser::ParseBatch(Array& elements, const FieldEntry& field, Cursor p,
+                                            Cursor end, uint32_t first, uint32_t count, int depth) {
+  elements.Grow(count, sizeof(void*));
+  ArrayHeader& header = *elements.header;
+  Message** const slots = elements.data<Message*>();
+  for (uint32_t i = 0; i < count; ++i) {
+    const std::optional<Element> record = FindElement(p, end, field);
+    if (!record) ThrowFault(OffsetOf(p), {"the input changed while it was parsed"});
+    Message* const element = arena_.NewMessage(field.message());
+    slots[header.size++] = element;
+    p = ParseChild(*element, field, static_cast<int>(first + i), record->body, record->end, depth);
+  }
+}
 
 bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor start, Cursor end,
                                 int depth, Cursor& run_end) {
@@ -108,16 +130,7 @@ bool Parser::ParseRunInParallel(Array& array, const FieldEntry& field, Cursor st
     helper->base_ = base_;
     helper->base_offset_ = base_offset_;
     helper->padded_until_ = padded_until_;
-    batch.elements.Grow(batch.count, sizeof(void*));
-    Cursor p = batch.start;
-    for (uint32_t i = 0; i < batch.count; ++i) {
-      const std::optional<Element> record = FindElement(p, end, field);
-      if (!record) ThrowFault(OffsetOf(p), {"the input changed while it was parsed"});
-      Message* element = helper->arena_.NewMessage(field.message());
-      batch.elements.data<Message*>()[batch.elements.header->size++] = element;
-      p = helper->ParseChild(*element, field, static_cast<int>(batch.first + i), record->body,
-                             record->end, depth);
-    }
+    helper->ParseBatch(batch.elements, field, batch.start, end, batch.first, batch.count, depth);
   });
 
   arena_.Reserve(array, run.size - static_cast<uint32_t>(array.size()), sizeof(void*));
