@@ -100,6 +100,7 @@ set(other_sources
   well_known/time_arithmetic.cc
   well_known/time_text.cc
   wire/byte_span.cc
+  wire/byte_span_string.cc
   wire/consolidate.cc
   wire/default_instance.cc
   wire/enum_names.cc
@@ -155,10 +156,7 @@ if(CMAKE_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL)
     COMPILE_FLAGS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 list(APPEND other_sources ${fact_sources})
-# g++ would split the rare paths off each function, and give both parts a table for unwinding.
-set(whole_functions $<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition>)
-set_source_files_properties(${hot_sources} PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;${whole_functions}")
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${other_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 onnxlight_add_library(runtime ${hot_sources} ${other_sources})

@@ -16,12 +16,16 @@ namespace {
 template <class Look>
 void DuringAWrite(Look look) {
   std::atomic<int> number{0};
-  const std::jthread writer([&] {
-    const AddressWriteLock lock(&number);
-    EXPECT_TRUE(lock.is_held());
-    number = 1;
-    std::this_thread::sleep_for(std::chrono::milliseconds(30));
-    number = 2;
+  const std::jthread writer([&](const std::stop_token& stop) {
+    {
+      const AddressWriteLock lock(&number);
+      EXPECT_TRUE(lock.is_held());
+      number = 1;
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      number = 2;
+    }
+    // In a forked child, TSan takes a thread that had ended for a leak.
+    while (!stop.stop_requested()) std::this_thread::yield();
   });
   while (number == 0) std::this_thread::yield();
   look(number);

@@ -40,6 +40,9 @@ struct ByteBlock {
   bool IsUnique() const { return references.load(std::memory_order_acquire) == 1; }
   // Clean-ups and notes belong to the bytes as they are, so such a block is never written.
   bool IsWritable() const { return kind != kBorrowed && !extras && IsUnique(); }
+  static bool IsWritableString(const ByteBlock* block) {
+    return block != nullptr && block->kind == kString && block->IsWritable();
+  }
 
   std::atomic<uint32_t> references{1};
   // DLPack exports, each of which also counts as a reference.

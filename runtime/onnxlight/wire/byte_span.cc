@@ -30,16 +30,9 @@ ByteBlock::Extras& ByteBlock::ExtrasOf(utils::ByteSpan& span) {
 }  // namespace ONNX_LIGHT_NAMESPACE::wire
 
 namespace ONNX_LIGHT_NAMESPACE::utils {
-namespace {
 
 using wire::ByteBlock;
 using wire::CopyToFill;
-
-bool IsWritableString(const ByteBlock* block) {
-  return block != nullptr && block->kind == ByteBlock::kString && block->IsWritable();
-}
-
-}  // namespace
 
 ByteSpan::ByteSpan(std::string bytes) : block_(new ByteBlock(ByteBlock::kString)) {
   block_->own_text = std::move(bytes);
@@ -94,20 +87,6 @@ std::string_view ByteSpan::view() const noexcept {
   return block_->range;
 }
 
-const std::string& ByteSpan::str() const {
-  static const std::string kEmpty;
-  if (block_ == nullptr) return kEmpty;
-  std::string* text = block_->text.load(std::memory_order_acquire);
-  if (text != nullptr) return *text;
-  auto copy = std::make_unique<std::string>(CopyToFill(block_->range));
-  return block_->text.compare_exchange_strong(text, copy.get()) ? *copy.release() : *text;
-}
-
-size_t ByteSpan::capacity() const noexcept {
-  const bool is_string = block_ != nullptr && block_->kind == ByteBlock::kString;
-  return is_string ? block_->text.load(std::memory_order_relaxed)->capacity() : size();
-}
-
 bool ByteSpan::is_borrowed() const noexcept {
   return block_ != nullptr && block_->kind == ByteBlock::kBorrowed;
 }
@@ -128,24 +107,9 @@ char* ByteSpan::mutable_data() {
   return const_cast<char*>(data());
 }
 
-std::string* ByteSpan::mutable_string() {
-  if (!IsWritableString(block_)) *this = ByteSpan(CopyToFill(view()));
-  block_->exposed = true;
-  return block_->text.load(std::memory_order_relaxed);
-}
-
-ByteSpan::Editing ByteSpan::Edit() {
-  std::shared_ptr<ByteSpan> before;
-  if (!IsWritableString(block_)) {
-    before = std::make_shared<ByteSpan>(CopyToFill(view()));
-    swap(*before);
-  }
-  return {block_->text.load(std::memory_order_relaxed), std::move(before)};
-}
-
 // A string that is ours alone stays the same object, so references to it hold, as in protobuf.
 void ByteSpan::assign(std::string bytes) {
-  if (IsWritableString(block_)) {
+  if (ByteBlock::IsWritableString(block_)) {
     block_->text.load(std::memory_order_relaxed)->swap(bytes);
   } else {
     *this = ByteSpan(std::move(bytes));
@@ -154,14 +118,6 @@ void ByteSpan::assign(std::string bytes) {
 
 void ByteSpan::assign(const void* data, size_t size) {
   assign(CopyToFill({static_cast<const char*>(data), size}));
-}
-
-void ByteSpan::clear() noexcept {
-  if (IsWritableString(block_)) {
-    std::string().swap(*block_->text.load(std::memory_order_relaxed));
-  } else {
-    *this = ByteSpan();
-  }
 }
 
 void ByteSpan::AddCleanup(std::function<void()> cleanup) {
