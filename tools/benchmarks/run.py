@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import compare_cold
+import compare_exported
 import compare_messages as messages
 import compare_package
 from bench import Bench
@@ -23,6 +24,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         messages.weights,
         messages.typed,
         messages.small,
+        compare_exported.exported,
         compare_cold.cold,
         compare_cold.coldest,
         messages.size,

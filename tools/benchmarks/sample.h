@@ -1,13 +1,16 @@
 // A sample program does one piece of work, once, and prints its milliseconds and its peak MiB.
 // Usage: PROGRAM WORK FILE THREADS OUTPUT
+// With repeat_ before WORK it does the work some more times, and prints their median as well.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sample {
@@ -18,10 +21,16 @@ inline void Require(bool condition, const char* what) {
   std::exit(1);
 }
 
+inline size_t later_runs = 0;
+
 struct Arguments {
   Arguments(int argc, char** argv) {
     Require(argc == 5, "usage: PROGRAM WORK FILE THREADS OUTPUT");
     work = argv[1];
+    if (constexpr std::string_view kRepeat = "repeat_"; work.starts_with(kRepeat)) {
+      work.erase(0, kRepeat.size());
+      later_runs = 15;
+    }
     file = argv[2];
     threads = static_cast<int>(std::strtol(argv[3], nullptr, 10));
     output = argv[4];
@@ -70,7 +79,12 @@ inline double PeakMebibytes() {
 template <class Work>
 [[noreturn]] void Measure(Work work) {
   const double time = Milliseconds(work);
-  std::cout << time << ' ' << PeakMebibytes() << std::endl;
+  std::vector<double> later(later_runs);
+  for (double& run : later) run = Milliseconds(work);
+  std::sort(later.begin(), later.end());
+  std::cout << time << ' ' << PeakMebibytes();
+  if (!later.empty()) std::cout << ' ' << later[later.size() / 2];
+  std::cout << std::endl;
   std::_Exit(0);
 }
 
@@ -135,8 +149,10 @@ void MeasureCommonWork(const Arguments& arguments) {
   Require(model.ParseFromString(bytes), "parse");
   std::string out;
   if (work == "serialize") {
-    Measure(
-        [&] { Require(model.SerializeToString(&out) && out.size() == bytes.size(), "serialize"); });
+    Measure([&] {
+      std::string().swap(out);  // Each run gets its memory anew.
+      Require(model.SerializeToString(&out) && out.size() == bytes.size(), "serialize");
+    });
   }
   Model copy;
   Measure([&] { copy.CopyFrom(model); });
