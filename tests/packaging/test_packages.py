@@ -99,6 +99,16 @@ def test_find_package_and_regeneration(project, installed, generator):
         assert "Generating classes" in build_and_run(project)
 
 
+@pytest.mark.parametrize(("version", "found"), [("0.1", True), ("0.2", True), ("0.3", False)])
+def test_find_package_takes_every_version_up_to_ours(tmp_path, installed, version, found):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.22)
+        project(app CXX)
+        find_package(onnxlight {version} CONFIG QUIET)
+        message(STATUS "found: ${{onnxlight_FOUND}}")""")
+    assert f"found: {found:d}" in configure(tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
+
+
 def first_project(project):
     """Return the first CMakeLists.txt of the docs, which fetches a repository that this makes."""
     repository = project / "repository"
