@@ -7,11 +7,9 @@ from onnx import helper
 
 from bench import Bench
 from sample_package import RUNS
-from sampling import Result, compare
+from sampling import Result
 
 SAMPLE = Path(__file__).resolve().parent / "sample_package.py"
-# onnx takes seconds for a sample on 1 GiB, and the group should take under a minute.
-MOST_ROUNDS = 2
 
 
 def one_node_model(bench: Bench) -> Path:
@@ -32,7 +30,7 @@ def python(bench: Bench) -> None:
 
     def measure(file: Path, *samples: tuple[str, str]) -> list[Result]:
         commands = {" ".join(sample): [*start, *sample, str(file)] for sample in samples}
-        return list(compare(commands, min(bench.rounds, MOST_ROUNDS), bench.scratch).values())
+        return list(bench.run(commands).values())
 
     weights = bench.workload("weights")
     read, mapped, theirs = measure(

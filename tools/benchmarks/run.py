@@ -68,7 +68,7 @@ def main() -> None:
             return
         for name in args.only:
             GROUPS[name](bench)
-    print(f"\n{bench.table.missed} targets missed")
+    print(f"\n{len(bench.table.missed)} targets missed", *bench.table.missed, sep="\n")
 
 
 if __name__ == "__main__":

@@ -90,21 +90,22 @@ def number(value: float) -> str:
 
 
 class Table:
-    """Prints Markdown rows as they come, and counts the targets that were missed."""
+    """Prints Markdown rows as they come, and keeps those that missed their target."""
 
     def __init__(self) -> None:
         """Print nothing until there is a row."""
-        self.missed = 0
+        self.missed: list[str] = []
         self.has_heading = False
 
     def row(self, cells: list[str], met: bool | None) -> None:
-        """Print a row; None is for a figure that has no target."""
+        """Print all cells but the last, which is the target; None is for a row that has none."""
+        *figures, target = cells
         if not self.has_heading:
-            print("| work | onnxlight | against | result | target | |\n" + "|---" * 6 + "|")
+            print("| work | onnxlight | against | result |\n" + "|---" * 4 + "|")
             self.has_heading = True
-        self.missed += met is False
-        verdict = {None: "", True: "met", False: "**missed**"}[met]
-        print("| " + " | ".join([*cells, verdict]) + " |", flush=True)
+        print("| " + " | ".join(figures) + " |", flush=True)
+        if met is False:
+            self.missed.append(f"{'; '.join(filter(None, figures))}; the target is {target}")
 
     def faster(self, work: str, ours: float, peer: str, theirs: float, by: float | None) -> None:
         """Print a row whose target is to be `by` times as fast as the peer."""

@@ -9,7 +9,7 @@ export PATH=$PATH:$prefix/bin
 
 # configure_for_wasm LINKER_FLAGS. What is compiled for threads also links without them.
 configure_for_wasm() {
-  local flags="-Oz -fwasm-exceptions -msimd128 -pthread"
+  local flags="-Oz -flto -fwasm-exceptions -msimd128 -pthread"
   configure --toolchain "$(em-config EMSCRIPTEN_ROOT)/cmake/Modules/Platform/Emscripten.cmake" \
     "${self_contained[@]}" -DONNXLIGHT_USE_IMAGE_CODECS=OFF -DONNXLIGHT_USE_RE2=OFF \
     -DONNXLIGHT_BUILD_TESTS=OFF -DCMAKE_BUILD_TYPE=MinSizeRel \
