@@ -100,7 +100,7 @@ if(TARGET onnxlight_kernels)
 endif()
 install(DIRECTORY schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/onnxlight"
   FILES_MATCHING PATTERN "*.proto")
-install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES LICENSE DESTINATION "${licenses_dir}")
 # The interface that model/dlpack_types.h declares is under Apache-2.0 too.
