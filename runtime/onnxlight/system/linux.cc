@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ namespace {
 
 constexpr const char* kAccessList = "system.posix_acl_access";
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack.
+constexpr int kCloseOnExec = 1;     // MFD_CLOEXEC, likewise.
 
 // Reads an attribute or the list of them. Returns false if there is none to be had.
 template <class Call>
@@ -87,8 +89,9 @@ int OpenScratch() {
   const char* folder = std::getenv("TMPDIR");
   const int descriptor =
       open(folder != nullptr ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-  // A container often has no folder that it may write.
-  return descriptor >= 0 ? descriptor : memfd_create("onnxlight", MFD_CLOEXEC);
+  if (descriptor >= 0) return descriptor;
+  // A container often has no folder that it may write. A wheel's glibc 2.17 lacks this function.
+  return static_cast<int>(syscall(SYS_memfd_create, "onnxlight", kCloseOnExec));
 }
 
 void CopyExtendedAttributes(const std::string& from, const File& to) {
