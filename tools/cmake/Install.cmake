@@ -60,7 +60,8 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/include/onnxlight/" DESTINATION "${head
 foreach(folder bare compat io model reflection text well_known wire)
   onnxlight_install_headers(${folder})
 endforeach()
-onnxlight_install_headers(system REGEX "/(backup|cgroup|new_folders|platform|posix.*|processor.*|program|save_method|win32).h$" EXCLUDE)
+onnxlight_install_headers(system
+  REGEX "/(backup|cgroup|new_folders|page_choice|platform|posix.*|processor.*|program|save_method|win32).h$" EXCLUDE)
 onnxlight_install_headers(json
   REGEX "/(base64|field_path|forms|lexer|printer|reader|scalars|writer).h$" EXCLUDE)
 # Of the upper parts, only what users may include.
