@@ -71,7 +71,7 @@ def build_client(folder, compiler, flags, library, emulator=()):
     is_for_windows = "mingw" in compiler
     if is_for_windows:
         # MinGW has no SAL annotations in the form that the header expects of Windows.
-        options += ["-D_Frees_ptr_opt_=", "-D_stdcall=__stdcall", "-Wa,-mbig-obj"]
+        options += ["-D_Frees_ptr_opt_=", "-Wa,-mbig-obj"]
     launcher = os.environ.get("CMAKE_CXX_COMPILER_LAUNCHER", "").split()
     compiled = folder / "client.o"
     run(*launcher, compiler, "-std=c++17", *options, "-c", folder / "client.cc", "-o", compiled)
