@@ -167,6 +167,9 @@ void UseCodedStreams() {
   for (int i = 0; i < 3; ++i) coded.DecrementRecursionDepth();
   coded.SetLastTag(5);
   std::cout << coded.RecursionBudget() << coded.ReadTagNoLastTag() << coded.LastTagWas(5);
+  const uint8 group[] = {0x1a, 1, 'n', 0x2c, 0x1a, 1, 'm'};  // A name, and the end of group 5.
+  io::CodedInputStream in_group(group, sizeof group);
+  std::cout << node.MergeFromCodedStream(&in_group) << in_group.LastTagWas(0x2c) << node.name();
   uint64 wide = 0;
   uint32 narrow = 0;
   io::CodedInputStream::ReadLittleEndian32FromArray(

@@ -40,6 +40,40 @@ TEST(ProtobufStreams, DelimitedMessagesFollowEachOtherAtAnyChunkSize) {
   }
 }
 
+class EndlessZeros : public io::ZeroCopyInputStream {
+ public:
+  bool Next(const void** data, int* size) override {
+    *data = zeros_.data();
+    *size = static_cast<int>(zeros_.size());
+    count_ += *size;
+    return true;
+  }
+  void BackUp(int count) override { count_ -= count; }
+  bool Skip(int count) override {
+    count_ += count;
+    return true;
+  }
+  int64_t ByteCount() const override { return count_; }
+
+ private:
+  std::string zeros_ = std::string(1 << 20, '\0');
+  int64_t count_ = 0;
+};
+
+TEST(ProtobufStreams, LimitsNestFarIntoAStream) {
+  EndlessZeros stream;
+  io::CodedInputStream coded(&stream);
+  for (int gibibytes = 0; gibibytes < 5; ++gibibytes) {
+    const auto none = coded.PushLimit(INT32_MAX);
+    const auto outer = coded.PushLimit(1 << 30);
+    ASSERT_TRUE(coded.Skip(1 << 30) && !coded.Skip(1));
+    coded.PopLimit(outer);
+    EXPECT_EQ(coded.BytesUntilLimit(), INT32_MAX - (1 << 30));
+    coded.PopLimit(none);
+    EXPECT_EQ(coded.BytesUntilLimit(), -1);
+  }
+}
+
 TEST(ProtobufStreams, FilesAndCppStreamsRoundTrip) {
   const test::TempDir dir;
   const ModelProto model = test::ModelWith({20 << 20, 10});

@@ -126,14 +126,15 @@ bool CodedInputStream::ExpectTag(uint32_t tag) {
   return true;
 }
 
+// A limit lies less than 2 GiB ahead, so its low 31 bits tell it, wherever the stream stands.
 CodedInputStream::Limit CodedInputStream::PushLimit(int byte_limit) {
-  const auto old = static_cast<Limit>(std::min<int64_t>(limit_, INT32_MAX));
+  const Limit old = limit_ == kNoLimit ? -1 : static_cast<Limit>(limit_ & INT32_MAX);
   if (byte_limit >= 0) limit_ = std::min(limit_, position_ + byte_limit);
   return old;
 }
 
 void CodedInputStream::PopLimit(Limit limit) {
-  limit_ = limit == INT32_MAX ? kNoLimit : limit;
+  limit_ = limit < 0 ? kNoLimit : position_ + ((limit - position_) & INT32_MAX);
   at_legitimate_end_ = false;
 }
 
@@ -171,6 +172,7 @@ bool CodedInputStream::MergeInto(Message& message) {
     Rest rest(*this);
     merged = merge.Run(message, rest);
   }
+  if (merge.stopped) last_tag_ = merge.stop_tag;
   at_legitimate_end_ = merged && !merge.stopped;
   return merged;
 }

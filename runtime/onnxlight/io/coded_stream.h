@@ -61,8 +61,8 @@ class ONNX_LIGHT_PROTO_API CodedInputStream {
   // Consumes the tag and returns true if it comes next. As in protobuf, it may miss a tag that
   // spans two chunks.
   bool ExpectTag(uint32_t tag);
-  // These set and test the tag that ReadTag last returned. Unlike in protobuf, parsing a message
-  // from this stream does not set it.
+  // These set and test the tag that ReadTag last returned, or at which the parse of a message
+  // stopped.
   void SetLastTag(uint32_t tag) { last_tag_ = tag; }
   bool LastTagWas(uint32_t tag) const { return last_tag_ == tag; }
   // Returns whether the input has ended, or has reached the limit of PushLimit. Reaching the limit
@@ -76,8 +76,7 @@ class ONNX_LIGHT_PROTO_API CodedInputStream {
   // message. It never extends an earlier limit, and a negative value sets none. Returns the earlier
   // limit.
   Limit PushLimit(int byte_limit);
-  // Restores the limit that PushLimit returned. A Limit is an int, so an outer limit that lies more
-  // than 2 GiB into the input is lifted, and not restored.
+  // Restores the limit that PushLimit returned.
   void PopLimit(Limit limit);
   // Reads a length, and calls PushLimit with it, or with 0 if none can be read.
   Limit ReadLengthAndPushLimit();

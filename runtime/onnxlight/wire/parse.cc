@@ -178,6 +178,7 @@ bool CompatibleMerge::Run(Message& message, utils::BinaryStream& stream) {
   try {
     unparsed = Merge(message, stream, job);
     stopped = job.stopped;
+    stop_tag = job.stop_tag;
     return true;
   } catch (const Fault&) {
     return false;

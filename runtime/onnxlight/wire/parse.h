@@ -19,8 +19,9 @@ void FinishPayloads(Message& message, const ParseOptions& options);
 struct CompatibleMerge {
   int max_depth = 100;
   bool stops_at_end_tag = false;
-  // Set by Run: whether it stopped at an end tag, and how many bytes it read beyond that.
+  // Set by Run: whether it stopped at an end tag, at which, and how many bytes it read beyond it.
   bool stopped = false;
+  uint32_t stop_tag = 0;
   size_t unparsed = 0;
 
   bool Run(Message& message, utils::BinaryStream& stream);

@@ -45,6 +45,7 @@ struct ParseJob {
   // Stops without error at a zero tag or a group end at the top, as a CodedInputStream does.
   bool stops_at_end_tag = false;
   bool stopped = false;
+  uint32_t stop_tag = 0;
   // The input lasts until the job is finished, and `owner` may keep it longer.
   bool input_is_stable = false;
   std::shared_ptr<const void> owner;

@@ -51,7 +51,10 @@ Cursor Parser::ParseRare(Message& message, const MessageTable& table, Cursor sta
   const Cursor after_tag = ReadLongVarint(start, end, tag, kLongestTag);
   if (after_tag != nullptr && (record.tag == 0 || record.wire_type() == kGroupEnd)) {
     const bool stops = depth == 0 && job_.stops_at_end_tag;
-    if (stops) job_.stopped = true;
+    if (stops) {
+      job_.stopped = true;
+      job_.stop_tag = record.tag;
+    }
     if (stops || (end_tag != 0 && record.tag == end_tag)) {
       group_end_ = after_tag;
       return nullptr;
