@@ -1,5 +1,4 @@
-// Cuts tensors along an axis, picks slices of them and joins them, whatever their element type. A
-// shared build of the library does not export the functions that are only declared here.
+// Cuts tensors along an axis, picks slices of them and joins them, whatever their element type.
 #pragma once
 
 #include <array>
@@ -37,31 +36,34 @@ void DispatchWidth(DataType type, const Body& body) {
 inline bool IsComplex(DataType type) { return type == kComplex64 || type == kComplex128; }
 // Returns a read-only view of complex numbers as floats or doubles, with one more axis of length 2.
 // That view must not outlive `x`. Any other tensor is returned as it is.
-Tensor ComplexAsPairs(const Tensor& x);
+ONNX_LIGHT_KERNELS_API Tensor ComplexAsPairs(const Tensor& x);
 
 // Returns the list 0, 1, ..., count - 1.
-Shape FirstAxes(int64_t count);
+ONNX_LIGHT_KERNELS_API Shape FirstAxes(int64_t count);
 
 // Returns a new tensor that is filled with the first element of `value`, which must have one.
-Tensor Filled(RuntimeContext& rt, const Shape& shape, const Tensor& value);
+ONNX_LIGHT_KERNELS_API Tensor Filled(RuntimeContext& rt, const Shape& shape, const Tensor& value);
 
 // Returns `length` entries along an axis, from `start` on. The result may share the elements of
 // `x`. This function and the next two do not check bounds, so the caller must.
-Tensor SliceAlong(RuntimeContext& rt, const Tensor& x, int axis, int64_t start, int64_t length);
+ONNX_LIGHT_KERNELS_API Tensor SliceAlong(RuntimeContext& rt, const Tensor& x, int axis,
+                                         int64_t start, int64_t length);
 // Returns a new tensor with the entries at `picks` along an axis. No pick may be negative.
-Tensor TakeAlong(RuntimeContext& rt, const Tensor& x, int axis, std::span<const int64_t> picks);
+ONNX_LIGHT_KERNELS_API Tensor TakeAlong(RuntimeContext& rt, const Tensor& x, int axis,
+                                        std::span<const int64_t> picks);
 // Sees `x` as `blocks` blocks of rows, and copies the same rows from each into a new tensor, which
 // they must fill. `shape` is that of the result, and so decides the length of a row.
-Tensor TakeRows(RuntimeContext& rt, const Tensor& x, int64_t blocks, std::span<const int64_t> rows,
-                const Shape& shape);
+ONNX_LIGHT_KERNELS_API Tensor TakeRows(RuntimeContext& rt, const Tensor& x, int64_t blocks,
+                                       std::span<const int64_t> rows, const Shape& shape);
 
 // Throws unless no length is negative, and together they add up to `total`.
-void RequirePartition(const Shape& lengths, int64_t total);
+ONNX_LIGHT_KERNELS_API void RequirePartition(const Shape& lengths, int64_t total);
 
 // Concatenates part(0) to part(count - 1) along an axis or, with `stack`, along a new one. The
 // result may share the elements of a part. Throws if there is no part, or if their types or shapes
 // do not fit together.
-Tensor Joined(RuntimeContext& rt, int64_t count, utils::FunctionRef<const Tensor&(int64_t)> part,
-              int64_t axis, bool stack);
+ONNX_LIGHT_KERNELS_API Tensor Joined(RuntimeContext& rt, int64_t count,
+                                     utils::FunctionRef<const Tensor&(int64_t)> part, int64_t axis,
+                                     bool stack);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::onnx_kernels
