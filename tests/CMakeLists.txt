@@ -64,8 +64,8 @@ add_runtime_test(wire_test
   wire/deferred_string_test.cc
   wire/message_test.cc
   wire/one_pass_test.cc
-  wire/packed_varints_test.cc
   wire/parse_options_test.cc
+  wire/repeated_numbers_test.cc
   wire/repeated_test.cc
   wire/serialize_options_test.cc
   wire/streams_test.cc

@@ -73,6 +73,27 @@ TEST(OnePass, EachSizeAroundTheEndOfItsBufferIsRight) {
   }
 }
 
+TEST(OnePass, ServesAGraphWithALongNoteOrSubgraphs) {
+  ModelProto model = test::LongGraph(100);
+  model.mutable_graph()->add_metadata_props()->set_value(std::string(30000, 'v'));
+  EXPECT_TRUE(WritesAlikeInOnePass(model));
+
+  ModelProto branches = test::LongGraph(1);
+  for (const int nodes : {200, 3000}) {
+    AttributeProto& branch = *branches.mutable_graph()->mutable_node(0)->add_attribute();
+    *branch.mutable_g() = test::LongGraph(nodes).graph();
+  }
+  EXPECT_TRUE(WritesAlikeInOnePass(branches));
+
+  for (int i = 0; i < 20; ++i) {
+    ModelProto outer = test::LongGraph(1);
+    outer.mutable_graph()->mutable_node(0)->add_attribute()->mutable_g()->Swap(
+        model.mutable_graph());
+    model = std::move(outer);
+  }
+  EXPECT_FALSE(WritesAlikeInOnePass(model));  // Each level would move all that is inside it.
+}
+
 TEST(OnePass, LeavesLargePartsToTheSerializerWhereverTheyHide) {
   EXPECT_FALSE(WritesAlikeInOnePass(test::ModelWith({100000})));
   ModelProto model = test::LongGraph(400);

@@ -231,6 +231,13 @@ class Encoder {
   ONNX_LIGHT_NOINLINE Position Scalars(Position at, const FieldEntry& field, const char* values,
                                        size_t count) {
     if (!pass_.Accepts(count / kVarintBatch)) return at;
+    if (field.tag < 0x80 && (field.tag & 7) == kFixed32) {
+      // The floats of an attribute, of which a tree ensemble has hundreds of thousands.
+      for (size_t i = 0; i < count; ++i) {
+        at = pass_.Bytes(ShortTag(at, field), {values + i * sizeof(float), sizeof(float)});
+      }
+      return at;
+    }
     if (!field.Is(kPacked) || count == 0) {
       for (size_t i = 0; i < count; ++i) at = Scalar(at, field, values + i * field.width);
       return at;

@@ -36,6 +36,7 @@ class OnePassWriter : public ByteWriter {
 
   Position start() const { return start_; }
   bool gave_up() const { return most_elements_ == 0; }
+  void RestartTrial() { most_elements_ = kTrialElements; }
 
   bool Accepts(size_t count) {
     if (count < most_elements_) [[likely]]
@@ -130,42 +131,62 @@ class Estimator {
  public:
   explicit Estimator(uint8_t* buffer) : encoder_(OnePassWriter(buffer), nullptr, nullptr) {}
 
-  // Nothing if a part that was tried is large. The children of a root, such as a model's graph,
-  // count as their parts.
+  // Nothing if one pass does not suit what was sampled: much tensor data, or long lists of numbers.
   std::optional<uint64_t> Estimate(const Message& root) {
     const uint64_t size = SizeOfParts(root, true);
-    return encoder_.pass().gave_up() ? std::nullopt : std::optional(size);
+    return is_unsuited_ ? std::nullopt : std::optional(size);
   }
 
  private:
+  // Each costs a trial, and may have to be moved when its length is known.
+  static constexpr int kMostLargeMessages = 16;
+  static constexpr size_t kLongestText = 64 << 10;
+  static constexpr size_t kTagAndLength = 3;
+
+  // The children of a root, such as a model's graph, are not worth a trial.
   uint64_t SizeOfParts(const Message& message, bool is_root) {
     uint64_t size = message.unknown_fields().size();
     ForEachField(message, message._type(), kRepeatedFields, [&](const FieldEntry& field) {
-      if (is_root && field.route == Route::kChild) {
-        size += SizeOfParts(*static_cast<const Message*>(SlotAs<void*>(message, field)), false);
+      if (is_unsuited_) return;
+      if (field.route == Route::kChild) {
+        const auto& child = *static_cast<const Message*>(SlotAs<void*>(message, field));
+        size += is_root ? SizeOfParts(child, false) : SizeOfSamples(child, 1);
       } else if (field.storage == Storage::kRepeatedMessage) {
-        size += SizeOfElements(SlotAs<Array>(message, field), field.message());
+        size += SizeOfElements(SlotAs<Array>(message, field));
+      } else if (field.storage == Storage::kString) {
+        const size_t length = SizeOfString(SlotAs<void*>(message, field));
+        is_unsuited_ = length > kLongestText;
+        size += length + kTagAndLength;
       } else {
         size += Written(encoder_.AnyField(encoder_.pass().start(), message, field));
+        is_unsuited_ = encoder_.pass().gave_up();
       }
     });
     return size;
   }
 
-  uint64_t SizeOfElements(const Array& array, const MessageTable& type) {
+  // For a message that stands for `count`. One that is too large for the buffer, such as a node
+  // with a subgraph, is estimated by its parts, and is taken to be the only one.
+  uint64_t SizeOfSamples(const Message& message, size_t count) {
+    const uint8_t* const end = encoder_.Fields(encoder_.pass().start(), message, message._type());
+    if (!encoder_.pass().gave_up()) return (Written(end) + kTagAndLength) * count;
+    encoder_.pass().RestartTrial();
+    is_unsuited_ = ++large_messages_ > kMostLargeMessages;
+    return SizeOfParts(message, false) + kTagAndLength;
+  }
+
+  uint64_t SizeOfElements(const Array& array) {
     constexpr size_t kMostSamples = 256;
-    constexpr size_t kTagAndLength = 3;
     const auto count = static_cast<size_t>(array.size());
     // Every eighth of a long field, or fewer, and most of a short one.
     const size_t stride = std::max(std::clamp<size_t>(count / 8, 1, 8), count / kMostSamples);
     uint64_t size = 0;
-    for (size_t first = 0; first < count && !encoder_.pass().gave_up(); first += stride) {
+    for (size_t first = 0; first < count && !is_unsuited_; first += stride) {
       const size_t span = std::min(stride, count - first);
       // Layers repeat, so a fixed step could meet the same kind of node each time.
       const size_t index = first + (static_cast<uint32_t>(first * 0x9E3779B9) >> 8) % span;
       const Message& element = *array.data<Message*>()[index];
-      size +=
-          (Written(encoder_.Fields(encoder_.pass().start(), element, type)) + kTagAndLength) * span;
+      size += SizeOfSamples(element, span);
     }
     return size;
   }
@@ -175,6 +196,8 @@ class Estimator {
   }
 
   OnePassEncoder encoder_;
+  int large_messages_ = 0;
+  bool is_unsuited_ = false;
 };
 
 // One child of the root tends to be nearly all of it, and should not have to move. So the children
@@ -205,7 +228,8 @@ bool AppendEstimated(const Message& message, uint64_t estimate, std::string& out
   const bool grows = room > out.capacity() - old_size;
   if (grows) {
     try {
-      ReserveToFill(out, static_cast<size_t>(room));
+      out.reserve(old_size + static_cast<size_t>(room));
+      ReserveToFill(out, static_cast<size_t>(estimate));  // The margin needs no pages yet.
     } catch (const std::bad_alloc&) {
       return false;  // The exact size may still fit.
     }

@@ -3,6 +3,23 @@
 #include "onnxlight/wire/serializer.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
+namespace {
+
+// Takes the floats with a tag of one byte that follow each other from `p`. Attributes do not pack
+// them, and those of a tree ensemble have hundreds of thousands.
+Cursor ParseFloatRun(Array& array, Arena& arena, uint32_t tag, Cursor p, Cursor end) {
+  constexpr ptrdiff_t kRecordSize = 1 + sizeof(float);
+  Cursor stop = p;
+  while (end - stop >= kRecordSize && *stop == tag) stop += kRecordSize;
+  arena.Reserve(array, static_cast<uint64_t>((stop - p) / kRecordSize), sizeof(float));
+  uint32_t* const values = array.data<uint32_t>();
+  uint32_t size = array.header->size;
+  for (; p != stop; p += kRecordSize) std::memcpy(values + size++, p + 1, sizeof(float));
+  array.header->size = size;
+  return stop;
+}
+
+}  // namespace
 
 void ThrowFault(uint64_t offset, std::initializer_list<Piece> cause) {
   throw Fault{Concat(cause), offset, {}};
@@ -70,6 +87,9 @@ Cursor Parser::ParseRare(Message& message, const MessageTable& table, Cursor sta
   }
   if (field->type < Type::kString && record.wire_type() == WireTypeOf(field->type)) {
     StoreScalar(message, table, *field, record.value);
+    if (field->is_repeated() && record.wire_type() == kFixed32 && record.tag < 0x80) {
+      return ParseFloatRun(SlotAs<Array>(message, *field), arena_, record.tag, record.end, end);
+    }
   } else if (field->storage == Storage::kRepeatedScalar && record.wire_type() == kDelimited) {
     ParsePacked(message, *field, record.body, record.end);
   } else {

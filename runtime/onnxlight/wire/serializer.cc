@@ -211,12 +211,13 @@ void Serializer::WriteTo(uint8_t* target) const {
 }
 
 void Serializer::AppendTo(std::string& out) const {
-  // A string can only grow by zeros, which for a long one is a pass too many.
-  if (size_ > kBufferSize) {
+  // A string can only grow by zeros, which for one beyond the cache is a pass too many.
+  if (size_ >= kHugePage) {
     utils::StringWriteStream stream(&out);
     return WriteTo(stream);
   }
   const size_t start = out.size();
+  if (size_ > kBufferSize) ReserveToFill(out, static_cast<size_t>(size_));
   out.resize(start + static_cast<size_t>(size_));
   WriteTo(reinterpret_cast<uint8_t*>(out.data()) + start);
 }

@@ -1,4 +1,5 @@
-// Packed numbers are written in batches, which must give the bytes of writing them one by one.
+// Long lists of numbers are read and written in batches, with the result of doing so one by one.
+#include <algorithm>
 #include <vector>
 
 #include "onnxlight/wire/varint.h"
@@ -48,6 +49,30 @@ TEST(PackedVarints, EachSizeIsWrittenForEachType) {
   ExpectEachEdgeIsWritten(TensorProto::kInt32DataFieldNumber, &TensorProto::mutable_int32_data);
   ExpectEachEdgeIsWritten(TensorProto::kInt64DataFieldNumber, &TensorProto::mutable_int64_data);
   ExpectEachEdgeIsWritten(TensorProto::kUint64DataFieldNumber, &TensorProto::mutable_uint64_data);
+}
+
+TEST(UnpackedFloats, ARunMayBeInterruptedOrCutAnywhere) {
+  std::string bytes;
+  std::vector<size_t> ends;  // Of each float.
+  for (int i = 0; i < 100; ++i) {
+    const auto value = static_cast<float>(i);
+    bytes += static_cast<char>(AttributeProto::kFloatsFieldNumber << 3 | wire::kFixed32);
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    ends.push_back(bytes.size());
+  }
+  for (size_t size = 1; size <= bytes.size(); ++size) {
+    const std::vector<char> exact(bytes.data(), bytes.data() + size);
+    AttributeProto attribute;
+    const bool is_whole = std::find(ends.begin(), ends.end(), size) != ends.end();
+    ASSERT_EQ(attribute.ParseFromArray(exact.data(), static_cast<int>(size)), is_whole) << size;
+    if (!is_whole) continue;
+    ASSERT_EQ(attribute.floats(attribute.floats_size() - 1), attribute.floats_size() - 1);
+    ASSERT_EQ(attribute.SerializeAsString(), bytes.substr(0, size));
+  }
+  const std::string name = "\x0A\x01x";
+  AttributeProto attribute;
+  ASSERT_TRUE(attribute.ParseFromString(bytes + name + bytes));
+  EXPECT_EQ(attribute.SerializeAsString(), name + bytes + bytes);
 }
 
 }  // namespace
