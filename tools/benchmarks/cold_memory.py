@@ -11,6 +11,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 HUGE_PAGE = 2 << 20
 POPULATE_WRITE = 23  # MADV_POPULATE_WRITE, which Python lacks.
@@ -35,15 +36,23 @@ def on_one_cpu() -> Iterator[None]:
         os.sched_setaffinity(0, cpus)
 
 
+def bytes_in_lone_huge_pages() -> int:
+    """Return the free memory in blocks of just one huge page, which Linux hands out first."""
+    order = (HUGE_PAGE // mmap.PAGESIZE).bit_length() - 1
+    zones = Path("/proc/buddyinfo").read_text(encoding="ascii").splitlines()
+    return HUGE_PAGE * sum(int(zone.split()[4 + order]) for zone in zones)
+
+
 def touch_until_slow(memory: mmap.mmap) -> int:
     """Touch memory until it comes from the host, and return how many bytes that took."""
+    least = bytes_in_lone_huge_pages()  # Warm pages may wait behind cold ones of these.
     first = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) % HUGE_PAGE
     slow_pages = 0
     for start in range(first, len(memory) - HUGE_PAGE, HUGE_PAGE):
         before = time.thread_time()
         memory.madvise(POPULATE_WRITE, start, HUGE_PAGE)
         slow_pages = slow_pages + 1 if time.thread_time() - before > SECONDS_OF_THE_HOST else 0
-        if slow_pages == SLOW_PAGES_IN_A_ROW:
+        if slow_pages >= SLOW_PAGES_IN_A_ROW and start > least:
             return start
     return len(memory)
 
