@@ -25,8 +25,8 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         messages.typed,
         messages.small,
         compare_exported.exported,
+        compare_cold.coldest,  # Before cold, which leaves many fragments behind.
         compare_cold.cold,
-        compare_cold.coldest,
         messages.size,
         messages.external,
         messages.convert,
