@@ -15,6 +15,7 @@ import pattern_recipes  # noqa: F401
 from graph_builder import SIZES, Builder, code_of
 from harness import onnxlight
 from operator_recipes import RECIPES
+from oracle import shape_options
 from ort_support import LEVELS, convert, session
 from sessions import run_ours, run_reported
 
@@ -100,6 +101,22 @@ def test_all_ways_agree(seed, tmp_path):
         for who, runner in in_onnxruntime.items():
             assert_agrees(f"onnxruntime on {who}", runner.run(None, feed), wanted, outputs)
         assert_shapes_hold(onnx.load(typed), computed, run)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_edits_keep_a_model_valid(seed, tmp_path):
+    model, outputs, (feed, _) = random_graph(seed).model()
+    source, edited = tmp_path / "m.onnx", tmp_path / "edited.onnx"
+    onnx.save(model, source)
+    wanted = session(source, LEVELS.ORT_DISABLE_ALL).run(None, feed)
+    for options in (shape_options(feed), [*shape_options(feed), "--optimize"]):
+        onnxlight("convert", source, edited, *options)
+        got = session(edited, LEVELS.ORT_DISABLE_ALL).run(None, feed)
+        assert_agrees(str(options), got, wanted, outputs)
+    # Rounding may flip a comparison here, so only the types are held.
+    onnxlight("convert", source, edited, "--float16")
+    got = session(edited, LEVELS.ORT_DISABLE_ALL).run(None, feed)
+    assert [array.dtype for array in got] == [array.dtype for array in wanted]
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

@@ -6,7 +6,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
-from harness import OWN_MODELS, RESNET, onnxlight
+from harness import OWN_MODELS, PACKAGE_DATA, RESNET, onnxlight
 from oracle import both_results, convert, feeds_of, operators, parse, run_in_onnxruntime
 
 RANDOM = np.random.default_rng(0)
@@ -257,3 +257,23 @@ def test_weights_that_pass_through_temporary_files(tmp_path, option):
     got = run_in_onnxruntime(tmp_path / "out.onnx", {"i": places})
     for name, values in weights.items():
         np.testing.assert_array_equal(got[f"y{name}"], -values[places])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "scatternd_max",
+        "scatter_elements_with_reduction_mul",
+        "batchnorm_example_training_mode",
+        "attention_4d_with_past_and_present_qk_matmul_bias_3d_mask_causal",
+    ],
+)
+def test_forms_of_an_operator_that_stay_in_float(tmp_path, case):
+    model = onnx.load(PACKAGE_DATA / f"node/test_{case}/model.onnx")
+    (node,) = model.graph.node
+    result = next(value for value in model.graph.output if value.name == node.output[0])
+    result.name = "negated"
+    model.graph.node.add(op_type="Neg", input=node.output[:1], output=["negated"])
+    converted, said = convert(tmp_path, model, "--float16")
+    assert f": 1 {node.op_type}" in said
+    assert node in converted.graph.node

@@ -78,6 +78,7 @@ bool IsBounded(const ir::Node& node) {
 
 // Whether it adds up squares or exponentials on the way to a result that fits.
 bool OverflowsInside(const ir::Node& node) {
+  if (node.Is("BatchNormalization")) return node.outputs().size() > 1;  // It is in training.
   return IsOneOf(node, {"GlobalLpPool", "LpNormalization", "LpPool", "LRN",
                         "MeanVarianceNormalization", "ReduceLogSum", "ReduceLogSumExp"});
 }
@@ -171,6 +172,8 @@ class RangeFinder {
                          tensors::InfoOf(from).bits <= 8);
       return fits ? kFits : kDelicate;
     }
+    // Its last output has the scores, with the fill of the mask.
+    if (node.Is("Attention") && node.output(3) != nullptr) return kDelicate;
     if (node.Is("ReduceSumSquare")) return kHigh;
     int steps_left = 8;
     if (ExponentOf(node).value_or(0) > 1 && LeadsToSum(step, steps_left)) return kHuge;

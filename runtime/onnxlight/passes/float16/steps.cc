@@ -104,6 +104,10 @@ class StepFinder {
     ir::Node& node = *step.node;
     const std::set<int> constraints = ConvertibleConstraints(op, node);
     if (constraints.empty() || !node.subgraphs().empty() || node.Is("BitCast")) return false;
+    // The standard allows it, but onnxruntime fails at the first run.
+    if (node.op_type().starts_with("Scatter") && node.String("reduction", "none") != "none") {
+      return false;
+    }
     std::set<int> set_by_inputs;
     for (size_t i = 0; i < node.inputs().size(); ++i) {
       if (node.input(i) == nullptr) continue;
