@@ -107,6 +107,20 @@ class Folder {
     return reads_halves;
   }
 
+  int64_t AllowedGrowth() const {
+    constexpr int64_t kEndless = int64_t{1} << 56;  // Leaves room to add to it.
+    const int64_t left =
+        std::min(options_.max_total_growth_bytes, kEndless) - folding_.growth_bytes;
+    return std::min({options_.max_growth_bytes, kEndless, left});
+  }
+
+  // A language model transposes its largest table, and the result would only be thrown away.
+  bool WouldCopySharedWeights(const ir::Node& node) const {
+    const ir::Value* input = node.input(0);
+    return node.Is("Transpose") && input != nullptr && input->uses().size() > 1 &&
+           std::ssize(input->constant()->raw_data()) > AllowedGrowth();
+  }
+
   // Both return nothing where the node has to stay.
   std::vector<TensorProto> Measure(const ir::Node& node) const {
     const ir::Value* input = node.input(0);
@@ -134,7 +148,7 @@ class Folder {
   }
 
   std::vector<TensorProto> Run(const ir::Node& node) {
-    if (node.opset() < 1 || node.opset() > INT32_MAX) return {};
+    if (node.opset() < 1 || node.opset() > INT32_MAX || WouldCopySharedWeights(node)) return {};
     try {
       return RunOrThrow(node);
     } catch (const std::exception&) {
@@ -167,9 +181,7 @@ class Folder {
     for (int i = 0; i < proto.output_size(); ++i) {
       if (node.output(i) != nullptr) proto.set_output(i, "out" + std::to_string(i));
     }
-    const int64_t allowed = std::min(
-        {options_.max_growth_bytes, int64_t{1} << 56,
-         std::min(options_.max_total_growth_bytes, int64_t{1} << 56) - folding_.growth_bytes});
+    const int64_t allowed = AllowedGrowth();
     // Stops a huge result before it is allocated, and leaves room for a kernel's scratch memory.
     context_.set_memory_limit(
         static_cast<size_t>(4 * (read + std::max<int64_t>(allowed, 0)) + (4 << 20)));

@@ -286,8 +286,8 @@ bool KeepAxes(const Simplifier& simplifier, ir::Node& first, ir::Node& unsqueeze
     return true;
   }
   if (first.Int("keepdims", 1) != 0 || AxesOf(simplifier, first, rank) != axes) return false;
-  const std::string op_type = first.op_type();
-  ir::Node* kept = graph.ReplaceNode(&unsqueeze, op_type, first.inputs(), first.attributes());
+  ir::Node* kept =
+      graph.ReplaceNode(&unsqueeze, first.op_type(), first.inputs(), first.attributes());
   kept->SetAttribute({"keepdims", 1});
   return true;
 }
