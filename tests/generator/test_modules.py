@@ -81,6 +81,20 @@ def test_a_program_links_libraries_with_other_schemas(modules, tmp_path, older):
     assert run(tmp_path / "main", cwd=modules).splitlines() == expected_lines()
 
 
+def test_modules_with_a_runtime_each_share_a_const_message(modules, tmp_path):
+    flags = ["-std=c++20", *INCLUDES, f"-I{modules}/older", "-fPIC", "-shared"]
+    inputs = [MODULE.with_name("sharing_module.cc"), modules / "older/onnx.onnxlight.o"]
+    run("g++", *flags, *inputs, *link_flags(), "-o", tmp_path / "a.so")
+    shutil.copy(tmp_path / "a.so", tmp_path / "b.so")
+    host = """
+import ctypes
+a, b = ctypes.CDLL("./a.so"), ctypes.CDLL("./b.so")
+a.NameSurvives.restype = ctypes.c_bool
+print(a.NameSurvives(b.ReadName))
+"""
+    assert run(sys.executable, "-c", host, cwd=tmp_path) == "True\n"
+
+
 def test_no_symbol_that_the_loader_merges_depends_on_the_schema(modules):
     def data_symbols(name):
         lines = run("nm", "-DC", "--defined-only", modules / name).splitlines()

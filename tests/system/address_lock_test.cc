@@ -18,7 +18,7 @@ void DuringAWrite(Look look) {
   std::atomic<int> number{0};
   const std::jthread writer([&](const std::stop_token& stop) {
     {
-      const AddressWriteLock lock(&number);
+      const AddressWriteLock lock(LockOfAddress(&number));
       EXPECT_TRUE(lock.is_held());
       number = 1;
       std::this_thread::sleep_for(std::chrono::milliseconds(30));
@@ -35,24 +35,24 @@ TEST(AddressLock, AWriterGivesWayToReadersUntilTheLastHasGone) {
   const int object = 0;
   {
     AddressReadLock first;
-    first.Cover(&object);
+    first.MoveTo(LockOfAddress(&object));
     {
       AddressReadLock second;
-      second.Cover(&object);
+      second.MoveTo(LockOfAddress(&object));
     }
-    EXPECT_FALSE(AddressWriteLock(&object).is_held());
+    EXPECT_FALSE(AddressWriteLock(LockOfAddress(&object)).is_held());
   }
-  EXPECT_TRUE(AddressWriteLock(&object).is_held());
+  EXPECT_TRUE(AddressWriteLock(LockOfAddress(&object)).is_held());
 }
 
 TEST(AddressLock, ReadersAndWritersWaitForAWriter) {
   DuringAWrite([](const std::atomic<int>& number) {
     AddressReadLock lock;
-    lock.Cover(&number);
+    lock.MoveTo(LockOfAddress(&number));
     EXPECT_EQ(number, 2);
   });
   DuringAWrite([](const std::atomic<int>& number) {
-    const AddressWriteLock lock(&number);
+    const AddressWriteLock lock(LockOfAddress(&number));
     EXPECT_TRUE(lock.is_held());
     EXPECT_EQ(number, 2);
   });
@@ -61,11 +61,12 @@ TEST(AddressLock, ReadersAndWritersWaitForAWriter) {
 TEST(AddressLock, AForkedChildFindsNoWriteHalfDone) {
   DuringAWrite([](const std::atomic<int>& number) {
     const pid_t child = fork();
-    if (child == 0) _exit(number == 2 && AddressWriteLock(&number).is_held() ? 0 : 1);
+    if (child == 0)
+      _exit(number == 2 && AddressWriteLock(LockOfAddress(&number)).is_held() ? 0 : 1);
     int status = -1;
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
-    EXPECT_TRUE(AddressWriteLock(&number).is_held());
+    EXPECT_TRUE(AddressWriteLock(LockOfAddress(&number)).is_held());
   });
 }
 

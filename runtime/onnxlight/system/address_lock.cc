@@ -7,19 +7,15 @@ namespace {
 
 constexpr int32_t kBeingWritten = -1;
 constexpr int kLockBits = 7;
+constexpr int kRegionBits = 21;
 
 // A cache line each, so that threads with different locks do not slow each other.
 struct alignas(64) SharedLock {
-  std::atomic<int32_t> readers{0};  // Or kBeingWritten.
+  AddressLock readers{0};
 };
 constinit SharedLock address_locks[1 << kLockBits];
 
-// The heaps of threads lie a power of two apart, so the low bits alone would give them one lock.
-std::atomic<int32_t>& LockOfRegion(uintptr_t region) {
-  return address_locks[static_cast<uint32_t>(region * 0x9E3779B9) >> (32 - kLockBits)].readers;
-}
-
-ONNX_LIGHT_NOINLINE void AddReader(std::atomic<int32_t>& lock) {
+ONNX_LIGHT_NOINLINE void AddReader(AddressLock& lock) {
   while (true) {
     int32_t readers = lock.load(std::memory_order_relaxed);
     if (readers == kBeingWritten) {
@@ -32,16 +28,19 @@ ONNX_LIGHT_NOINLINE void AddReader(std::atomic<int32_t>& lock) {
 
 }  // namespace
 
-void AddressReadLock::MoveTo(uintptr_t region) noexcept {
-  if (held_ != nullptr) held_->fetch_sub(1, std::memory_order_release);
-  region_ = region;
-  held_ = &LockOfRegion(region);
-  AddReader(*held_);
+// The heaps of threads lie a power of two apart, so the low bits alone would give them one lock.
+AddressLock& LockOfAddress(const void* address) noexcept {
+  const uintptr_t region = reinterpret_cast<uintptr_t>(address) >> kRegionBits;
+  return address_locks[static_cast<uint32_t>(region * 0x9E3779B9) >> (32 - kLockBits)].readers;
 }
 
-AddressWriteLock::AddressWriteLock(const void* address) noexcept {
-  std::atomic<int32_t>& lock =
-      LockOfRegion(reinterpret_cast<uintptr_t>(address) >> AddressReadLock::kRegionBits);
+void AddressReadLock::MoveTo(AddressLock& lock) noexcept {
+  if (held_ != nullptr) held_->fetch_sub(1, std::memory_order_release);
+  held_ = &lock;
+  AddReader(lock);
+}
+
+AddressWriteLock::AddressWriteLock(AddressLock& lock) noexcept {
   int32_t readers = 0;
   while (!lock.compare_exchange_strong(readers, kBeingWritten, std::memory_order_acquire)) {
     if (readers != kBeingWritten) return;

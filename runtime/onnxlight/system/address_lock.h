@@ -12,11 +12,15 @@
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
 
+// The number of its readers, or -1 while it has a writer.
+using AddressLock = std::atomic<int32_t>;
+
+// Each copy of the runtime in a process has its own locks, so keep the answer with the object.
+ONNX_LIGHT_PROTO_API AddressLock& LockOfAddress(const void* address) noexcept;
+
 // Holds at most one lock for reading, until it moves to another or is destroyed.
 class ONNX_LIGHT_PROTO_API AddressReadLock {
  public:
-  static constexpr int kRegionBits = 21;
-
   AddressReadLock() = default;
   AddressReadLock(const AddressReadLock&) = delete;
   AddressReadLock& operator=(const AddressReadLock&) = delete;
@@ -24,23 +28,17 @@ class ONNX_LIGHT_PROTO_API AddressReadLock {
     if (held_ != nullptr) held_->fetch_sub(1, std::memory_order_release);
   }
 
-  void Cover(const void* address) noexcept {
-    const uintptr_t region = reinterpret_cast<uintptr_t>(address) >> kRegionBits;
-    if (region != region_) [[unlikely]]
-      MoveTo(region);
-  }
+  bool Holds(const AddressLock& lock) const { return held_ == &lock; }
+  void MoveTo(AddressLock& lock) noexcept;
 
  private:
-  void MoveTo(uintptr_t region) noexcept;
-
-  uintptr_t region_ = UINTPTR_MAX;
-  std::atomic<int32_t>* held_ = nullptr;
+  AddressLock* held_ = nullptr;
 };
 
-// Takes the lock of an address for writing, unless that has readers.
+// Takes a lock for writing, unless that has readers.
 class ONNX_LIGHT_PROTO_API AddressWriteLock {
  public:
-  explicit AddressWriteLock(const void* address) noexcept;
+  explicit AddressWriteLock(AddressLock& lock) noexcept;
   AddressWriteLock(const AddressWriteLock&) = delete;
   AddressWriteLock& operator=(const AddressWriteLock&) = delete;
   ~AddressWriteLock() {
@@ -50,7 +48,7 @@ class ONNX_LIGHT_PROTO_API AddressWriteLock {
   bool is_held() const { return held_ != nullptr; }
 
  private:
-  std::atomic<int32_t>* held_ = nullptr;
+  AddressLock* held_ = nullptr;
 };
 
 // Between these two, nobody writes. They go around a fork, whose child would otherwise find a write

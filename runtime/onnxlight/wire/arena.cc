@@ -57,7 +57,7 @@ void Arena::StartBlock(size_t least) {
   Charge(size);
   block_ = static_cast<char*>(AllocateBuffer(size));
   if (huge) PrepareToFill(block_, size);
-  new (block_) Block{kStillFilling, static_cast<uint32_t>(size)};
+  new (block_) Block{kStillFilling, static_cast<uint32_t>(size), &LockOfAddress(block_)};
   next_ = block_ + sizeof(Block);
   end_ = block_ + size;
   huge_ = huge;
@@ -137,8 +137,7 @@ ONNX_LIGHT_NOINLINE void Releaser::FreeString(void* slot) {
   if (place == kStringBeforeOrigin) {
     origin = Access<uint32_t>::Get(reinterpret_cast<char*>(text) + Arena::kStringSize);
   }
-  if (origin == 0) origin = reinterpret_cast<uintptr_t>(text) % kHugePage / 8;
-  Release(BlockOf(text, origin));
+  Release(BlockOfString(text, origin));
 }
 
 void Releaser::FreeArray(ArrayHeader* header) {

@@ -12,19 +12,11 @@
 #include <string_view>
 
 #include "onnxlight/system/memory.h"
+#include "onnxlight/wire/block.h"
 #include "onnxlight/wire/deferred_string.h"
 #include "onnxlight/wire/reflection.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
-
-struct alignas(8) Block {
-  std::atomic<int32_t> live;
-  uint32_t size;
-};
-
-inline Block* BlockOf(void* object, uint32_t origin) {
-  return reinterpret_cast<Block*>(static_cast<char*>(object) - size_t{origin} * 8);
-}
 
 struct OverBudget {};
 

@@ -16,9 +16,10 @@ constinit thread_local ptrdiff_t heap_credit_for_reads = 1 << 20;
 
 // `text` has the right size.
 ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD std::string* MakeDisplaced(DeferredString& deferred,
+                                                               AddressLock& lock,
                                                                std::string& text) {
-  AddressReadLock lock;
-  lock.Cover(&deferred);
+  AddressReadLock reading;
+  reading.MoveTo(lock);
   uintptr_t state = deferred.Load();
   if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
   std::memcpy(text.data(), deferred.body(), text.size());
@@ -30,7 +31,9 @@ ONNX_LIGHT_NOINLINE ONNX_LIGHT_COLD std::string* MakeDisplaced(DeferredString& d
   return &own.release()->text;
 }
 
-ONNX_LIGHT_NOINLINE ONNX_LIGHT_FLATTEN std::string* Make(DeferredString& deferred, size_t size) {
+ONNX_LIGHT_NOINLINE ONNX_LIGHT_FLATTEN std::string* Make(DeferredString& deferred,
+                                                         uintptr_t pending) {
+  const size_t size = DeferredString::SizeIn(pending);
   // A program that reads one name mostly goes on to the next ones, and this call keeps the
   // processor from running ahead to them. Names are a few cache lines apart.
   ONNX_LIGHT_UNROLL(8)
@@ -43,9 +46,10 @@ ONNX_LIGHT_NOINLINE ONNX_LIGHT_FLATTEN std::string* Make(DeferredString& deferre
 
   // The allocation may not happen under the lock, and the characters may not be read without it.
   std::string text(size, '\0');
-  const AddressWriteLock lock(&deferred);
-  if (!lock.is_held()) [[unlikely]]
-    return MakeDisplaced(deferred, text);
+  AddressLock& lock = deferred.LockIn(pending);
+  const AddressWriteLock writing(lock);
+  if (!writing.is_held()) [[unlikely]]
+    return MakeDisplaced(deferred, lock, text);
   const uintptr_t state = deferred.Load();
   if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
   std::memcpy(text.data(), deferred.body(), text.size());
@@ -62,7 +66,7 @@ std::string* DeferredStringAt(void* slot) {
   DeferredString& deferred = DeferredString::At(slot);
   const uintptr_t state = deferred.Load();
   if ((state & DeferredString::kPending) == 0) return deferred.MadeIn(state);
-  return Make(deferred, DeferredString::SizeIn(state));
+  return Make(deferred, state);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::wire

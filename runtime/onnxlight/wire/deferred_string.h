@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "onnxlight/system/address_lock.h"
+#include "onnxlight/wire/block.h"
 #include "onnxlight/wire/slots.h"
 
 namespace ONNX_LIGHT_NAMESPACE::wire {
@@ -57,6 +58,8 @@ struct alignas(8) DeferredString {
 
   uintptr_t Load() const { return state.load(std::memory_order_acquire); }
   char* body() { return reinterpret_cast<char*>(this + 1); }
+  // For a state that is pending.
+  AddressLock& LockIn(uintptr_t loaded) { return *BlockOfString(body(), OriginIn(loaded))->lock; }
   // For a state that is not pending.
   std::string* MadeIn(uintptr_t loaded) {
     if ((loaded & kMadeInPlace) != 0) [[likely]]
@@ -74,11 +77,14 @@ class TextReader {
   ONNX_LIGHT_ALWAYS_INLINE std::string_view At(void* slot) {
     if (!DeferredString::IsAt(slot)) return *AddressOfString(slot);
     DeferredString& deferred = DeferredString::At(slot);
-    lock_.Cover(&deferred);
-    const uintptr_t state = deferred.Load();
-    if ((state & DeferredString::kPending) != 0) [[likely]]
-      return {deferred.body(), DeferredString::SizeIn(state)};
-    return *deferred.MadeIn(state);
+    while (true) {
+      const uintptr_t state = deferred.Load();
+      if ((state & DeferredString::kPending) == 0) return *deferred.MadeIn(state);
+      AddressLock& lock = deferred.LockIn(state);
+      if (lock_.Holds(lock)) [[likely]]
+        return {deferred.body(), DeferredString::SizeIn(state)};
+      lock_.MoveTo(lock);  // The string may have been made meanwhile, so look again.
+    }
   }
 
  private:
