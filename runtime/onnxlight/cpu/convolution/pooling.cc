@@ -194,7 +194,8 @@ class Pool final : public TunedKernel {
     std::fill(shape.begin() + 1, shape.end() - 1, 1);
     if (window_) {
       const Window window = window_->Slide(Planar(x.shape()));
-      std::ranges::copy(window.axes, axes.end() - window.rank());
+      const size_t rank = std::min(window.axes.size(), axes.size());
+      std::copy_n(window.axes.rbegin(), rank, axes.rbegin());
       shape = ChannelsLast(window.PositionsShape(x.dim(0), x.dim(-1)));
     } else {
       axes[2].image = axes[2].kernel = x.shape().Product(1, x.rank() - 1);

@@ -34,8 +34,8 @@ void DropImpossible(RuleContext& c, Type& type) {
   int nesting = 0;
   for (const Type* inner = type.item.get(); inner != nullptr; inner = inner->item.get()) ++nesting;
   if (nesting > kDeepestType) type = {};
-  if (type.shape && type.shape->size() > kMaxInferredRank) type.shape.reset();
-  if (!type.shape) {
+  if (!type.shape || type.shape->size() > kMaxInferredRank) {
+    type.shape.reset();
     type.elements = nullptr;
     return;
   }
