@@ -61,7 +61,7 @@ def require_same_model(case: Path, feed: Inputs, result: Path) -> None:
 
 def time_ours(bench: Bench, model: Path, output: Path, shapes: dict[str, tuple[int, ...]]) -> float:
     """Return the median milliseconds of the whole command."""
-    command = [bench.build / "bin/onnxlight", "convert", model, output, "--optimize"]
+    command = [str(bench.build / "bin/onnxlight"), "convert", str(model), str(output), "--optimize"]
     command += [f"--shape={name}={'x'.join(map(str, shape))}" for name, shape in shapes.items()]
     times = []
     for _ in range(bench.rounds):
