@@ -1,4 +1,5 @@
 #include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,7 +14,12 @@ std::vector<std::string> StartProgram(int argc, char** argv) {
   return {argv + std::min(argc, 1), argv + argc};
 }
 
-bool ErrorsGoToTerminal() { return isatty(STDERR_FILENO) != 0; }
+bool ErrorsGoToTerminal() {
+  // Under node, Emscripten's isatty takes a pipe or a file for a terminal too.
+  struct stat status = {};
+  return isatty(STDERR_FILENO) != 0 && fstat(STDERR_FILENO, &status) == 0 &&
+         S_ISCHR(status.st_mode);
+}
 
 bool MatchesPattern(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
