@@ -108,7 +108,7 @@ def simplify(bench: Bench) -> None:
             else:
                 left = nodes_in(output)
                 cells += [f"{left:,}", number(theirs), f"{number(theirs / ours)}×"]
-                for column, is_missed in ((2, nodes > left), (6, theirs < TIMES_AS_FAST * ours)):
-                    bench.table.missed += is_missed
-                    cells[column] = f"**{cells[column]}**" if is_missed else cells[column]
+                if nodes > left or theirs < TIMES_AS_FAST * ours:
+                    target = f"no more nodes than onnxslim, {TIMES_AS_FAST}× as fast"
+                    bench.table.missed.append(f"{'; '.join(cells)}; the target is {target}")
             print("| " + " | ".join(cells) + " |", flush=True)
