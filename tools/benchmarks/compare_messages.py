@@ -57,11 +57,6 @@ def graph(bench: Bench) -> None:
     file, table = bench.workload("graph"), bench.table
     commands = {
         "ours": sample(bench, "onnxlight", "parse", file),
-        "two": sample(bench, "onnxlight", "parse_with_options", file, 2),
-        "twice": sample(bench, "onnxlight", "parse_twice", file),
-        "shared": sample(bench, "onnxlight", "parse_and_share_freeing", file, 2),
-        "kept": sample(bench, "onnxlight", "parse_and_keep", file),
-        "kept, two": sample(bench, "onnxlight", "parse_and_keep", file, 2),
         **peers(bench, "parse", file),
         **peers(bench, "parse_in_arena", file, ARENA),
     }
@@ -72,11 +67,6 @@ def graph(bench: Bench) -> None:
     targets = {PEER: 4, PEER + ARENA: 2.5, NEW_PEER + ARENA: 2.5, UPB: 1.6}
     against_peers(bench, "`graph`, parse and destroy", ours, results, targets)
     table.within("peak memory", ours.mib, (PEER + ARENA, results[PEER + ARENA].mib), "MiB", 1)
-    table.faster("on two threads", results["two"].ms, "one thread", ours.ms, 1.5)
-    table.faster("with the freeing on both too", results["shared"].ms, "one thread", ours.ms, None)
-    one, two = results["kept"].ms, results["kept, two"].ms
-    table.faster("the parse alone, on two threads", two, "one thread", one, None)
-    table.faster("two models at once, for each", results["twice"].ms / 2, "one", ours.ms, None)
 
     results = bench.run(
         {
@@ -90,6 +80,26 @@ def graph(bench: Bench) -> None:
     table.under("", ours.mib, "MiB", 199)  # What it takes to make every string while parsing.
     head_to_head(bench, "`graph`, serialize", "serialize", file, {PEER: 2.5, NEW_PEER: 2.5})
     head_to_head(bench, "`graph`, copy", "copy", file, {PEER: 3})
+
+
+def two_threads(bench: Bench) -> None:
+    """Measure what a second thread gives a parse, and what limits that."""
+    file, table = bench.workload("graph"), bench.table
+    commands = {
+        "ours": sample(bench, "onnxlight", "parse", file),
+        "two": sample(bench, "onnxlight", "parse_with_options", file, 2),
+        "twice": sample(bench, "onnxlight", "parse_twice", file),
+        "shared": sample(bench, "onnxlight", "parse_and_share_freeing", file, 2),
+        "kept": sample(bench, "onnxlight", "parse_and_keep", file),
+        "kept, two": sample(bench, "onnxlight", "parse_and_keep", file, 2),
+    }
+    results = bench.run(commands)
+    ours = results["ours"]
+    table.faster("`graph` on two threads", results["two"].ms, "one thread", ours.ms, 1.5)
+    table.faster("with the freeing on both too", results["shared"].ms, "one thread", ours.ms, None)
+    one, two = results["kept"].ms, results["kept, two"].ms
+    table.faster("the parse alone, on two threads", two, "one thread", one, None)
+    table.faster("two models at once, for each", results["twice"].ms / 2, "one", ours.ms, None)
 
 
 def scaling(bench: Bench) -> None:

@@ -20,6 +20,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     group.__name__: group
     for group in (
         messages.graph,
+        messages.two_threads,
         messages.scaling,
         messages.weights,
         messages.typed,
