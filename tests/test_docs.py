@@ -6,6 +6,7 @@ import pytest
 
 from examples_of_docs import released_blocks, run_commands, run_example
 from harness import ROOT, code_blocks
+from make_benchmark_chart import chart, headlines
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 # These need a project of their own: see the tests of packaging, official ONNX and the examples.
@@ -37,3 +38,11 @@ def test_links(page):
     for target in re.findall(r"\]\((?!http)([\w./-]+)[)#]", (ROOT / page).read_text()):
         assert ((ROOT / page).parent / target).exists(), target
     assert page == "README.md" or f"({page})" in (ROOT / "README.md").read_text()
+
+
+def test_the_chart_shows_the_figures_of_its_page():
+    page = (ROOT / "docs/benchmarks.md").read_text()
+    assert len(headlines(page)) == page.count("\n| [")
+    measured = {round(float(ratio), 2) for ratio in re.findall(r"\| ([\d.]+)× as fast", page)}
+    assert {ratio for _, _, ratio in headlines(page)} <= measured
+    assert (ROOT / "docs/benchmarks.svg").read_text() == chart(page), "run make_benchmark_chart.py"
