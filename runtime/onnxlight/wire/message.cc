@@ -11,7 +11,6 @@ namespace {
 
 using wire::FieldEntry;
 using wire::MessageTable;
-using wire::SlotAs;
 using wire::Storage;
 
 // operator delete must know whether a message lies in a block, and may not read the object that has
