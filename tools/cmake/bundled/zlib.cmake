@@ -5,3 +5,7 @@ onnxlight_bundle_library(FOLDER "${source}" INCLUDE "${source}"
 onnxlight_bundle_rename(
   SYMBOLS "adler32|crc32|deflate|inflate|zlib|zError|zc[af]|z_errmsg|get_crc|_tr_|_dist_|_length_"
   DECLARED_IN "${source}/z*.h" FOLDER "${source}" HEADERS zlib.h)
+if(APPLE)
+  # Before 1.3.1, zlib takes macOS for the classic Mac OS, and would define this function away.
+  target_compile_definitions(${target} PRIVATE fdopen=fdopen)
+endif()
