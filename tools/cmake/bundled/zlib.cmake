@@ -8,4 +8,6 @@ onnxlight_bundle_rename(
 if(APPLE)
   # Before 1.3.1, zlib takes macOS for the classic Mac OS, and would define this function away.
   target_compile_definitions(${target} PRIVATE fdopen=fdopen)
+  # macOS has a zlib.h too, which zig would find first.
+  target_compile_options(${target} INTERFACE "$<BUILD_INTERFACE:-include${generated}/renamed/zlib.h>")
 endif()
