@@ -95,6 +95,30 @@ def test_tolerances(tmp_path):
     assert "expected double[2], got double[1]" in verdict("1", "1,1", status=1)
 
 
+def test_strings_are_compared_one_by_one(tmp_path):
+    text = "(string[2] x) => (string[2] y) { y = StringConcat(x, end) }"
+    a = write_model(tmp_path / "a.onnx", text, end=np.array(["!", "!"], object))
+    b = write_model(tmp_path / "b.onnx", text, end=np.array(["!", "?"], object))
+    assert "no differences" in onnxlight("compare", a, a, "--input", 'x=["a","b"]')
+    report = onnxlight("compare", a, b, "--input", 'x=["a","b"]', status=1)
+    assert '"y": 1 of 2 values differ: at [1] it is "b?", not "b!"' in report
+
+
+def test_the_gaps_in_maps_are_measured(tmp_path):
+    text = """(float[1, 2] x) => (y) {
+        s = Add(x, b) y = ai.onnx.ml.ZipMap<classlabels_int64s = [7, 9]>(s) }"""
+    models = []
+    for name, bias in (("a", [0, 0]), ("b", [0, 0.5])):
+        model = onnx.load(write_model(tmp_path / name, text, b=np.float32(bias)), format="protobuf")
+        model.opset_import.add(domain="ai.onnx.ml", version=1)
+        onnx.save(model, path := tmp_path / f"{name}.onnx")
+        models.append(path)
+    report = onnxlight("compare", *models, "--input", "x=1,2", status=1)
+    assert '"y": item 0: key 9: 1 of 1 values differ, by up to 0.5' in report
+    report = onnxlight("compare", *models, "--input", "x=1,2", "--atol", "0.6")
+    assert "the largest gap is 0.5" in report
+
+
 def test_saved_values(inner_values, tmp_path):
     saved = {name: value.astype("f8") for name, value in inner_values.items()}
     np.savez(tmp_path / "saved.npz", **saved)

@@ -27,7 +27,7 @@ struct ValueGap {
   int64_t elements = 0;
   int64_t differing = 0;  // How many of them are off by more than is allowed.
   // The largest |got - expected| of all elements, also where they agree. It is infinite where only
-  // one side is NaN.
+  // one side is NaN, and for strings that differ.
   double largest = 0;
 };
 
