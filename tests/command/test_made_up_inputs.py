@@ -21,6 +21,16 @@ def test_exported_models_run(model):
     assert ", made up\n" in onnxlight("bench", model, "--runs", "1")
 
 
+def test_sizes_reach_other_inputs_as_they_do_in_convert(tmp_path):
+    text = "(float[{}] a, float[{}] b) => (y) {{ y = Concat<axis = 0>(a, b) }}"
+    model = write_model(tmp_path / "m.onnx", text.format("n", '"2*n"'))
+    assert shapes_of(model, "--shape", "a=3") == {"a": [3], "b": [6]}
+    # A run does not mind what convert refuses.
+    assert shapes_of(model, "--shape", "a=3", "--shape", "b=5") == {"a": [3], "b": [5]}
+    model = write_model(model, text.format('"?"', '"?"'))
+    assert shapes_of(model, "--shape", "a=3") == {"a": [3], "b": [1]}
+
+
 def test_a_decoders_mask_covers_its_cache_and_its_tokens():
     assert shapes_of(LLAMA)["attention_mask"] == [1, 2]
     shapes = shapes_of(LLAMA, "--input", "input_ids=5,6,7", "--shape", "past_key_0=1x2x9x8")
@@ -87,8 +97,8 @@ def test_a_failure_says_what_to_set(tmp_path):
         "bench", model, "--shape", "x=77778x2", "--runs", "1"
     )
     for words, status, cause in [
-        (["--shape", "x=5x3"], 1, '"x" is float[rows,2], and cannot have the shape [5,3]'),
-        (["--shape", "z=5"], 1, 'no input "z"; there are "x"'),
+        (["--shape", "x=5x3"], 1, '"x" is float[rows,2], so its axis 1 cannot be 3'),
+        (["--shape", "z=5"], 1, 'no input "z"; it has "x"'),
         (["--shape", "x=5x2", "--input", "x=1"], 1, "both a value and a shape"),
         (["--shape", "x=5xx2"], 2, "1x3x224x224"),
     ]:

@@ -141,7 +141,7 @@ def test_bench(tmp_path):
     assert {row["operator"]: row["calls"] for row in figures["profile"]} == {"Neg": 1, "Softmax": 1}
     large = json.loads(onnxlight("bench", model, "--json", "--runs", "1", "--dim", "n=4000000"))
     assert large["peak_rss_mb"] > figures["peak_rss_mb"] + 30
-    assert 'there are "n"' in onnxlight("bench", model, "--dim", "m=2", status=1)
+    assert 'the inputs have "n"' in onnxlight("bench", model, "--dim", "m=2", status=1)
     limited = onnxlight("bench", model, "--dim", "n=4000000", "--max-memory", "1MB", status=1)
     assert "memory limit" in limited
     assert "median_ms" in onnxlight("bench", RESNET, "--runs", "1", "--threads", "2")

@@ -1,7 +1,13 @@
 #include "onnxlight/analysis/wording.h"
 
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
 #include <iomanip>
+#include <span>
 #include <sstream>
+
+#include "onnxlight/system/error.h"
 
 namespace ONNX_LIGHT_NAMESPACE::analysis {
 
@@ -17,6 +23,19 @@ std::string SizeText(uint64_t bytes) {
 
 std::string CountText(uint64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string ListText(const std::vector<std::string>& items, size_t most) {
+  if (items.empty()) return "none";
+  const std::span<const std::string> shown(items.data(), std::min(items.size(), most));
+  std::string text = absl::StrJoin(shown, ", ");
+  if (items.size() > most) text += " and " + std::to_string(items.size() - most) + " more";
+  return text;
+}
+
+std::string NameListText(std::vector<std::string> names) {
+  for (std::string& name : names) name = utils::Quoted(name);
+  return ListText(names);
 }
 
 std::string NumberText(double value) {

@@ -78,14 +78,13 @@ NamedValues InputsOfSecond(const NamedValues& inputs, const PortPairs& pairs) {
 
 void NoteMadeUpInputs(const InputChoice& choice, Comparison& result) {
   constexpr size_t kMostShown = 4;
-  std::string list;
-  size_t count = 0;
+  std::vector<std::string> made_up;
   for (const auto& [name, value] : result.inputs) {
-    if (choice.values.contains(name) || ++count > kMostShown) continue;
-    list += wire::Concat({count == 1 ? "" : ", ", utils::Quoted(name), " ", value.Describe()});
+    if (choice.values.contains(name)) continue;
+    made_up.push_back(utils::Quoted(name) + " " + value.Describe());
   }
-  if (count > kMostShown) list += wire::Concat({" and ", count - kMostShown, " more"});
-  if (count != 0) result.notes.push_back("made-up inputs: " + list);
+  if (made_up.empty()) return;
+  result.notes.push_back("made-up inputs: " + analysis::ListText(made_up, kMostShown));
 }
 
 const TensorProto* InitializerOf(const ModelProto& model, const std::string& name) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/workbench/made_up/demands.h"
 #include "onnxlight/workbench/made_up/elements.h"
 
@@ -73,23 +74,23 @@ NamedValues MakeInputs(const OpenAxes& open, const SymbolValues& sizes,
 std::string AdviceAbout(const OpenAxes& open, const SymbolValues& sizes,
                         const NamedValues& made_up) {
   constexpr size_t kMostShown = 6;  // Of a decoder's dozens, the first few tell the pattern.
-  std::string inputs;
-  size_t count = 0;
+  std::vector<std::string> inputs;
   for (const InputAxes& input : open.inputs) {
-    if (!input.is_made_up || ++count > kMostShown) continue;
-    inputs += wire::Concat({count == 1 ? "" : ", ", utils::Quoted(input.port->name), " ",
-                            made_up.at(input.port->name).Describe()});
+    if (!input.is_made_up) continue;
+    const std::string& name = input.port->name;
+    inputs.push_back(utils::Quoted(name) + " " + made_up.at(name).Describe());
   }
-  if (count > kMostShown) inputs += wire::Concat({" and ", count - kMostShown, " more"});
-  std::string dims;
-  count = 0;
+  std::vector<std::string> dims;
   for (const OpenAxis& axis : open.axes) {
-    if (axis.name.empty() || ++count > 2 * kMostShown) continue;
-    dims += wire::Concat({count == 1 ? "\n  with the dimensions " : ", ", utils::Quoted(axis.name),
-                          "=", sizes.at(axis.symbol)});
+    if (axis.name.empty()) continue;
+    dims.push_back(wire::Concat({utils::Quoted(axis.name), "=", sizes.at(axis.symbol)}));
   }
-  return wire::Concat({"\n  these inputs were made up: ", inputs, dims, "\n  ",
-                       open.axes.empty() ? "" : "choose their sizes, or ", "give real inputs"});
+  std::string advice = "\n  these inputs were made up: " + analysis::ListText(inputs, kMostShown);
+  if (!dims.empty()) {
+    advice += "\n  with the dimensions " + analysis::ListText(dims, 2 * kMostShown);
+  }
+  if (open.axes.empty()) return advice + "\n  give real inputs";
+  return advice + "\n  choose their sizes, or give real inputs";
 }
 
 }  // namespace

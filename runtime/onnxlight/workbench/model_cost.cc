@@ -159,27 +159,14 @@ WorkTally WorkOf(const ir::Graph* graph, const analysis::Shapes& shapes) {
 // Gives the inputs their sizes. The declarations of inner values get them too, since those stand in
 // for the operators that inference does not know. Returns the names that stay open.
 std::set<std::string> ApplySizes(GraphProto& graph, const analysis::InputSizes& sizes) {
-  const utils::RepeatedPtrField<ValueInfoProto> declared = graph.input();
-  analysis::SetInputSizes(graph, sizes);
-  std::set<std::string> open;
-  std::map<std::string, int64_t> chosen;
-  for (int index = 0; index < declared.size(); ++index) {
-    const TensorShapeProto& before = declared.Get(index).type().tensor_type().shape();
-    const TensorShapeProto& after = graph.input(index).type().tensor_type().shape();
-    for (int axis = 0; axis < before.dim_size(); ++axis) {
-      const std::string& name = before.dim(axis).dim_param();
-      if (name.empty()) continue;
-      if (after.dim(axis).has_dim_value()) {
-        chosen[name] = after.dim(axis).dim_value();
-      } else {
-        open.insert(name);
-      }
-    }
-  }
+  const auto dims = analysis::SetInputSizes(graph, sizes);
   for (ValueInfoProto& value : *graph.mutable_value_info()) {
-    if (!value.type().tensor_type().has_shape()) continue;
-    for (auto& dim : *value.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-      if (chosen.contains(dim.dim_param())) dim.set_dim_value(chosen[dim.dim_param()]);
+    if (!dims.empty() && value.has_type()) analysis::SetDimensions(*value.mutable_type(), dims);
+  }
+  std::set<std::string> open;
+  for (const ValueInfoProto& input : graph.input()) {
+    for (const auto& axis : input.type().tensor_type().shape().dim()) {
+      if (!axis.dim_param().empty()) open.insert(axis.dim_param());
     }
   }
   return open;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxlight/analysis/shapes.h"
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/ir/ir.h"
 #include "onnxlight/ops/nodes.h"
 
@@ -72,16 +73,13 @@ void Subject::FindHiddenValues() {
 }
 
 std::string Subject::FusionOf(const std::string& name) const {
-  constexpr size_t kMostShown = 8;
   const auto fused = fused_into_.find(table_.ProducerOf(name));
   if (fused == fused_into_.end()) return "";
-  std::string text = utils::Printable(fused->second->op_type) + ", from";
-  const std::vector<OriginalNode>& originals = fused->second->fused_from;
-  for (size_t index = 0; index < std::min(originals.size(), kMostShown); ++index) {
-    text += wire::Concat({index == 0 ? " " : ", ", utils::Printable(originals[index].op_type), " ",
-                          utils::Quoted(originals[index].name)});
+  std::vector<std::string> parts;
+  for (const OriginalNode& original : fused->second->fused_from) {
+    parts.push_back(utils::Printable(original.op_type) + " " + utils::Quoted(original.name));
   }
-  return originals.size() > kMostShown ? text + " and more" : text;
+  return utils::Printable(fused->second->op_type) + ", from " + analysis::ListText(parts);
 }
 
 void Subject::EstimateSizes() {

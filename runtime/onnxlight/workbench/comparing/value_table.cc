@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxlight/analysis/wording.h"
 #include "onnxlight/ops/nodes.h"
 #include "onnxlight/system/error.h"
 
@@ -74,13 +75,9 @@ std::string ValueTable::AdviceFor(const std::string& name) const {
     nearest = other;
   }
   if (!nearest.empty()) return "; did you mean " + utils::Quoted(nearest) + "?";
-  constexpr int kMostShown = 8;
-  std::string advice;
-  for (int index = 0; index < std::min(graph_.output_size(), kMostShown); ++index) {
-    advice +=
-        (index == 0 ? "; its outputs are " : ", ") + utils::Quoted(graph_.output(index).name());
-  }
-  return graph_.output_size() > kMostShown ? advice + " and more" : advice;
+  std::vector<std::string> outputs;
+  for (const ValueInfoProto& output : graph_.output()) outputs.push_back(output.name());
+  return "; its outputs are " + analysis::NameListText(std::move(outputs));
 }
 
 const NodeProto* ValueTable::ProducerOf(std::string_view name) const {
