@@ -21,7 +21,8 @@ def configure(tmp_path_factory):
 
     def configure(text, *settings, status=1):
         (project / "CMakeLists.txt").write_text(HEAD + text)
-        forget = ["-UCMAKE_DISABLE_FIND_PACKAGE_*", "-UONNXLIGHT_*", "-DONNXLIGHT_WITH_CUDA=OFF"]
+        forget = [f"-U{name}" for name in ("CMAKE_DISABLE_FIND_*", "ONNXLIGHT_*", "onnxlight_DIR")]
+        forget.append("-DONNXLIGHT_WITH_CUDA=OFF")
         command = ["cmake", "-S", project, "-B", project / "build", "--log-level=WARNING"]
         return " ".join(run(*command, *forget, *settings, status=status).split())
 
@@ -93,3 +94,21 @@ def test_optional_components_say_whether_they_are_there(configure, bare_install)
         find_package(onnxlight CONFIG REQUIRED OPTIONAL_COMPONENTS compat cpu)
         message(WARNING "compat ${onnxlight_compat_FOUND}, cpu ${onnxlight_cpu_FOUND}")"""
     assert "compat TRUE, cpu FALSE" in configure(text, bare_install, status=0)
+
+
+@pytest.mark.parametrize(
+    ("link", "hidden", "missing"),
+    [
+        ("onnxlight::cpu", ["hwy"], "Highway"),
+        ("onnx_core", ["absl"], "Abseil"),
+        ("onnxlight::workbench", ["absl", "hwy"], "Abseil, Highway"),
+    ],
+)
+def test_an_install_names_the_libraries_that_a_part_lacks(
+    link, hidden, missing, configure, installed
+):
+    find = f'find_package(onnxlight CONFIG REQUIRED PATHS "{installed}" NO_DEFAULT_PATH)\n'
+    settings = hiding(*hidden)
+    output = configure(f"{find}target_link_libraries(app PRIVATE {link})", *settings)
+    assert f"which needs what was not found: {missing}." in output
+    configure(f"{find}target_link_libraries(app PRIVATE onnxlight::onnx)", *settings, status=0)

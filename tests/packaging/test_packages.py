@@ -256,6 +256,15 @@ def test_the_installed_upper_parts(project, installed):
     assert run("./app", cwd=project) == run(project / "build/app", cwd=project)
 
 
+def test_running_a_model_needs_no_cuda_toolkit(project, installed):
+    use_ready_made(project, "onnxlight::cpu", "onnxlight/onnx.h")
+    (project / "main.cc").write_text(code_blocks("docs/running.md", "cpp")[0])
+    hidden = "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON"
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", hidden)
+    run("cmake", "--build", project / "build")
+    assert run(project / "build/app", cwd=project).startswith("logits: float[1,")
+
+
 def test_the_debian_package(tmp_path):
     run("cpack", "-G", "DEB", "-B", tmp_path, cwd=BUILD)
     (package,) = tmp_path.glob("*.deb")
@@ -267,6 +276,7 @@ def test_the_debian_package(tmp_path):
     ):
         assert f"./usr/{path}\n" in files
     assert "libprotoc" in run("dpkg-deb", "--field", package, "Depends")
+    assert "libhwy-dev" in run("dpkg-deb", "--field", package, "Recommends")
 
 
 def test_the_quickstart():

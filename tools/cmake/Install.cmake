@@ -42,6 +42,7 @@ install(FILES
   tools/cmake/OnnxlightOnnxLibrary.cmake
   tools/cmake/OnnxlightProjectTargets.cmake
   tools/cmake/OnnxlightRunProtoc.cmake
+  tools/cmake/OnnxlightSystemLibraries.cmake
   DESTINATION "${config_dir}")
 
 file(RELATIVE_PATH config_from_data "${CMAKE_INSTALL_FULL_DATADIR}/onnxlight"

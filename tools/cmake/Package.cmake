@@ -16,6 +16,11 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "protobuf-compiler, graphviz")
 # The kernels load these only for an image, so dpkg-shlibdeps does not see them.
 string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
   ", libjpeg62-turbo | libjpeg-turbo8, libopenjp2-7, libpng16-16, libtiff6, libwebp7")
+# A program on the static upper parts links these itself. One on the classes alone needs none.
+if(TARGET onnxlight::ops AND NOT BUILD_SHARED_LIBS AND NOT ONNXLIGHT_SELF_CONTAINED)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    ", libabsl-dev, libhwy-dev, libre2-dev, libutf8proc-dev, zlib1g-dev")
+endif()
 
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR TGZ)
