@@ -242,6 +242,13 @@ TEST_F(Save, NeverRuinsTheDataOfAnotherModel) {
   EXPECT_EQ(Weight(LoadModel(dir_ / "edited.onnx"), 0).raw_data(), std::string(100, 'x'));
 }
 
+TEST_F(Save, NeverPutsAModelInThePlaceOfAnothersData) {
+  EXPECT_ERROR(SaveModel(original_, dir_ / "d"), "has the weights of \"m.onnx\"");
+  EXPECT_EQ(LoadInline(path_), original_);
+  for (int i = 0; i < 2; ++i) SaveModel(original_, dir_ / "model.bin");
+  EXPECT_EQ(LoadModel(dir_ / "model.bin"), original_);
+}
+
 TEST_F(Save, FindsWhatANeighbourUsesWhereverItsTensorsAre) {
   // Large enough for the scan to go into each message, and small enough to search them whole.
   for (const size_t size : {100, 40000}) {

@@ -10,11 +10,6 @@ namespace {
 
 namespace os = wire::os;
 
-bool IsNamedAsModel(std::string_view name) {
-  const size_t dot = name.rfind('.');
-  return dot != std::string_view::npos && os::CompareNames(name.substr(dot), ".onnx") == 0;
-}
-
 // The locations in `folder` that the model `name` needs, its own among them.
 std::vector<std::string> FilesOfModel(const DataFolder& folder, const std::string& name,
                                       const wire::MessageTable& model_type) {
@@ -39,6 +34,11 @@ std::vector<std::string> FilesOfModel(const DataFolder& folder, const std::strin
 }
 
 }  // namespace
+
+bool IsNamedAsModel(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && os::CompareNames(name.substr(dot), ".onnx") == 0;
+}
 
 FolderUse::FolderUse(const std::string& model_path, const std::string& also,
                      const wire::MessageTable& model_type) {

@@ -8,6 +8,8 @@
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
+bool IsNamedAsModel(std::string_view name);
+
 // Which files the models in the folder of an output need.
 struct FolderUse {
   // Looks at the model at `model_path`, at the files named *.onnx, and at `also`, which may be

@@ -93,4 +93,14 @@ void OutputFolder::SpareOtherFiles(std::vector<PlannedFile>& files, Naming namin
   files = std::move(to_write);
 }
 
+void OutputFolder::RefuseToReplaceData(const wire::MessageTable& model_type) const {
+  const std::string name = os::NameOf(model_path_);
+  if (IsNamedAsModel(name) || os::Stat(model_path_).kind != os::FileInfo::kRegular) return;
+  const FolderUse use(model_path_, "", model_type);
+  const auto user = use.by_others.find(name);
+  if (user == use.by_others.end()) return;
+  wire::FailInFile(model_path_, {"this file has the weights of ", utils::Quoted(user->second),
+                                 "; choose another name"});
+}
+
 }  // namespace ONNX_LIGHT_NAMESPACE::external

@@ -45,6 +45,8 @@ class OutputFolder {
   // and renames the others. `source_model` is a further model to spare, or empty.
   void SpareOtherFiles(std::vector<PlannedFile>& files, Naming naming,
                        const std::string& source_model, const wire::MessageTable& model_type);
+  // Throws if the model would take the place of a data file that another model here needs.
+  void RefuseToReplaceData(const wire::MessageTable& model_type) const;
 
  private:
   LocationSet NamesNotToUse() const;

@@ -60,6 +60,7 @@ bool Saver::Save(std::string_view external_location) {
     if (is_stream_)
       wire::FailInFile(path_, {"a pipe or device can have no external data beside it"});
   }
+  if (promise_ == kModel && !is_stream_) output_.RefuseToReplaceData(message_._type());
   if (has_codec) return SaveWithCodec();
   if (!Decide(external_location)) return false;
   wire::FileTransaction transaction(path_, options_.fsync, options_.in_place);
