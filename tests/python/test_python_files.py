@@ -216,7 +216,7 @@ def test_errors_name_the_cause(model, tmp_path):
     with pytest.raises(TypeError, match="num_threads"):
         onnxlight.load(RESNET, num_threads="2")
     with pytest.raises(TypeError, match="onnxlight.ModelProto"):
-        onnxlight.save(onnx.ModelProto(), tmp_path / "m.onnx")
+        onnxlight.save(onnx.GraphProto(), tmp_path / "m.onnx")
 
 
 def test_check(model):

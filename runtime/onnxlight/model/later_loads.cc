@@ -1,4 +1,6 @@
 // The functions of model_io.h for a model that is loaded in several steps.
+#include <map>
+
 #include "onnxlight/model/loader.h"
 #include "onnxlight/model/model_io.h"
 #include "onnxlight/model/origin.h"
@@ -46,6 +48,22 @@ void OpenDataOfOrigins(const std::vector<TensorView>& marked, DataFolder& folder
 }
 
 }  // namespace
+
+void LoadFromOrigins(Message& model, const ParseOptions& options) {
+  std::map<std::string, std::vector<TensorView>> by_folder;
+  for (const TensorView& tensor : MarkedTensors(model)) {
+    if (const Origin* origin = Origin::Of(tensor)) {
+      by_folder[origin->folder.PathOf("")].push_back(tensor);
+    }
+  }
+  for (const auto& [path, tensors] : by_folder) {
+    DataFolder folder = Origin::Of(tensors.front())->folder;
+    wire::Snapshot files;
+    OpenDataOfOrigins(tensors, folder, files);
+    LoadAndFinish(tensors, folder, files, options);
+  }
+}
+
 }  // namespace external
 
 void ReadOneVersion(const utils::PathRef& path, const std::function<void()>& read) {

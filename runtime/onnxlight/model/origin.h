@@ -8,6 +8,7 @@
 #include "onnxlight/model/tensor_view.h"
 #include "onnxlight/system/snapshot.h"
 #include "onnxlight/wire/byte_block.h"
+#include "onnxlight/wire/options.h"
 
 namespace ONNX_LIGHT_NAMESPACE::external {
 
@@ -37,5 +38,8 @@ struct Origin final : wire::PayloadNote {
   std::string data_path;
   wire::os::FileInfo data_file;
 };
+
+// Loads the tensors that have an Origin, each from there. Throws if its data has been rewritten.
+ONNX_LIGHT_PROTO_API void LoadFromOrigins(Message& model, const ParseOptions& options);
 
 }  // namespace ONNX_LIGHT_NAMESPACE::external

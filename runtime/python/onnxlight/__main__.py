@@ -21,7 +21,8 @@ def main() -> None:
     if not args.words:
         parser.error("it needs a script, or -m and a module")
     target = args.words[0]
-    if not args.is_module and not os.path.exists(target):
+    is_model = target.lower().endswith((".onnx", ".ort"))
+    if not args.is_module and (is_model or not os.path.exists(target)):
         parser.error(f"there is no script {target!r}; verbs belong to the command `onnxlight`")
 
     sys.argv = args.words

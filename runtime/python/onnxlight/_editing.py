@@ -10,6 +10,13 @@ from onnxlight._schema import ModelProto
 from onnxlight._tools import Model, _model
 
 
+def _texts(pairs: Mapping[str, str]) -> dict[str, str]:
+    for key, value in pairs.items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise TypeError(f"keys and values must be strings, not {key!r}: {value!r}")
+    return dict(pairs)
+
+
 def fix_sizes(
     model: Model,
     *,
@@ -53,9 +60,9 @@ def rename(model: Model, names: Mapping[str, str]) -> ModelProto:
 
     A name that no value has, or a new one that another value keeps, is a BadInputError.
     """
-    return _native.rename(_model(model), dict(names))
+    return _native.rename(_model(model), _texts(names))
 
 
 def set_metadata(model: Model, entries: Mapping[str, str]) -> ModelProto:
     """Set these entries of `metadata_props`, and keep the others."""
-    return _native.set_metadata(_model(model), dict(entries))
+    return _native.set_metadata(_model(model), _texts(entries))

@@ -54,6 +54,14 @@ def is_path(f: object) -> bool:
     return isinstance(f, str | os.PathLike)
 
 
+def adopted(source: Any) -> Any:
+    """Return our copy of a model of the onnx package, and anything else as it is."""
+    name = getattr(getattr(source, "DESCRIPTOR", None), "full_name", None)
+    if name != "onnx.ModelProto" or isinstance(source, Message | type):
+        return source
+    return load_model_from_string(source.SerializeToString(), no_copy=True)
+
+
 def _path_of(f: Any) -> str | None:
     name: Any = f if is_path(f) else getattr(f, "name", None)
     return os.fsdecode(name) if is_path(name) else None
@@ -206,13 +214,17 @@ def _write(content: bytes, f: Any, options: Any) -> None:
 def _mark_external(
     model: ModelProto, location: str, one_file: bool, threshold: int, attributes_too: bool
 ) -> None:
-    for index, tensor in enumerate(_native.tensors_in(model, not attributes_too)):
-        if tensor.HasField("raw_data") and _native.payload_size(tensor) >= threshold:
-            tensor.data_location = TensorProto.EXTERNAL
-            del tensor.external_data[:]
-            # Numbered, since a tensor's name could be that of any file of the folder.
-            name = location if one_file else f"{location}.{index}"
-            tensor.external_data.add(key="location", value=name)
+    large = [
+        tensor
+        for tensor in _native.tensors_in(model, not attributes_too)
+        if tensor.HasField("raw_data") and _native.payload_size(tensor) >= threshold
+    ]
+    for index, tensor in enumerate(large):
+        tensor.data_location = TensorProto.EXTERNAL
+        del tensor.external_data[:]
+        # Numbered, since a tensor's name could be that of any file of the folder.
+        name = location if one_file else f"{location}.{index}"
+        tensor.external_data.add(key="location", value=name)
 
 
 def save_model(
@@ -233,7 +245,7 @@ def save_model(
     A model that would pass 2 GB gets its weights in FILE.data. raw_data_callback may edit a copy
     of each tensor that has raw_data, and the copy is written.
     """
-    model = ModelProto.FromString(proto) if isinstance(proto, bytes) else proto
+    model = ModelProto.FromString(proto) if isinstance(proto, bytes) else adopted(proto)
     if not isinstance(model, ModelProto):
         raise TypeError(f"expected an onnxlight.ModelProto or bytes, not {type(proto)}")
     path = _path_of(f)

@@ -27,6 +27,10 @@ Shapes = Mapping[str, Sequence[int]] | None
 def _job(
     inputs: Inputs, dims: Dims, shapes: Shapes, threads: int = 1, reference: bool = False
 ) -> dict[str, Any]:
+    if not isinstance(inputs, Mapping | str | os.PathLike | None):
+        raise TypeError(
+            f"the inputs must be a dict by name, or a path, not {type(inputs).__name__}"
+        )
     return {
         "inputs": inputs if isinstance(inputs, str | os.PathLike) else dict(inputs or {}),
         "dims": {name: int(size) for name, size in (dims or {}).items()},

@@ -72,6 +72,12 @@ class ModelMetadata:
         self.custom_metadata_map = {entry.key: entry.value for entry in model.metadata_props}
 
 
+def _as_feed(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    if not hasattr(inputs, "keys"):
+        raise TypeError(f"the inputs must be a dict by name, not {type(inputs).__name__}")
+    return dict(inputs)
+
+
 def _declared(ports: list[tuple[str, TypeProto]]) -> list[NodeArg]:
     return [NodeArg(name, declared.__copy__) for name, declared in ports]
 
@@ -89,6 +95,10 @@ class InferenceSession:
     ) -> None:
         if isinstance(path_or_bytes, os.PathLike):
             path_or_bytes = os.fsdecode(path_or_bytes)
+        if not isinstance(path_or_bytes, str | bytes):
+            from onnxlight._files import adopted  # A session on a file starts faster without it.
+
+            path_or_bytes = adopted(path_or_bytes)
         if not isinstance(path_or_bytes, str | bytes | ModelProto):
             raise TypeError(f"Unable to load from type '{type(path_or_bytes)}'")
         options = SessionOptions() if sess_options is None else sess_options
@@ -115,7 +125,7 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[Any]:
         """Return these outputs, or all. The nodes that they do not need are skipped."""
-        feed = input_feed if type(input_feed) is dict else dict(input_feed)
+        feed = input_feed if type(input_feed) is dict else _as_feed(input_feed)
         try:
             return self._engine.run(output_names or None, feed, run_options, None)
         except SessionError:
@@ -128,7 +138,7 @@ class InferenceSession:
         input_dict_ort_values: Mapping[str, OrtValue],
         run_options: RunOptions | None = None,
     ) -> list[OrtValue]:
-        feed = dict(input_dict_ort_values)
+        feed = _as_feed(input_dict_ort_values)
         self._validate_input(list(feed))
         return list(map(OrtValue, self._engine.run(output_names or None, feed, run_options, {})))
 
@@ -143,7 +153,7 @@ class InferenceSession:
         """Call callback(outputs, user_data, error) from another thread. The error is "" if none."""
         from threading import Thread
 
-        feed = dict(input_feed)
+        feed = _as_feed(input_feed)
         self._validate_input(list(feed))
 
         def work() -> None:

@@ -28,6 +28,14 @@ def from_array(array: ArrayLike, name: str | None = None, *, copy: bool = False)
 
     It is copied with `copy`, or if it is not compact, or holds strings or elements under 8 bits.
     """
+    import numpy
+
+    elements = numpy.asarray(array)
+    if elements.dtype == object:
+        # A session takes the text of any object, as onnxruntime does. A model should not store it.
+        for element in elements.flat:
+            if not isinstance(element, str | bytes):
+                raise TypeError(f"an array of objects must hold str or bytes, not {type(element)}")
     return _message_of(_native.Value.of_array(array), name, copy)
 
 

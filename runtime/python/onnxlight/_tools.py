@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from onnxlight import _native
 from onnxlight._errors import BadInputError, BadModelError
-from onnxlight._files import Path, load, os_errors
+from onnxlight._files import Path, adopted, load, os_errors
 from onnxlight._schema import ModelProto
 
 Model = ModelProto | Path
 
 
 def _model(source: Model, with_data: bool = True) -> ModelProto:
+    source = adopted(source)
     if isinstance(source, ModelProto):
         return source
     if not isinstance(source, str | os.PathLike):

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "onnxlight/core/exchange.h"
+#include "onnxlight/model/origin.h"
 #include "onnxlight/ops/attributes.h"
 #include "onnxlight/passes/passes.h"
 #include "onnxlight/system/os.h"
@@ -250,6 +251,12 @@ ModelProto HostedModelOf(ModelProto model, const SessionSettings& settings) {
   InlineExternalData(model);  // What the caller has loaded is not read again.
   ApplySettings(model, settings);
   try {
+    // A model that was parsed from a file has its data there, and the current folder may have
+    // another's under the same name.
+    if (settings.external_files.empty() && ConfigValue(settings.config, kDataFolderKey).empty()) {
+      external::LoadFromOrigins(model, MappingOptions());
+      InlineExternalData(model);
+    }
     LoadDataOfHostedModel(model, ".", settings);
   } catch (const std::runtime_error& error) {
     Refuse(ErrorClass::kFail, {error.what()});
