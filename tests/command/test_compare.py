@@ -134,7 +134,7 @@ def test_saved_values(inner_values, tmp_path):
 
 def test_a_folder_that_run_wrote(tmp_path):
     model, out = dense(tmp_path / "a.onnx"), tmp_path / "out"
-    assert "no saved value" in onnxlight("compare", model, tmp_path, status=1)
+    assert "no file there is named after a value" in onnxlight("compare", model, tmp_path, status=1)
     onnxlight("run", model, "--input", "x=1", "--output", "y", "--output", "p", "--output-dir", out)
     assert "no differences in 2 outputs" in onnxlight("compare", model, out, "--input", "x=1")
     assert '(MatMul), in its output "p"' in onnxlight(

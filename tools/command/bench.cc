@@ -72,9 +72,20 @@ void AddProfileJson(const workbench::Profile& profile, bool lists_nodes, Json& f
   }
 }
 
+// A model, or a config of weights, may be named *.json too.
+void RefuseTraceOverInput(const Input& input, const BenchSettings& settings) {
+  const wire::os::FileInfo trace = wire::os::Stat(settings.trace);
+  if (trace.kind != wire::os::FileInfo::kRegular) return;
+  for (const std::string& path : {input.path, settings.weights}) {
+    if (!trace.IsSameFile(wire::os::Stat(path))) continue;
+    wire::Fail({utils::Printable(path), ": the trace would replace this file; name another"});
+  }
+}
+
 }  // namespace
 
 ExitStatus Bench(const Input& input, const BenchSettings& settings) {
+  if (!settings.trace.empty()) RefuseTraceOverInput(input, settings);
   const auto start = std::chrono::steady_clock::now();
   RuntimeContext rt = MakeContext(input);
   NamedValues weights;

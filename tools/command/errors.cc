@@ -14,6 +14,15 @@ std::string WithFlagHint(const std::string& message) {
   for (const auto& [option, flag] : kFlags) {
     if (message.find(option) != std::string::npos) return message + "; raise it with " + flag;
   }
+  constexpr std::string_view kOnlyInCpp = ", or use kOrtFlatbuffers";
+  if (const size_t at = message.find(kOnlyInCpp); at != message.npos) {
+    return std::string(message).erase(at, kOnlyInCpp.size());
+  }
+  if (message.find("not an ONNX model, but a text file") != message.npos) {
+    return message +
+           "; a model in protobuf's text format, as from `dump --full`, must be named *.textproto, "
+           "and only the onnx package reads the format onnxtxt";
+  }
   if (message.ends_with("or give real inputs")) {
     return message + ": use --dim NAME=N, --shape INPUT=1x3x224x224 or --input INPUT=FILE";
   }

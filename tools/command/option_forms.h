@@ -3,6 +3,7 @@
 #pragma once
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 
 #include <CLI/CLI.hpp>
@@ -15,12 +16,26 @@
 
 namespace ONNX_LIGHT_NAMESPACE::command {
 
-inline CLI::Option* AddSize(CLI::App* verb, const char* name, int64_t& value, const char* help) {
+// Turns a size such as 2GB or 1.5GB into its number of bytes. Returns what is wrong with it.
+inline std::string ExpandUnit(std::string& text) {
   // Made only for an option that is given: all of them would take a tenth of a short run.
-  const auto expand_unit = [](std::string& text) { return CLI::AsSizeValue(false)(text); };
+  const CLI::AsSizeValue expand(false);
+  const size_t end = text.find_first_not_of("0123456789.");
+  if (text.find('.') == text.npos) return expand(text);
+  double count = 0;
+  if (end == text.npos || !absl::SimpleAtod(text.substr(0, end), &count)) {
+    return "must be a whole number of bytes, or a number with a unit such as 1.5GB";
+  }
+  std::string unit = "1" + text.substr(end);
+  if (std::string error = expand(unit); !error.empty()) return error;
+  text = absl::StrFormat("%.0f", count * std::stod(unit));
+  return "";
+}
+
+inline CLI::Option* AddSize(CLI::App* verb, const char* name, int64_t& value, const char* help) {
   return verb->add_option(name, value, help)
       ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
-      ->transform(CLI::Validator(expand_unit, ""))
+      ->transform(CLI::Validator(ExpandUnit, ""))
       ->type_name("BYTES");
 }
 

@@ -148,7 +148,11 @@ inline void AddBenchOptions(CLI::App* verb, BenchSettings& settings) {
   verb->add_flag("--nodes", settings.lists_nodes, "As --profile, and also the time of each node");
   verb->add_option("--trace", settings.trace, "Write a trace of the nodes for Perfetto, as JSON")
       ->type_name("FILE")
-      ->transform(DashIs("/dev/stdout"));
+      ->transform(DashIs("/dev/stdout"))
+      ->check([](const std::string& path) {
+        const bool known = path == "/dev/stdout" || workbench::ExtensionOf(path) == ".json";
+        return known ? "" : "must end in .json, or be -";
+      });
 }
 
 inline void AddCompareOptions(CLI::App* verb, CompareSettings& settings) {

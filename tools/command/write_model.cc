@@ -2,8 +2,10 @@
 
 #include <iostream>
 
+#include "onnxlight/model/tensor_view.h"
 #include "onnxlight/passes/ep_context.h"
 #include "onnxlight/wire/error.h"
+#include "onnxlight/wire/reflection.h"
 #include "onnxlight/workbench/model_text.h"
 #include "tools/command/deferred_signals.h"
 #include "tools/command/model_file.h"
@@ -35,6 +37,22 @@ void WriteText(const ModelProto& model, const Input& input, const ConvertSetting
   file.Close();
 }
 
+bool HasDataFiles(const ModelProto& model) {
+  bool is_any_marked = false;
+  wire::ForEachTensor(model, [&](Message& tensor) {
+    is_any_marked = is_any_marked || tensors::TensorView(tensor).is_marked_external();
+  });
+  return is_any_marked;
+}
+
+void WarnOfIdleOptions(const ModelProto& model, const ConvertSettings& settings) {
+  const SerializeOptions& save = settings.save;
+  if (save.alignment <= 1 && save.max_external_file_size == 0) return;
+  if (!settings.external_data.empty() || HasDataFiles(model)) return;
+  std::cerr << "onnxlight: warning: --align and --max-file-size are about data files, which need "
+               "--external-data NAME; --align-inline aligns the model file\n";
+}
+
 }  // namespace
 
 bool WritesInline(const ConvertSettings& settings) {
@@ -57,6 +75,7 @@ std::ostream& ReportStream(const ConvertSettings& settings) {
 void WriteModel(ModelProto model, const Input& input, const ConvertSettings& settings) {
   const bool make_inline = WritesInline(settings);
   if (make_inline) InlineExternalData(model);
+  WarnOfIdleOptions(model, settings);
   const DeferredSignals signals;
   if (IsTextOrJson(settings.output)) return WriteText(model, input, settings);
 

@@ -87,6 +87,17 @@ void NoteMadeUpInputs(const InputChoice& choice, Comparison& result) {
   result.notes.push_back("made-up inputs: " + analysis::ListText(made_up, kMostShown));
 }
 
+// Values that were saved from other inputs differ through no fault of a node.
+void RefuseMadeUpInputs(const InputChoice& choice, const NamedValues& inputs) {
+  std::vector<std::string> made_up;
+  for (const auto& [name, value] : inputs) {
+    if (!choice.values.contains(name)) made_up.push_back(name);
+  }
+  if (made_up.empty()) return;
+  wire::Fail(wire::kBadInput, {"the saved values lack ", analysis::NameListText(std::move(made_up)),
+                               ", and made-up inputs lead to other results; give real inputs"});
+}
+
 const TensorProto* InitializerOf(const ModelProto& model, const std::string& name) {
   for (const TensorProto& tensor : model.graph().initializer()) {
     if (tensor.name() == name) return &tensor;
@@ -288,6 +299,7 @@ Comparison CompareWithValues(const NamedValues& expected, const ModelProto& mode
   }
   const auto earliest =
       std::ranges::find_if(result.outputs, [](const auto& each) { return each.gap.differs(); });
+  if (earliest != result.outputs.end()) RefuseMadeUpInputs(choice, result.inputs);
   if (options.find_first && earliest != result.outputs.end()) {
     result.first = *earliest;
     // Asking for all inner values at once may have undone a fusion before that output.

@@ -6,6 +6,7 @@
 #include "onnxlight/kernels/toolkit/convert.h"
 #include "onnxlight/weights/external_weight_manager.h"
 #include "onnxlight/wire/os.h"
+#include "onnxlight/workbench/model_file.h"
 
 namespace ONNX_LIGHT_NAMESPACE::workbench {
 namespace {
@@ -62,6 +63,11 @@ void AddRandomInputs(const RuntimeSession& session, const std::map<std::string, 
 
 void AddWeights(const RuntimeSession& session, const utils::PathRef& config,
                 std::string_view model_label, NamedValues& inputs) {
+  if (ExtensionOf(config) == ".safetensors" ||
+      wire::os::Stat(config.str()).kind == wire::os::FileInfo::kFolder) {
+    wire::Fail(wire::kBadInput, {utils::Printable(config.str()),
+                                 ": name the config.json that lists the files of weights"});
+  }
   weights::ExternalWeightManager manager;
   manager.load(wire::os::FolderOf(config.str()), config.str());
   manager.validateAgainstEngine(session, model_label);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "onnxlight/json/json_format.h"
+#include "onnxlight/system/file_transaction.h"
 #include "onnxlight/text/text_format.h"
 #include "onnxlight/wire/error.h"
 #include "onnxlight/workbench/files/file_bytes.h"
@@ -49,6 +50,22 @@ ModelProto ReadTextModel(const std::string& path, const ParseOptions& options) {
   return model;
 }
 
+ModelProto ReadBinaryModel(const utils::PathRef& path, const ParseOptions& options) {
+  try {
+    return LoadModel(path, options);
+  } catch (const utils::ParseError& error) {
+    // Under another name it is more often a data file or a tensor than a damaged model.
+    const std::string extension = ExtensionOf(path);
+    const std::string message = error.what();
+    if (extension == ".onnx" || extension == ".ort" || message.find("ONNX model") != message.npos ||
+        wire::FileTransaction::IsPipeOrDevice(path.str())) {
+      throw;
+    }
+    throw utils::ParseError(message + "; it may not be an ONNX model", error.offset(),
+                            error.field_path());
+  }
+}
+
 }  // namespace
 
 std::string ExtensionOf(const utils::PathRef& path) {
@@ -87,7 +104,7 @@ ParseOptions MappingOptions() {
 ModelProto ReadModelFile(const utils::PathRef& path, ParseOptions options) {
   options.format = FormatOf(path);
   const bool is_text = IsTextFile(path) || (IsJsonFile(path) && !StartsAsBinary(path.str()));
-  ModelProto model = is_text ? ReadTextModel(path.str(), options) : LoadModel(path, options);
+  ModelProto model = is_text ? ReadTextModel(path.str(), options) : ReadBinaryModel(path, options);
   if (!model.has_graph()) {
     wire::Fail(wire::kBadModel, {utils::Printable(path.str()),
                                  ": the model has no graph; it is empty or truncated"});

@@ -181,18 +181,27 @@ class ArgumentReader {
       names.insert(names.end(), node->output().begin(), node->output().end());
     }
     for (const Port& port : session_.inputs()) names.push_back(port.name);
+    const size_t count_before = unnamed_.size();
+    const auto read = [&](const std::string& name, const std::string& file) {
+      const std::string path = wire::os::Join(folder, file);
+      if (KindOfPath(path) != FileInfo::kRegular) return;
+      WithFile(path, [&](const utils::MemoryRange& content) {
+        Add(unnamed_, name, ParseValue(content, ExtensionOf(file), TypeOf(name)));
+      });
+    };
     std::set<std::string> seen = {""};
     std::set<std::string> stems;
     for (const std::string& name : names) {
       if (!seen.insert(name).second) continue;
-      const std::string stem = wire::os::Join(folder, FileStem(name, stems));
-      for (const char* extension : {".npy", ".pb"}) {
-        if (KindOfPath(stem + extension) != FileInfo::kRegular) continue;
-        WithFile(stem + extension, [&](const utils::MemoryRange& content) {
-          Add(unnamed_, name, ParseValue(content, extension, TypeOf(name)));
-        });
-      }
+      const std::string stem = FileStem(name, stems);
+      read(name, stem + ".npy");
+      read(name, stem + ".pb");
     }
+    if (unnamed_.size() != count_before) return;
+    wire::Fail(
+        wire::kBadInput,
+        {utils::Printable(folder), ": no file there is named after a value of the model, as ",
+         "NAME.npy or NAME.pb; `onnxlight test` takes ONNX's layout of test cases"});
   }
 
   const RuntimeSession session_;  // It is never prepared, and only knows the ports.
