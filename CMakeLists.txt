@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(onnxlight
   VERSION 0.2.0
-  DESCRIPTION "ONNX classes for C++ without libprotobuf"
+  DESCRIPTION "Loads, edits and runs ONNX models without libprotobuf"
   LANGUAGES CXX)
 
 option(ONNXLIGHT_BUILD_PLUGIN "Build protoc-gen-onnxlight" ON)

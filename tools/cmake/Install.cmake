@@ -101,8 +101,10 @@ if(TARGET onnxlight_kernels)
     FILES_MATCHING PATTERN "*.h")
 endif()
 install(DIRECTORY schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/onnxlight"
-  FILES_MATCHING PATTERN "*.proto")
-install(FILES CHANGELOG.md README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  FILES_MATCHING PATTERN "*.proto" PATTERN generated EXCLUDE PATTERN ort EXCLUDE)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY tools/examples DESTINATION "${CMAKE_INSTALL_DOCDIR}/tools"
+  REGEX "/__pycache__$|/examples/CMakeLists.txt$" EXCLUDE)
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES LICENSE DESTINATION "${licenses_dir}")
 # The interface that model/dlpack_types.h declares is under Apache-2.0 too.

@@ -21,6 +21,15 @@ if(TARGET onnxlight::ops AND NOT BUILD_SHARED_LIBS AND NOT ONNXLIGHT_SELF_CONTAI
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
     ", libabsl-dev, libhwy-dev, libre2-dev, libutf8proc-dev, zlib1g-dev")
 endif()
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "It has the C++ libraries, the onnxlight command, and a plugin for protoc.")
+if(TARGET onnxlight_weights AND NOT BUILD_SHARED_LIBS)
+  get_target_property(has_cuda onnxlight_weights ONNXLIGHT_HAS_CUDA)
+  if(has_cuda)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DESCRIPTION
+      "\nA program that links the library for external weights needs the CUDA toolkit.")
+  endif()
+endif()
 
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_SOURCE_GENERATOR TGZ)
