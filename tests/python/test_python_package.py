@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 import onnxlight
+from examples_of_docs import released_blocks
 from harness import RESNET, ROOT, code_blocks
 from harness import onnxlight as command
 from make_python_stubs import stubs
@@ -15,7 +16,8 @@ EXAMPLES = {
     f"{page}-{index}": code
     for page in ("README.md", "docs/python.md")
     for index, code in enumerate(code_blocks(page, "python"))
-}
+    if code not in released_blocks("python")
+} | {f"released-{index}": code for index, code in enumerate(released_blocks("python"))}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -1,9 +1,9 @@
 """What was written against a release, or stored with it, keeps working.
 
-The folder of a release is never edited. Its stored/ has the files that it made of gru_audio.
+tools/scripts/record_release.py writes the folder of a release, which is then never edited.
+Its stored/ has the files that it made of gru_audio.
 """
 
-import hashlib
 import shutil
 from pathlib import Path
 
@@ -14,9 +14,13 @@ from onnx import numpy_helper
 
 from examples_of_docs import released_blocks, run_commands, run_example
 from harness import ROOT, onnxlight, run
+from record_release import digest
 
 HERE = Path(__file__).parent
-DIGESTS = {"0.1.0": "0e0ad0e8c3b435835748011e1b137b13ffce03c17b1d9260976e66e0c1d31280"}
+DIGESTS = {
+    "0.1.0": "0e0ad0e8c3b435835748011e1b137b13ffce03c17b1d9260976e66e0c1d31280",
+    "0.2.0": "297f711f9c3c76027ada1d2c2999d2fed070b282d47dbdc11615374654ba7cf0",
+}
 SOURCE = ROOT / "tests/models/gru_audio"
 # The examples of the other two pages need a project: see tests/packaging and tests/compat.
 STAND_ALONE = released_blocks("cpp", r"(?!docs/getting-started|docs/official-onnx)\S+")
@@ -24,8 +28,7 @@ STAND_ALONE = released_blocks("cpp", r"(?!docs/getting-started|docs/official-onn
 
 @pytest.mark.parametrize("version", DIGESTS)
 def test_the_folder_is_as_it_was_released(version):
-    files = sorted(path for path in (HERE / version).rglob("*") if path.is_file())
-    assert hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() == DIGESTS[version]
+    assert digest(HERE / version) == DIGESTS[version]
 
 
 @pytest.mark.parametrize("number", range(len(STAND_ALONE)))
@@ -33,8 +36,9 @@ def test_example(number, tmp_path):
     run_example(STAND_ALONE[number], tmp_path)
 
 
-def test_commands(tmp_path):
-    run_commands("".join(released_blocks("sh")), tmp_path)
+@pytest.mark.parametrize("number", range(len(released_blocks("sh"))))
+def test_commands(number, tmp_path):
+    run_commands(released_blocks("sh")[number], tmp_path)
 
 
 @pytest.mark.parametrize("version", DIGESTS)
