@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from examples_of_docs import released_blocks, run_commands, run_example
-from harness import ROOT, code_blocks
+from examples_of_docs import UPPER_PARTS, released_blocks, run_commands, run_example
+from harness import ROOT, code_blocks, libraries_of
 from make_benchmark_chart import chart, headlines
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
@@ -23,6 +23,19 @@ EXAMPLES = [
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_example(code, tmp_path):
     run_example(code, tmp_path)
+
+
+@pytest.mark.parametrize("page", sorted(set(PAGES) - BUILT_ELSEWHERE))
+def test_a_page_names_the_targets_that_its_examples_link(page):
+    text = (ROOT / page).read_text()
+    needed = set(re.findall(UPPER_PARTS, "".join(code_blocks(page, "cpp"))))
+    named = {
+        part
+        for part in re.findall(r"`onnxlight::(\w+)`", text)
+        if re.match(UPPER_PARTS, f"<onnxlight/{part}/")
+    }
+    linked = libraries_of(*sorted(named)) if named else []
+    assert {part for part in needed if f"-lonnxlight_{part}" not in linked} == set()
 
 
 def test_the_commands_for_editing(tmp_path):
