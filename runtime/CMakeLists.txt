@@ -59,6 +59,7 @@ set(other_sources
   model/data_layout.cc
   model/data_type.cc
   model/foreign_file.cc
+  model/joint_saves.cc
   model/later_loads.cc
   model/loader.cc
   model/location.cc

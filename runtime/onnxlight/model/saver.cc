@@ -47,12 +47,6 @@ Saver::Saver(const Message& message, const std::string& path, const SerializeOpt
 
 Saver::~Saver() = default;
 
-void Saver::AddCompanion(std::string_view location, utils::ByteSpan content) {
-  const std::string& destination = output_.Destination(location);
-  output_.Reserve(destination);
-  companions_[destination] = std::move(content);
-}
-
 bool Saver::Save(std::string_view external_location) {
   const bool has_codec = options_.format != SerializeFormat::kOnnx;
   if (!external_location.empty()) {
@@ -67,15 +61,6 @@ bool Saver::Save(std::string_view external_location) {
   Write(transaction);
   transaction.Commit();
   return true;
-}
-
-std::optional<std::vector<std::string>> Saver::SaveWithin(wire::FileTransaction& transaction) {
-  if (!Decide({})) return std::nullopt;
-  Write(transaction);
-  std::vector<std::string> locations;
-  locations.reserve(files_.size());
-  for (const PlannedFile& file : files_) locations.push_back(file.location);
-  return locations;
 }
 
 bool Saver::Decide(std::string_view external_location) {
