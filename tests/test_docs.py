@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from examples_of_docs import UPPER_PARTS, released_blocks, run_commands, run_example
+from examples_of_docs import UPPER_PARTS, run_commands, run_example
 from harness import ROOT, code_blocks, libraries_of
 from make_benchmark_chart import chart, headlines
 
@@ -16,7 +16,6 @@ EXAMPLES = [
     for page in PAGES
     if page not in BUILT_ELSEWHERE
     for index, code in enumerate(code_blocks(page, "cpp"))
-    if code not in released_blocks("cpp")  # Or tests/released runs it.
 ]
 
 

@@ -10,7 +10,7 @@ if [[ $# -gt 1 || ${1:---quick} != --quick ]]; then
   echo "usage: tools/test.sh [--quick]" >&2
   exit 2
 fi
-need_build_packages clang libclang-rt-dev graphviz git pkg-config dpkg-dev file espeak-ng
+need_build_packages clang libclang-rt-dev graphviz git pkg-config dpkg-dev file espeak-ng qemu-user
 need_python
 need_onnxruntime_headers
 

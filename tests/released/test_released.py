@@ -24,6 +24,9 @@ DIGESTS = {
 SOURCE = ROOT / "tests/models/gru_audio"
 # The examples of the other two pages need a project: see tests/packaging and tests/compat.
 STAND_ALONE = released_blocks("cpp", r"(?!docs/getting-started|docs/official-onnx)\S+")
+# tests/test_docs.py runs those that the docs still have.
+DOCS = "".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+REWRITTEN_SINCE = [code for code in STAND_ALONE if f"```cpp\n{code}```" not in DOCS]
 
 
 @pytest.mark.parametrize("version", DIGESTS)
@@ -31,9 +34,9 @@ def test_the_folder_is_as_it_was_released(version):
     assert digest(HERE / version) == DIGESTS[version]
 
 
-@pytest.mark.parametrize("number", range(len(STAND_ALONE)))
+@pytest.mark.parametrize("number", range(len(REWRITTEN_SINCE)))
 def test_example(number, tmp_path):
-    run_example(STAND_ALONE[number], tmp_path)
+    run_example(REWRITTEN_SINCE[number], tmp_path)
 
 
 @pytest.mark.parametrize("number", range(len(released_blocks("sh"))))
