@@ -26,11 +26,11 @@ def function_at(address):
 
 
 class Table:
-    def __init__(self, path):
+    def __init__(self, path, version=14):
         library = ctypes.CDLL(str(path))
         library.OrtGetApiBase.restype = ctypes.POINTER(POINTER)
         self.slots = ctypes.cast(
-            function_at(library.OrtGetApiBase()[0])(14), ctypes.POINTER(POINTER)
+            function_at(library.OrtGetApiBase()[0])(version), ctypes.POINTER(POINTER)
         )
 
     def call(self, name, *words):

@@ -61,6 +61,19 @@ def test_a_program_that_was_linked_to_a_release_starts_in_silence(release, tmp_p
     assert run(tmp_path / "a.out", env={"LD_LIBRARY_PATH": OUR_LIBRARY.parent}) == "1.32.0\n"
 
 
+@pytest.mark.parametrize(
+    ("version", "expected"), [(14, b"forward\0"), (22, b"forward\0"), (23, b"for"), (32, b"for")]
+)
+def test_a_string_attribute_is_as_in_the_clients_version(version, expected):
+    """These are the results of onnxruntime 1.22.1 and 1.23.0."""
+    api, string = Table(OUR_LIBRARY, version), 5
+    attribute = api.get("CreateOpAttr", b"direction", b"forward", 3, string)
+    buffer = ctypes.create_string_buffer(b"x" * 16)
+    size = api.get("ReadOpAttr", attribute, string, buffer, 16)
+    assert buffer.raw[:size] == expected
+    api.call("ReleaseOpAttr", attribute)
+
+
 def test_the_page_lists_what_the_code_serves():
     assert make_c_api_page.listing() in (ROOT / "docs/c-api.md").read_text()
     assert sorted(name for names in GROUPS.values() for name in names) == sorted(

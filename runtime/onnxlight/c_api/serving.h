@@ -47,6 +47,12 @@ void ServeStrings(OrtApi& api);
 void ServeTensors(OrtApi& api);
 void ServeTypeInfos(OrtApi& api);
 
+// onnxruntime 1.23 changed two entries in place: a string attribute no longer ends with a zero.
+inline constexpr uint32_t kLastVersionOfCStrings = 22;
+void ServeAttributesAsCStrings(OrtApi& api);
+// The table for a client that was built for this version.
+const OrtApi& ApiOfVersion(uint32_t version);
+
 [[noreturn]] void RefuseNull(const char* entry);
 // Within a handler, for an entry that can return no status.
 void LogException(const char* entry) noexcept;

@@ -127,7 +127,7 @@ OrtApi MakeApi() {
 }
 
 const OrtApi* ORT_API_CALL GetApi(uint32_t version) {
-  if (version >= 1 && version <= kApiVersion) return &Api();
+  if (version >= 1 && version <= kApiVersion) return &ApiOfVersion(version);
   try {
     RefuseArgument(
         {"version ", version, " of the API is not served; onnxlight has 1 to ", kApiVersion});
@@ -149,6 +149,16 @@ const OrtApiBase& ApiBase() {
 const OrtApi& Api() {
   static const OrtApi api = MakeApi();
   return api;
+}
+
+const OrtApi& ApiOfVersion(uint32_t version) {
+  if (version > kLastVersionOfCStrings) return Api();
+  static const OrtApi older = [] {
+    OrtApi api = Api();
+    ServeAttributesAsCStrings(api);
+    return api;
+  }();
+  return older;
 }
 
 void RefuseNull(const char* entry) { RefuseArgument({entry, ": an argument is null"}); }

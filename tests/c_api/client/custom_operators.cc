@@ -92,7 +92,9 @@ struct InspectOp : Ort::CustomOpBase<InspectOp, InspectKernel> {
   }
 
   static Ort::Status InferOutputShape(Ort::ShapeInferContext& context) {
-    inferred_with = std::to_string(context.GetAttrInt("i")) + context.GetAttrString("s") +
+    // An older header's wrapper reads past its buffer on a newer onnxruntime.
+    const std::string text = ORT_API_VERSION >= 23 ? context.GetAttrString("s") : "";
+    inferred_with = std::to_string(context.GetAttrInt("i")) + text +
                     context.GetAttrStrings("ss").back() +
                     std::to_string(context.GetAttrFloat("f") + context.GetAttrFloats("fs").back()) +
                     std::to_string(context.GetAttrInts("is").back());

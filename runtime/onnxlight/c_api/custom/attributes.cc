@@ -88,16 +88,30 @@ std::string BytesOfAttribute(const AttributeProto& proto) {
   }
 }
 
-void ReadOpAttr(const OrtOpAttr& attribute, OrtOpAttrType type, void* buffer, size_t room,
-                size_t& size) {
+// In the versions up to kLastVersionOfCStrings, `count` is ignored for a string.
+OrtOpAttr* CreateOpAttrOfCString(std::string_view name, const void* data, int count,
+                                 OrtOpAttrType type) {
+  if (type == ORT_OP_ATTR_STRING) {
+    count = static_cast<int>(TextAt(static_cast<const char*>(data)).size());
+  }
+  return CreateOpAttr(name, data, count, type);
+}
+
+template <bool kEndsString>
+void ReadAttribute(const OrtOpAttr& attribute, OrtOpAttrType type, void* buffer, size_t room,
+                   size_t& size) {
   size = 0;
   if (type != OpAttr_GetType(attribute))
     RefuseArgument({"attribute ", utils::Quoted(attribute.proto.name()), " has another type"});
-  const std::string bytes = BytesOfAttribute(attribute.proto);
+  std::string bytes = BytesOfAttribute(attribute.proto);
+  if (kEndsString && type == ORT_OP_ATTR_STRING) bytes += '\0';
   size = bytes.size();
   if (room < size) RefuseArgument({"the buffer has ", room, " bytes, and ", size, " are needed"});
   std::ranges::copy(bytes, ArrayAt(static_cast<char*>(buffer), size).begin());
 }
+
+constexpr auto ReadOpAttr = ReadAttribute</*kEndsString=*/false>;
+constexpr auto ReadOpAttrAsCString = ReadAttribute</*kEndsString=*/true>;
 
 OrtValue* OpAttr_GetTensorAttributeAsOrtValue(const OrtOpAttr& attribute) {
   if (attribute.proto.type() != AttributeProto::TENSOR)
@@ -114,6 +128,11 @@ void ServeAttributes(OrtApi& api) {
   SERVE(OpAttr_GetName);
   SERVE(ReadOpAttr);
   SERVE(OpAttr_GetTensorAttributeAsOrtValue);
+}
+
+void ServeAttributesAsCStrings(OrtApi& api) {
+  Serve<CreateOpAttrOfCString>(api.CreateOpAttr, "CreateOpAttr", CreateOpAttrOfCString);
+  Serve<ReadOpAttrAsCString>(api.ReadOpAttr, "ReadOpAttr", ReadOpAttrAsCString);
 }
 
 }  // namespace ONNX_LIGHT_NAMESPACE::c_api

@@ -40,12 +40,13 @@ class ClientKernel {
       : custom_(std::move(custom)), info_(std::move(info)) {
     info_.since_version = custom_.first_opset;
     const OrtCustomOp* op = custom_.op;
+    const OrtApi* api = &ApiOfVersion(op->version);
     CallClient([&]() -> OrtStatus* {
       // onnxruntime keeps the code of a failed run, but not that of a failed start.
       if (custom_.creates_with_status) {
-        ThrowIfFailed(op->CreateKernelV2(op, &Api(), &info_, &state_));
+        ThrowIfFailed(op->CreateKernelV2(op, api, &info_, &state_));
       } else {
-        state_ = op->CreateKernel(op, &Api(), &info_);
+        state_ = op->CreateKernel(op, api, &info_);
       }
       return nullptr;
     });
