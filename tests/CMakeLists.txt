@@ -20,7 +20,7 @@ if(NOT MSVC)
 endif()
 add_custom_target(onnxlight_runtime_tests)
 
-add_library(test_support STATIC support/files.cc support/models.cc)
+add_library(test_support STATIC support/files.cc support/models.cc support/processor_time.cc)
 onnxlight_configure_target(test_support)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_support PUBLIC ONNX_LIGHT_NO_PACKAGE_ALIAS _FILE_OFFSET_BITS=64)

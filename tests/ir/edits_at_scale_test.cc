@@ -2,9 +2,8 @@
 // take 256 times the processor time of the first; it is allowed a quarter of that.
 #include <gtest/gtest.h>
 
-#include <ctime>
-
 #include "onnxlight/ir/ir.h"
+#include "tests/support/processor_time.h"
 
 namespace ONNX_LIGHT_NAMESPACE::ir {
 namespace {
@@ -14,11 +13,11 @@ void ExpectLinear(std::vector<Value*> (*build)(Graph&, int count), void (*edit)(
   const auto seconds_for = [&](int count) {
     Model model(21);
     const std::vector<Value*> values = build(model.graph(), count);
-    const std::clock_t start = std::clock();
+    const double start = test::ProcessorSeconds();
     for (Value* value : values) edit(value);
-    const std::clock_t end = std::clock();
+    const double end = test::ProcessorSeconds();
     EXPECT_TRUE(values.back()->is_removed());
-    return static_cast<double>(end - start) / CLOCKS_PER_SEC;
+    return end - start;
   };
   constexpr double kSlack = 0.25;
   const double small = seconds_for(10'000);

@@ -2,13 +2,13 @@
 // take 256 times the processor time of the smaller; it is allowed a quarter of that.
 #include <gtest/gtest.h>
 
-#include <ctime>
 #include <numeric>
 
 #include "onnxlight/core/backend.h"
 #include "onnxlight/cpu/cpu.h"
 #include "onnxlight/passes/float16.h"
 #include "onnxlight/passes/passes.h"
+#include "tests/support/processor_time.h"
 
 namespace ONNX_LIGHT_NAMESPACE::passes {
 namespace {
@@ -127,9 +127,9 @@ class Scale : public testing::TestWithParam<Case> {
     const auto seconds_for = [&](int count) {
       ir::Model model(21);
       GetParam().build(model.graph(), count);
-      const std::clock_t start = std::clock();
+      const double start = test::ProcessorSeconds();
       work(model, count);
-      return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+      return test::ProcessorSeconds() - start;
     };
     cpu::RegisterBackend();
     constexpr double kSlack = 0.25;
