@@ -92,12 +92,14 @@ struct InspectOp : Ort::CustomOpBase<InspectOp, InspectKernel> {
   }
 
   static Ort::Status InferOutputShape(Ort::ShapeInferContext& context) {
-    // An older header's wrapper reads past its buffer on a newer onnxruntime.
-    const std::string text = ORT_API_VERSION >= 23 ? context.GetAttrString("s") : "";
-    inferred_with = std::to_string(context.GetAttrInt("i")) + text +
-                    context.GetAttrStrings("ss").back() +
-                    std::to_string(context.GetAttrFloat("f") + context.GetAttrFloats("fs").back()) +
-                    std::to_string(context.GetAttrInts("is").back());
+    inferred_with =
+        std::to_string(context.GetAttrInt("i")) + std::to_string(context.GetAttrFloat("f"));
+#if ORT_API_VERSION >= 26
+    // In older headers these leak a status, and the first overruns on a newer onnxruntime.
+    inferred_with += context.GetAttrString("s") + context.GetAttrStrings("ss").back() +
+                     std::to_string(context.GetAttrFloats("fs").back()) +
+                     std::to_string(context.GetAttrInts("is").back());
+#endif
     return context.SetOutputShape(0, {context.GetInputShape(0)[1], 3});
   }
 
