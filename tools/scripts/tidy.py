@@ -18,6 +18,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+NEED_CUDA = {
+    "cuda_context",
+    "fake_cuda",
+    "gpu_main",
+    "upload_cuda",
+    "upload_faults_test",
+    "upload_test",
+}
 # The options of g++ that clang lacks, and a warning about a libstdc++ header.
 QUIET = ["-Wno-unknown-warning-option", "-Wno-error"]
 
@@ -127,6 +135,8 @@ def main() -> int:
                 continue  # Only its own project has the headers that protoc makes for it.
             if source.name == "sample_upb.cc" and source not in known:
                 continue  # Debian's protobuf has no upb.
+            if source.stem in NEED_CUDA and source not in known:
+                continue  # The build has found no CUDA toolkit.
             if source.name in ("macos.cc", "wasm.cc"):
                 continue  # Only their rows of the matrix have these systems' headers.
             target, flags = known.get(source, (source.name, as_user))
