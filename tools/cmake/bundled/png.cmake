@@ -5,6 +5,10 @@ onnxlight_bundle_library(FOLDER "${source}" INCLUDE "${source}" "${generated}"
   SOURCES png*.c EXCLUDE pngtest)
 # Its vector code is in other folders.
 target_compile_definitions(${target} PRIVATE PNG_ARM_NEON_OPT=0 PNG_POWERPC_VSX_OPT=0)
+if(APPLE)
+  # Older sources take macOS for the classic Mac OS, and want its fp.h unless they have seen this.
+  target_compile_options(${target} PRIVATE "SHELL:-include math.h")
+endif()
 onnxlight_bundle_rename(SYMBOLS png_ DECLARED_IN "${source}/png.h" "${source}/pngpriv.h"
   FOLDER "${source}" HEADERS png.h)
 onnxlight_bundle(zlib)
