@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 
-from analysis.inference import (
+from analysis.inferred import (
     contradictions,
     contradicts,
     infer,

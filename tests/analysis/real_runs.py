@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from analysis.inference import contradictions, infer, sizes_of, symbols_of, undeclared
+from analysis.inferred import contradictions, infer, sizes_of, symbols_of, undeclared
 from sessions import run_ort
 
 # The shapes of their outputs, and of all that is made of those, may depend on data.

@@ -1,4 +1,4 @@
-// Infers models for tests/analysis/inference.py. A request is the name of the options and a model.
+// Infers models for tests/analysis/inferred.py. A request is the name of the options and a model.
 // The reply is the faults, one a line, and a GraphProto whose value_info has every value, with its
 // known integers as the doc string. Each part has its length in front, in 8 bytes.
 #include <cstdint>

@@ -2,7 +2,7 @@
 
 import pytest
 
-from inference import contradictions, infer, sizes_of
+from analysis.inferred import contradictions, infer, sizes_of
 from test_contrib import NAMED, expected_of, write_out_defaults
 
 # These have a size that depends on the data, or on the CPU's block size.

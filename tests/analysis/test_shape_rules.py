@@ -8,7 +8,7 @@ import onnx
 import pytest
 from onnx import helper, parser
 
-from analysis.inference import contradictions, infer, symbols_of, undeclared
+from analysis.inferred import contradictions, infer, symbols_of, undeclared
 from examples import examples_by_operator
 from sessions import SessionError, from_message, run_ours
 

@@ -10,7 +10,7 @@ import pytest
 from onnx import helper, parser
 
 import newest_onnx
-from analysis.inference import (
+from analysis.inferred import (
     Found,
     contradictions,
     infer,

@@ -40,6 +40,13 @@ def places_of_rounding(graph):
         elif node.op_type.startswith(("QLinear", "QuantizeLinear", "QGemm")):
             names.append(node.output[0])
     computed = {name for node in graph.node for name in node.output}
+    # A cut would make an input of a quantized constant, and so test another kernel than users get.
+    constants = {node.output[0] for node in graph.node if node.op_type == "Constant"}
+    computed -= {
+        node.output[0]
+        for node in graph.node
+        if node.input and node.input[0] in constants and node.op_type == "QuantizeLinear"
+    }
     return [name for name in dict.fromkeys(names) if name in computed]
 
 
