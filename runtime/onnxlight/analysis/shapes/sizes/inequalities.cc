@@ -47,15 +47,16 @@ Size Extreme(Atom::Kind kind, const Size& a, const Size& b, int64_t least) {
   if (!a.is_known() || !b.is_known()) return Size().AtLeast(least);
   if (Absorbs(kind, a, b)) return a.AtLeast(least);
   if (Absorbs(kind, b, a)) return b.AtLeast(least);
-  Sizes operands;
-  for (const Size& side : {a, b}) {
+  const auto operands_of = [&](const Size& side) {
     const Atom* nested = SoleAtom(side, kind);
-    for (const Size& next : nested != nullptr ? nested->operands : Sizes{side}) {
-      const auto absorbs_next = [&](const Size& old) { return Absorbs(kind, old, next); };
-      if (std::any_of(operands.begin(), operands.end(), absorbs_next)) continue;
-      std::erase_if(operands, [&](const Size& old) { return Absorbs(kind, next, old); });
-      operands.push_back(next);
-    }
+    return nested != nullptr ? nested->operands : Sizes{side};
+  };
+  Sizes operands = operands_of(a);
+  for (const Size& next : operands_of(b)) {
+    const auto absorbs_next = [&](const Size& old) { return Absorbs(kind, old, next); };
+    if (std::any_of(operands.begin(), operands.end(), absorbs_next)) continue;
+    std::erase_if(operands, [&](const Size& old) { return Absorbs(kind, next, old); });
+    operands.push_back(next);
   }
   if (operands.size() == 1) return operands[0].AtLeast(least);
   std::sort(operands.begin(), operands.end(),
@@ -63,7 +64,25 @@ Size Extreme(Atom::Kind kind, const Size& a, const Size& b, int64_t least) {
   return Compound(kind, std::move(operands), least);
 }
 
+// A substitution simplifies, and so starts proofs of its own. Without a limit on those, the time
+// would be exponential in the operands of a broadcast.
+class NestedProof {
+ public:
+  NestedProof() { count_ = depth_++ == 0 ? 0 : count_ + 1; }
+  NestedProof(const NestedProof&) = delete;
+  NestedProof& operator=(const NestedProof&) = delete;
+  ~NestedProof() { --depth_; }
+
+  static bool is_allowed() { return count_ <= kMaxCases; }
+
+ private:
+  static inline thread_local int depth_ = 0;
+  static inline thread_local int64_t count_ = 0;
+};
+
 bool VanishesWithAtoms(const Size& size, const std::vector<AtomPtr>& zeros) {
+  const NestedProof proof;
+  if (!NestedProof::is_allowed()) return false;
   const Size rest = Substitute(size, [&](const Atom& atom) -> std::optional<Size> {
     const auto is_it = [&](const AtomPtr& zero) { return std::is_eq(Compare(*zero, atom)); };
     if (std::none_of(zeros.begin(), zeros.end(), is_it)) return std::nullopt;

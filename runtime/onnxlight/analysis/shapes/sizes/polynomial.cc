@@ -55,9 +55,14 @@ std::optional<Term> DivideTerm(const Term& a, const Term& b) {
 Size SubstituteAtom(const AtomPtr& atom, const Replacement& replace) {
   if (std::optional<Size> replaced = replace(*atom)) return *replaced;
   if (atom->operands.empty()) return SizeOf(atom);
-  Size result = Substitute(atom->operands[0], replace);
-  for (size_t i = 1; i < atom->operands.size(); ++i) {
-    const Size operand = Substitute(atom->operands[i], replace);
+  Sizes operands;
+  for (const Size& operand : atom->operands) operands.push_back(Substitute(operand, replace));
+  // Putting the atom together again takes proofs, which substitute in turn.
+  if (operands == atom->operands) return SizeOf(atom);
+  if (atom->kind == Atom::kBroadcast && std::ranges::count(operands, Size(0)) != 0) return 0;
+  Size result = operands[0];
+  for (size_t i = 1; i < operands.size(); ++i) {
+    const Size& operand = operands[i];
     if (atom->kind == Atom::kQuotient) result = FloorDiv(result, operand);
     if (atom->kind == Atom::kMin) result = Min(result, operand);
     if (atom->kind == Atom::kMax) result = Max(result, operand);
