@@ -7,14 +7,13 @@ import pytest
 from examples_of_docs import UPPER_PARTS, run_commands, run_example
 from harness import ROOT, code_blocks, libraries_of
 from make_benchmark_chart import chart, headlines
+from record_release import NOT_STAND_ALONE
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
-# These need a project of their own: see the tests of packaging, official ONNX and the examples.
-BUILT_ELSEWHERE = {"docs/examples.md", "docs/getting-started.md", "docs/official-onnx.md"}
 EXAMPLES = [
     pytest.param(code, id=f"{page}-{index}")
     for page in PAGES
-    if page not in BUILT_ELSEWHERE
+    if page not in NOT_STAND_ALONE
     for index, code in enumerate(code_blocks(page, "cpp"))
 ]
 
@@ -24,7 +23,7 @@ def test_example(code, tmp_path):
     run_example(code, tmp_path)
 
 
-@pytest.mark.parametrize("page", sorted(set(PAGES) - BUILT_ELSEWHERE))
+@pytest.mark.parametrize("page", sorted(set(PAGES) - NOT_STAND_ALONE))
 def test_a_page_names_the_targets_that_its_examples_link(page):
     text = (ROOT / page).read_text()
     needed = set(re.findall(UPPER_PARTS, "".join(code_blocks(page, "cpp"))))

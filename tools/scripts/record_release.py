@@ -13,7 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 RELEASES = ROOT / "tests/released"
 MODEL = ROOT / "tests/models/gru_audio/model.onnx"
-# Their C++ needs a project of its own, or is only an excerpt.
+# Their C++ needs a project of its own, or is only an excerpt. The tests of packaging, of the
+# official ONNX library and of the example programs build it.
 NOT_STAND_ALONE = {"docs/examples.md", "docs/getting-started.md", "docs/official-onnx.md"}
 # On these pages, each block of that language builds on those before it.
 SCRIPTS = {
